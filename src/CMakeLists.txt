@@ -1,0 +1,26 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_path(KERNWERK_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+find_path(KERNWERK_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(kernwerk_settings INTERFACE)
+target_include_directories(kernwerk_settings INTERFACE "${PROJECT_SOURCE_DIR}/include" .)
+target_include_directories(kernwerk_settings SYSTEM INTERFACE "${KERNWERK_OPENCL_INCLUDE_DIR}"
+                                                              "${KERNWERK_XXHASH_INCLUDE_DIR}")
+target_compile_definitions(kernwerk_settings INTERFACE KERNWERK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kernwerk_settings INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+                                                  ${CMAKE_DL_LIBS})
+
+# One archive per layer, so that the language's tests and fuzzer build without the runtime.
+function(kernwerk_layer name)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC kernwerk_settings)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+kernwerk_layer(kernwerk_lang support lang)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl *.clh *.cu *.cuh *.json)
+kernwerk_embed(kernwerk_lang NAMESPACE kernwerk BASE "${CMAKE_CURRENT_SOURCE_DIR}" FILES ${kernels})

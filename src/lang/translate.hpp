@@ -1,0 +1,67 @@
+#pragma once
+
+// The OpenCL C front end: text in, text out. Every function may be called from several threads at once. A
+// program that is invalid, or that it cannot read, is an Error of kind `build`: "FILE:LINE:COLUMN: error: ...".
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "lang/launch_abi.hpp"
+#include "lang/signature.hpp"
+
+namespace kernwerk::lang {
+
+/// An #include is looked for beside the including file, in `include_paths`, and last in embedded_files(). There
+/// <kernwerk/NAME> stands for "include/NAME".
+struct Source {
+  std::string text;
+  std::string file_name;
+  std::vector<std::pair<std::string, std::string>> defines;
+  std::vector<std::filesystem::path> include_paths;
+  std::vector<std::string> flags;  ///< OpenCL's standard build options other than -D and -I.
+};
+
+/// What decides the predefined macros of an OpenCL device.
+struct OpenClTarget {
+  std::vector<std::string> extensions;
+  bool images = true;
+  int version = 120;
+};
+
+/// A memory access that is checked.
+struct CheckSite {
+  std::string file;
+  int line = 0;
+};
+
+/// A program-scope `__constant` variable.
+struct Variable {
+  std::string name;
+  std::string symbol;  ///< Its name in the translated text.
+  ElementType element;
+  std::size_t bytes = 0;
+};
+
+struct Translation {
+  std::string text;  ///< Includes nothing, so that it can serve as a cache key.
+  std::vector<KernelSignature> kernels;
+  std::vector<std::string> entry_names;  ///< Of each kernel in `text`; differs where a name is reserved there.
+  std::vector<Variable> variables;
+  std::vector<std::string> compiler_flags;  ///< For NVRTC or the OpenCL driver.
+  std::vector<CheckSite> check_sites;
+};
+
+/// Kernels for the runtime, with the parameters that launch_abi.hpp describes.
+Translation to_cuda(const Source& source, bool check_bounds);
+Translation to_opencl(const Source& source, const OpenClTarget& target, bool check_bounds);
+
+/// A file for nvcc and an ordinary <<<grid, block>>> launch: no parameter is added.
+std::string to_standalone_cuda(const Source& source);
+
+/// File, line, parameter, index, size and work-item of a bad access, as one message.
+std::string describe(const CheckReport& report, const Translation& translation);
+
+}  // namespace kernwerk::lang

@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Tests are many and their work is on the device: compiling them is the larger cost.
+add_compile_options(-O0)
+
+# kernwerk_test(<name> SOURCES <glob>... LIBRARIES <target>...) makes the program test_<name> and a CTest test.
+function(kernwerk_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(test_${name} ${sources})
+  target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main rapidcheck)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB_RECURSE areas CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+foreach(area IN LISTS areas)
+  cmake_path(GET area PARENT_PATH folder)
+  if(folder AND NOT folder MATCHES "consumer")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
