@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <kernwerk/error.hpp>
+#include <kernwerk/handle.hpp>
+
+namespace kernwerk {
+
+namespace detail {
+struct EventState;
+}
+
+/// The end of a queued command. One that is default-constructed has happened.
+class KERNWERK_API Event {
+ public:
+  Event() = default;
+
+  bool done() const;
+  void wait() const;
+
+  /// Waits, and gives the command's time on the device. Its queue needs `QueueOptions::timing`.
+  double seconds() const;
+
+ private:
+  friend struct detail::Access;
+  explicit Event(std::shared_ptr<detail::EventState> state) : state_{std::move(state)} {}
+
+  std::shared_ptr<detail::EventState> state_;
+};
+
+struct CommandOptions {
+  std::vector<Event> after;  ///< Of any queue and any context.
+};
+
+}  // namespace kernwerk

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+
+#include <kernwerk/buffer.hpp>
+#include <kernwerk/range.hpp>
+
+namespace kernwerk {
+
+namespace detail {
+struct ImageState;
+}
+
+/// Normalised channels are integers that kernels see as floats in [0, 1] or [-1, 1].
+enum class ChannelType {
+  unorm8,
+  unorm16,
+  snorm8,
+  snorm16,
+  uint8,
+  uint16,
+  uint32,
+  int8,
+  int16,
+  int32,
+  float16,
+  float32,
+};
+
+struct ImageFormat {
+  ChannelType type = ChannelType::float32;
+  int channels = 1;  ///< 1, 2 or 4.
+
+  friend bool operator==(const ImageFormat&, const ImageFormat&) = default;
+};
+
+struct ImageOptions {
+  Size layers = 0;  ///< Makes an array of 1-D or 2-D images. Transfers see the layer as the next dimension.
+};
+
+/// Pixels in 1, 2 or 3 dimensions that kernels sample or write. They start as zeros.
+class KERNWERK_API Image : public detail::Handle<detail::ImageState> {
+ public:
+  Image(const Context& context, ImageFormat format, Extent extent, const ImageOptions& options = {});
+
+  /// An `image1d_buffer_t` over the memory of a whole buffer.
+  template <class T>
+  Image(const Buffer<T>& pixels, ImageFormat format) : Image{region_of(pixels), format} {}
+
+  static bool supported(const Context& context, ImageFormat format, std::size_t dimensions);
+
+  ImageFormat format() const;
+  Extent extent() const;  ///< Layers included.
+
+ private:
+  friend struct detail::Access;
+  using Handle::Handle;
+  Image(const detail::Region& pixels, ImageFormat format);
+};
+
+enum class Filter { nearest, linear };
+
+/// What lies outside an image. `border` is zero; `repeat` and `mirror` need normalised coordinates.
+enum class Address { none, edge, border, repeat, mirror };
+
+/// The argument for a `sampler_t`.
+struct Sampler {
+  Filter filter = Filter::nearest;
+  Address address = Address::edge;
+  bool normalized = false;
+};
+
+/// The argument for a `cudaTextureObject_t`.
+struct Texture {
+  Image image;
+  Sampler sampler{};
+};
+
+/// The argument for a `cudaSurfaceObject_t`.
+struct Surface {
+  Image image;
+};
+
+}  // namespace kernwerk

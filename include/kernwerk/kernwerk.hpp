@@ -1,0 +1,10 @@
+#pragma once
+
+#include <kernwerk/buffer.hpp>
+#include <kernwerk/device.hpp>
+#include <kernwerk/error.hpp>
+#include <kernwerk/event.hpp>
+#include <kernwerk/image.hpp>
+#include <kernwerk/program.hpp>
+#include <kernwerk/queue.hpp>
+#include <kernwerk/range.hpp>

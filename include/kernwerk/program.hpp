@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kernwerk/buffer.hpp>
+
+namespace kernwerk {
+
+namespace detail {
+struct ProgramState;
+struct KernelState;
+}  // namespace detail
+
+enum class Language {
+  automatic,  ///< By a file's ending (.cu, .cuh, .ptx, .cubin); otherwise OpenCL C.
+  opencl_c,
+  cuda,
+  ptx,
+  cubin,
+};
+
+struct ProgramOptions {
+  std::map<std::string, std::string> defines;
+  std::vector<std::filesystem::path> include_paths;
+  std::vector<std::string> flags;  ///< OpenCL's standard build options; for CUDA C++, NVRTC's.
+  Language language = Language::automatic;
+  bool check_bounds = false;  ///< As KERNWERK_CHECK=1 does for every program.
+};
+
+class KERNWERK_API Kernel : public detail::Handle<const detail::KernelState> {
+ public:
+  const std::string& name() const;
+
+  /// The most work-items in one of this kernel's groups, which can be fewer than the device allows.
+  std::size_t max_group_size() const;
+
+ private:
+  friend struct detail::Access;
+  using Handle::Handle;
+};
+
+class KERNWERK_API Program : public detail::Handle<detail::ProgramState> {
+ public:
+  static Program from_file(const Context& context, const std::filesystem::path& path,
+                           const ProgramOptions& options = {});
+  static Program from_source(const Context& context, std::string_view text, const ProgramOptions& options = {});
+
+  /// In CUDA C++ the name may be qualified, or instantiate a template: "scale<float, 4>".
+  Kernel kernel(std::string_view name) const;
+
+  /// Templates are listed only if the source instantiates them.
+  std::vector<std::string> kernel_names() const;
+
+  /// A `__constant__` or `__device__` variable of a CUDA program.
+  template <class T>
+  Buffer<T> variable(std::string_view name) const {
+    return Buffer<T>{variable(name, detail::element_type<T>)};
+  }
+
+ private:
+  friend struct detail::Access;
+  using Handle::Handle;
+  detail::Region variable(std::string_view name, const detail::ElementType& element) const;
+};
+
+}  // namespace kernwerk

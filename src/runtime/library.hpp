@@ -1,0 +1,46 @@
+#pragma once
+
+// What algorithms, the kernwerk command and the benchmarks need of the runtime beyond its public face.
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kernwerk/queue.hpp>
+
+#include "lang/signature.hpp"
+
+namespace kernwerk {
+
+using Defines = std::map<std::string, std::string>;
+
+/// A kernel of an embedded file such as "algo/gemm/gemm_cpu.cl" or a .cu file, built once per context and set
+/// of defines. It may include other embedded files by their path below src/.
+Kernel library_kernel(const Context& context, std::string_view file, std::string_view name,
+                      const Defines& defines = {});
+
+/// The same for generated text.
+Kernel generated_kernel(const Context& context, Language language, std::string_view text, std::string_view name);
+
+/// Runs `body` with an in-order queue, as one command of `queue`: it starts after `after`, and the event covers
+/// and times all of it.
+Event as_one_command(const Queue& queue, const std::vector<Event>& after,
+                     const std::function<void(const Queue&)>& body);
+
+/// Throws unless `region` is of the queue's context. `what` names it: "gemm: matrix A".
+void require_context(const Queue& queue, const detail::Region& region, std::string_view what);
+
+/// Whether the two share a byte.
+bool overlap(const detail::Region& a, const detail::Region& b);
+
+/// The largest power of two, up to 128, that divides the address of the region's first byte.
+std::size_t alignment_of(const detail::Region& region);
+
+const lang::KernelSignature& signature_of(const Kernel& kernel);
+
+/// How many programs this process has compiled, as opposed to loaded from the cache.
+std::size_t compile_count();
+
+}  // namespace kernwerk
