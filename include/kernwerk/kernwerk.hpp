@@ -4,7 +4,9 @@
 #include <kernwerk/device.hpp>
 #include <kernwerk/error.hpp>
 #include <kernwerk/event.hpp>
+#include <kernwerk/gemm.hpp>
 #include <kernwerk/image.hpp>
+#include <kernwerk/matrix.hpp>
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
 #include <kernwerk/range.hpp>
