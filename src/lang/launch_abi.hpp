@@ -4,7 +4,7 @@
 //
 // On CUDA, the user's parameters come first and in order. A local pointer is a uint32 byte offset into dynamic
 // shared memory, a multiple of `local_alignment`; an image is a CudaImage; a sampler is a uint32 of
-// `sampler_bits`. One CudaLaunch follows. A kernel that does not use groups returns at once past `global_size`.
+// `sampler_bits`. One CudaLaunch follows. A kernel that does not use groups returns at once past `threads`.
 //
 // On OpenCL, the user's parameters come first, unchanged. Then follow, each a ulong: a byte offset for each
 // global and constant pointer, in order; and, if the kernel does not use groups, the three requested global
@@ -30,6 +30,7 @@ struct CudaLaunch {
   std::array<std::uint64_t, 3> first_group;
   std::array<std::uint64_t, 3> group_count;
   std::uint32_t dimensions;
+  std::array<std::uint32_t, 3> threads;  ///< How many of this grid's threads are wanted. It has under 2^32 a side.
 };
 
 /// The values of the CLK_ macros, as Clang has them.
