@@ -37,19 +37,10 @@ struct CheckSite {
   int line = 0;
 };
 
-/// A program-scope `__constant` variable.
-struct Variable {
-  std::string name;
-  std::string symbol;  ///< Its name in the translated text.
-  ElementType element;
-  std::size_t bytes = 0;
-};
-
 struct Translation {
   std::string text;  ///< Includes nothing, so that it can serve as a cache key.
   std::vector<KernelSignature> kernels;
   std::vector<std::string> entry_names;  ///< Of each kernel in `text`; differs where a name is reserved there.
-  std::vector<Variable> variables;
   std::vector<std::string> compiler_flags;  ///< For NVRTC or the OpenCL driver.
   std::vector<CheckSite> check_sites;
 };

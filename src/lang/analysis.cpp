@@ -1,0 +1,131 @@
+#include "lang/analysis.hpp"
+
+#include <utility>
+
+namespace kernwerk::lang {
+namespace {
+
+void add(Effects& into, const Effects& from) {
+  into.needs_launch |= from.needs_launch;
+  into.reads_global_size |= from.reads_global_size;
+  into.uses_groups |= from.uses_groups;
+  into.synchronizes |= from.synchronizes;
+  into.prints |= from.prints;
+}
+
+void find_effects(Function& function) {
+  Effects& effects = function.effects;
+  effects.uses_groups = function.has_local_objects || function.attributes.required_group;
+  for (const Object* parameter : function.parameters) {
+    effects.uses_groups |= parameter->type->is_pointer() && parameter->type->element.space == Space::local;
+  }
+  walk(*function.body, [&](const Expr& expr) {
+    if (expr.kind == ExprKind::object && expr.object->is_program_scope && !expr.object->initializer) {
+      fail_at(expr.where, "'{}' is declared but never defined", expr.object->name);
+    }
+    if (expr.kind == ExprKind::call) add(effects, expr.function->effects);
+    if (expr.kind != ExprKind::builtin) return;
+    add(effects, {expr.traits.needs_launch, expr.text == "get_global_size", expr.traits.uses_groups,
+                  expr.traits.synchronizes, expr.text == "printf"});
+  });
+}
+
+/// The functions that `roots` reach, each after its callees. A long chain of calls must not exhaust the
+/// stack.
+std::vector<Function*> callees_first(const std::vector<Function*>& roots, bool needs_bodies) {
+  std::vector<Function*> order;
+  std::unordered_map<const Function*, bool> is_finished;
+  std::vector<std::pair<Function*, std::size_t>> path;
+  for (Function* root : roots) {
+    if (is_finished.emplace(root, false).second) path.emplace_back(root, 0);
+    while (!path.empty()) {
+      auto& [function, next] = path.back();
+      if (next == function->calls.size()) {
+        is_finished[function] = true;
+        order.push_back(function);
+        path.pop_back();
+        continue;
+      }
+      const auto [callee, where] = function->calls[next++];
+      if (needs_bodies && !callee->body) fail_at(where, "'{}' is declared but never defined", callee->name);
+      callee->is_called |= needs_bodies;
+      const auto [state, is_new] = is_finished.emplace(callee, false);
+      if (!is_new && !state->second)
+        fail_at(where, "this call of '{}' is recursive, which OpenCL C forbids", callee->name);
+      if (is_new) path.emplace_back(callee, 0);
+    }
+  }
+  return order;
+}
+
+Function* split_off_kernel(Unit& unit, Function& called) {
+  Function* kernel = unit.function(called.name, called.where);
+  kernel->is_kernel = true;
+  kernel->result = called.result;
+  kernel->attributes = std::exchange(called.attributes, {});
+  kernel->effects = called.effects;
+  Expr* call = unit.make(ExprKind::call, called.result, called.where);
+  call->function = &called;
+  for (const Object* parameter : called.parameters) {
+    kernel->parameters.push_back(unit.object(parameter->name, parameter->type, parameter->where));
+    call->operands.push_back(unit.reference(kernel->parameters.back(), called.where));
+  }
+  kernel->body = unit.statement(StmtKind::block, called.where);
+  kernel->body->body.push_back(unit.statement(StmtKind::expression, called.where, call));
+  called.is_kernel = false;
+  called.name = unit.pool.keep(fmt::format("__kw_{}", called.name));
+  return kernel;
+}
+
+ElementType element_type_of(Type type) {
+  type = innermost(type);
+  return {type->scalar, static_cast<std::size_t>(type->lanes), is_complete(type) ? size_of(type) : 0};
+}
+
+Parameter describe_parameter(const Object& object) {
+  const Type type = object.type;
+  Parameter parameter{.name = std::string{object.name}, .type_name = to_string(type.unqualified())};
+  if (type->is_image()) {
+    parameter.kind = ParameterKind::image;
+    parameter.image = type->image;
+    parameter.read_only = type.access != Access::write_only;
+  } else if (type->kind == TypeKind::sampler) {
+    parameter.kind = ParameterKind::sampler;
+  } else if (type->is_pointer()) {
+    const Space space = type->element.space;
+    parameter.kind = space == Space::global  ? ParameterKind::global_pointer
+                     : space == Space::local ? ParameterKind::local_pointer
+                                             : ParameterKind::constant_pointer;
+    parameter.element = element_type_of(type->element);
+    parameter.read_only = type->element.is_const || space == Space::constant;
+  } else {
+    parameter.element = element_type_of(type);
+  }
+  return parameter;
+}
+
+}  // namespace
+
+void analyze(Unit& unit) {
+  callees_first(unit.functions, false);
+  for (Function* function : unit.functions) {
+    if (function->is_kernel) unit.kernels.push_back(function);
+  }
+  unit.functions = callees_first(unit.kernels, true);
+  for (Function* function : unit.functions) find_effects(*function);
+  for (Function*& kernel : unit.kernels) {
+    if (kernel->is_called) kernel = unit.functions.emplace_back(split_off_kernel(unit, *kernel));
+  }
+}
+
+KernelSignature signature_of(const Function& kernel) {
+  KernelSignature signature{.name = std::string{kernel.name},
+                            .required_group = kernel.attributes.required_group,
+                            .uses_groups = kernel.effects.uses_groups,
+                            .prints = kernel.effects.prints};
+  for (const Object* parameter : kernel.parameters)
+    signature.parameters.push_back(describe_parameter(*parameter));
+  return signature;
+}
+
+}  // namespace kernwerk::lang

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "lang/preprocess/lexer.hpp"
+#include "lang/translate.hpp"
+
+namespace kernwerk::lang {
+
+/// The tokens of `prelude` and then of the source, with directives obeyed and macros expanded. The last is an
+/// end token. The source's defines take effect between the two.
+std::vector<Token> preprocess(std::string_view prelude, const Source& source, TextPool& pool);
+
+}  // namespace kernwerk::lang

@@ -1,0 +1,259 @@
+// The expressions that C++ writes, or understands, differently from OpenCL C.
+
+#include <algorithm>
+
+#include "lang/constant.hpp"
+#include "lang/parse/builtins.hpp"
+#include "lang/print/cuda_printer.hpp"
+
+namespace kernwerk::lang {
+namespace {
+
+/// C++ cannot copy a volatile struct, and vectors are structs.
+bool is_volatile_aggregate(const Expr& expr) {
+  return expr.is_lvalue && expr.type.is_volatile && (expr.type->is_vector() || expr.type->is_record());
+}
+
+/// Whether C++ may give the expression another type than C does, such as bool for a comparison.
+bool may_differ_in_type(const Expr& expr) {
+  if (!expr.type->is_integer()) return false;
+  if (expr.kind == ExprKind::binary) return is_comparison(expr.text) || is_logical(expr.text);
+  return expr.kind == ExprKind::conditional || expr.kind == ExprKind::comma ||
+         (expr.kind == ExprKind::unary && expr.text == "!");
+}
+
+std::string lane_list(const Expr& swizzle) {
+  std::string text;
+  for (int i = 0; i < swizzle.type->lanes; ++i)
+    text += fmt::format("{}{}", i > 0 ? ", " : "", swizzle.lane(i));
+  return text;
+}
+
+}  // namespace
+
+std::string CudaPrinter::vector_arguments(Type type) {
+  return fmt::format("<{}, {}>",
+                     type->scalar == Scalar::i8 || type->has_floats() || is_signed(type->scalar)
+                         ? simple_type(numeric_type(type->scalar))
+                         : library(simple_name(numeric_type(type->scalar))),
+                     type->lanes);
+}
+
+std::string CudaPrinter::list(const Expr& expr) {
+  if (expr.type->is_record() && expr.type->record->is_union && expr.operands.size() > 1) {
+    return fmt::format("{{.{} = {}}}", field_name(*expr.type->record, expr.operands.size() - 1),
+                       converted(*expr.operands.back()));
+  }
+  std::vector<std::string> parts;
+  parts.reserve(expr.operands.size());
+  for (const Expr* part : expr.operands) parts.push_back(part ? converted(*part) : "{}");
+  return '{' + join(parts) + '}';
+}
+
+/// An initialiser as a value in a Box, which can be copied even if it is an array.
+Code CudaPrinter::aggregate(const Expr& value) {
+  return {fmt::format("{}<{}>{{{}}}", library("Box"), type_text(value.type.unqualified()), converted(value))};
+}
+
+/// C++ reads no constant's value while it initialises another, unless it is an integer.
+Code CudaPrinter::fold(const Expr& initializer) {
+  if (const auto value = integer_value(initializer)) {
+    Code code = integer(*value, initializer.type);
+    if (size_of(initializer.type) >= 4) return code;
+    return {fmt::format("({}){}", type_text(initializer.type.unqualified()), code.text), precedence::prefix};
+  }
+  folded_ += 1 + initializer.depth;
+  if (folded_ > limits::expression_depth)
+    fail_at(initializer.where, "this constant depends on too many others");
+  if (initializer.kind == ExprKind::list) return {aggregate(initializer).text + ".value"};
+  return {converted(initializer), 0};
+}
+
+Code CudaPrinter::conversion(const Expr& expr) {
+  const Expr& value = expr.operand();
+  if (value.kind == ExprKind::string) return cast(expr.type, value);
+  if (expr.type->is_vector() && value.type->is_scalar()) {
+    return {fmt::format("{}{}({})", library("splat"), vector_arguments(expr.type), operand(value))};
+  }
+  if (expr.type->is_vector() || expr.type->is_record()) return expression(value);
+  if (value.type->is_pointer() && expr.type->is_integer() && size_of(expr.type) < 8) {
+    return {fmt::format("({})(long){}", type_text(expr.type), operand(value, precedence::prefix)),
+            precedence::prefix};
+  }
+  return Printer::expression(expr);
+}
+
+Code CudaPrinter::unary(const Expr& expr) {
+  const Expr& value = expr.operand();
+  const bool steps = expr.text.size() == 2;
+  if (steps && (value.type->is_vector() || value.type->scalar == Scalar::boolean)) {
+    return {fmt::format("{}({}, {}1)", library(expr.kind == ExprKind::unary ? "pre_step" : "post_step"),
+                        value.type->is_vector() ? lanes(value).text : place(value).text, expr.text[0])};
+  }
+  if (value.type->is_vector()) library(expr.text);
+  return Printer::expression(expr);
+}
+
+Code CudaPrinter::infix_operator(const Expr& expr) {
+  const Expr& left = expr.operand();
+  const Expr& right = expr.operand(1);
+  const bool assigns = expr.kind == ExprKind::assign;
+  const std::string_view op = assigns ? expr.text.substr(0, expr.text.size() - 1) : expr.text;
+  if (left.type->is_vector()) {
+    if (!op.empty()) library(op);
+    if (assigns)
+      return {fmt::format("{} {} {}", lanes(left).at(precedence::prefix), expr.text, operand(right)),
+              precedence::assignment};
+  } else if (assigns && is_volatile_aggregate(left)) {
+    return {fmt::format("{}({}, {})", library("write_volatile"), place(left).text, operand(right))};
+  } else if (is_shift(op)) {
+    // OpenCL C takes the count modulo the width.
+    const auto mask = static_cast<std::uint64_t>(bits_of(promoted(left.type)->scalar) - 1);
+    const auto count = integer_value(right);
+    if (count && *count > mask) return infix(expr, std::to_string(*count & mask));
+    if (!count) return infix(expr, fmt::format("({} & {})", operand(right, binary_precedence("&")), mask));
+  }
+  return Printer::expression(expr);
+}
+
+Code CudaPrinter::vector_literal(const Expr& expr) {
+  if (expr.operands.size() == static_cast<std::size_t>(expr.type->lanes)) {
+    return {fmt::format("{}{{{}}}", simple_type(expr.type), arguments(expr, true))};
+  }
+  return {fmt::format("{}{}({})", library("join"), vector_arguments(expr.type), arguments(expr, true))};
+}
+
+Code CudaPrinter::swizzle(const Expr& expr) {
+  const Expr& base = expr.operand();
+  if (expr.type->is_scalar())
+    return {fmt::format("{}.s[{}]", place(base).at(precedence::postfix), expr.lane(0))};
+  return {fmt::format("{}<{}>({})", library("swizzle"), lane_list(expr), operand(base))};
+}
+
+/// A vector, or some of its lanes, as the target of an assignment.
+Code CudaPrinter::lanes(const Expr& expr) {
+  if (expr.kind == ExprKind::swizzle) {
+    return {fmt::format("{}<{}>({})", library("lanes"), lane_list(expr), place(expr.operand()).text)};
+  }
+  if (!expr.type.is_volatile) return place(expr);
+  std::string all = "0";
+  for (int i = 1; i < expr.type->lanes; ++i) all += fmt::format(", {}", i);
+  return {fmt::format("{}<{}>({})", library("lanes"), all, place(expr).text)};
+}
+
+Code CudaPrinter::call(const Expr& expr) {
+  std::string list = arguments(expr, false);
+  if (expr.function->effects.needs_launch) list += list.empty() ? "__kw_launch" : ", __kw_launch";
+  const std::string word = name(expr.function->name);
+  // Brackets keep C++ from also looking in the namespace of a vector argument.
+  return {is_in_cuda_library(word) ? fmt::format("({})({})", word, list) : fmt::format("{}({})", word, list)};
+}
+
+std::string CudaPrinter::exact_arguments(const Expr& call) {
+  std::vector<std::string> parts;
+  parts.reserve(call.operands.size());
+  for (const Expr* argument : call.operands) {
+    parts.push_back(may_differ_in_type(*argument) ? cast(argument->type, *argument).text
+                                                  : converted(*argument));
+  }
+  return join(parts);
+}
+
+Code CudaPrinter::builtin(const Expr& expr) {
+  if (expr.text == "printf") return print_call(expr);
+  std::string list = exact_arguments(expr);
+  std::string callee;
+  if (const auto parts = split_builtin_name(expr.text)) {
+    const bool truncates = parts->family == "convert_" && expr.type->has_integers();
+    const std::string mode =
+        fmt::format("::{}", parts->rounding.empty() ? (truncates ? "rtz" : "rte") : parts->rounding);
+    if (parts->family == "as_") {
+      if (is_in_constant_) return {fmt::format("__builtin_bit_cast({}, {})", simple_type(expr.type), list)};
+      callee = fmt::format("{}<{}>", library("as"), simple_type(expr.type));
+    } else if (parts->family == "convert_") {
+      callee =
+          fmt::format("{}<{}, {}{}, {}>", library("convert"), simple_type(numeric_type(expr.type->scalar)),
+                      library("Rounding"), mode, parts->saturates);
+    } else if (!parts->is_half()) {
+      callee = library(parts->family) + (parts->is_load() ? fmt::format("<{}>", parts->lanes) : "");
+    } else {
+      callee = parts->is_load()
+                   ? fmt::format("{}<{}, {}>", library("vload_half"), parts->lanes, parts->stride())
+                   : fmt::format("{}<{}, {}{}>", library("vstore_half"), parts->stride(), library("Rounding"),
+                                 mode);
+    }
+    return {fmt::format("{}({})", callee, list)};
+  }
+  std::string word{expr.text};
+  if (word.starts_with("atom_")) word.insert(4, "ic");
+  if (options_.has_relaxed_math && expr.type->scalar == Scalar::f32 &&
+      is_one_of(word, "sin cos tan exp exp2 exp10 log log2 log10 powr rsqrt")) {
+    word.insert(0, "native_");
+  }
+  if (expr.traits.needs_launch) list.insert(0, list.empty() ? "__kw_launch" : "__kw_launch, ");
+  if (!expr.traits.is_lanewise || !expr.type->is_vector())
+    return {fmt::format("{}({})", library(word), list)};
+  return {fmt::format("cl::vec::{}({})", *lanewise_names_.insert(word).first, list)};
+}
+
+Code CudaPrinter::plain(const Expr& expr) {
+  switch (expr.kind) {
+    case ExprKind::integer: {
+      Code code = Printer::expression(expr);
+      if (!expr.text.empty() && expr.text[0] > '9') code.text += fmt::format(" /* {} */", expr.text);
+      return code;
+    }
+    case ExprKind::floating:
+      if (expr.is_predefined) return {library(expr.text == "NAN" ? "not_a_number" : "infinity") + "<float>"};
+      break;
+    case ExprKind::convert:
+      return conversion(expr);
+    case ExprKind::unary:
+    case ExprKind::postfix:
+      return unary(expr);
+    case ExprKind::binary:
+    case ExprKind::assign:
+      return infix_operator(expr);
+    case ExprKind::conditional:
+      if (!expr.operand().type->is_vector()) break;
+      return {fmt::format("{}({})", library("choose"), arguments(expr, false))};
+    case ExprKind::index:
+      if (!expr.operand().type->is_vector()) break;
+      return {(expr.is_lvalue ? place(expr.operand()) : expression(expr.operand())).at(precedence::postfix) +
+              ".s[" + operand(expr.operand(1)) + ']'};
+    case ExprKind::vector:
+      return vector_literal(expr);
+    case ExprKind::swizzle:
+      return swizzle(expr);
+    case ExprKind::literal:
+      // A C literal lives until its block ends, and has an address; a C++ temporary does neither.
+      if (is_in_constant_) return {aggregate(expr.operand()).text + ".value"};
+      return {fmt::format("({} = {}).value", literal_homes_.at(&expr), aggregate(expr.operand()).text)};
+    case ExprKind::call:
+      return call(expr);
+    case ExprKind::builtin:
+      return builtin(expr);
+    default:
+      break;
+  }
+  return Printer::expression(expr);
+}
+
+Code CudaPrinter::place(const Expr& expr) {
+  const bool is_read = expr.kind == ExprKind::object && !expr.type->is_array() && is_in_constant_ &&
+                       !expr.object->is_address_taken;
+  return is_read ? expression(expr) : plain(expr);
+}
+
+Code CudaPrinter::expression(const Expr& expr) {
+  if (const Expr* initializer = is_in_constant_ ? fixed_initializer(expr) : nullptr) {
+    const bool is_outermost = folded_ == 0;
+    Code code = fold(*initializer);
+    if (is_outermost) folded_ = 0;
+    return code;
+  }
+  if (expr.kind == ExprKind::swizzle || !is_volatile_aggregate(expr)) return plain(expr);
+  return {fmt::format("{}({})", library("read_volatile"), plain(expr).text)};
+}
+
+}  // namespace kernwerk::lang

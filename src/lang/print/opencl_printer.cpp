@@ -1,0 +1,203 @@
+// Prints the tree as OpenCL C again, with the range guard and the view offsets of launch_abi.hpp.
+
+#include "lang/constant.hpp"
+#include "lang/print/printer.hpp"
+#include "lang/print/targets.hpp"
+
+namespace kernwerk::lang {
+namespace {
+
+constexpr std::string_view size_arguments = "__kw_size0, __kw_size1, __kw_size2";
+constexpr std::string_view size_parameters = "ulong __kw_size0, ulong __kw_size1, ulong __kw_size2";
+
+constexpr std::string_view size_function =
+    "static inline size_t __kw_global_size(uint d, ulong x, ulong y, ulong z) {"
+    " return d == 0 ? x : d == 1 ? y : d == 2 ? z : 1; }";
+
+// No short cuts: with one branch a CPU compiler can still vectorise the loop over the work-items.
+constexpr std::string_view guard =
+    "if ((get_global_id(0) - get_global_offset(0) >= __kw_size0) | (get_global_id(1) - get_global_offset(1) "
+    ">= "
+    "__kw_size1) | (get_global_id(2) - get_global_offset(2) >= __kw_size2)) return;";
+
+class OpenClPrinter : Printer {
+ public:
+  using Printer::Printer;
+
+  void print(Translation& translation) {
+    for (const std::string_view pragma : unit_.extension_pragmas)
+      out_.line(fmt::format("#pragma {}", pragma));
+    out_.line(size_function);
+    records();
+    for (const Object* constant : unit_.constants) out_.write(constant->where, variable(*constant) + ';');
+    for (const Function* each : unit_.functions) function(*each);
+    for (const Function* kernel : unit_.kernels) translation.entry_names.push_back(name(kernel->name));
+    translation.text = out_.finish();
+  }
+
+ private:
+  /// A user's name may hide a built-in type or function that the printed code needs.
+  bool is_reserved(std::string_view word) const override {
+    return named_types().contains(word) ||
+           (word.starts_with("get_global_") &&
+            is_one_of(word, "get_global_id get_global_offset get_global_size"));
+  }
+
+  std::string simple_type(Type type) override {
+    if (type->is_address_sized) return is_signed(type->scalar) ? "ptrdiff_t" : "size_t";
+    if (!type->is_image()) return simple_name(type);
+    return (type.access == Access::write_only ? "__write_only " : "__read_only ") + simple_name(type);
+  }
+
+  std::string qualifiers(Type type) override {
+    std::string text = type.place() == Space::private_ ? "" : std::string{space_name(type.space)} + ' ';
+    if (type.is_const) text += "const ";
+    if (type.is_volatile) text += "volatile ";
+    return type.is_restrict && type->is_pointer() ? text + "restrict " : text;
+  }
+
+  std::string list(const Expr& expr) override {
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < expr.operands.size(); ++i) {
+      if (!expr.operands[i]) continue;
+      std::string designator;
+      if (i > 0 && !expr.operands[i - 1]) {
+        designator = expr.type->is_array() ? fmt::format("[{}] = ", i)
+                                           : fmt::format(".{} = ", field_name(*expr.type->record, i));
+      }
+      parts.push_back(designator + operand(expr.operand(i)));
+    }
+    return parts.empty() ? "{0}" : '{' + join(parts) + '}';
+  }
+
+  Code vector_literal(const Expr& expr) {
+    return {fmt::format("({})({})", simple_name(expr.type), arguments(expr, true)), precedence::prefix};
+  }
+
+  Code swizzle(const Expr& expr) {
+    const Expr& base = expr.operand();
+    std::string text = operand(base, precedence::postfix);
+    std::string lanes;
+    for (int i = 0; i < expr.type->lanes; ++i) lanes += "0123456789abcdef"[expr.lane(i)];
+    if (base.type->lanes != 3 || lanes.find('3') == std::string::npos) return {text + ".s" + lanes};
+    // Only .hi and .odd reach the fourth lane of a 3-vector, whose value is undefined.
+    if (lanes == "23" || lanes == "13") return {text + (lanes == "23" ? ".hi" : ".odd")};
+    fail_at(expr.where, "a 3-vector has no fourth component");
+  }
+
+  Code global_size(const Expr& call) {
+    const auto dimension = integer_value(call.operand());
+    if (dimension && *dimension < 3)
+      return {fmt::format("(size_t)__kw_size{}", *dimension), precedence::prefix};
+    return {fmt::format("__kw_global_size({}, {})", operand(call.operand()), size_arguments)};
+  }
+
+  Code expression(const Expr& expr) override {
+    if (expr.is_predefined) return {std::string{expr.text}};
+    switch (expr.kind) {
+      case ExprKind::convert:
+        if (expr.type->is_vector() && expr.operand().type->is_scalar()) return vector_literal(expr);
+        break;
+      case ExprKind::vector:
+        return vector_literal(expr);
+      case ExprKind::swizzle:
+        return swizzle(expr);
+      case ExprKind::literal: {
+        const std::string value = operand(expr.operand());
+        return {'(' + type_text(expr.type) + ')' +
+                (expr.operand().kind == ExprKind::list ? value : '{' + value + '}')};
+      }
+      case ExprKind::call: {
+        std::string list = arguments(expr, false);
+        if (expr.function->effects.reads_global_size)
+          list.append(list.empty() ? "" : ", ").append(size_arguments);
+        return {fmt::format("{}({})", name(expr.function->name), list)};
+      }
+      case ExprKind::builtin:
+        if (expr.text == "get_global_size") return global_size(expr);
+        return {fmt::format("{}({})", expr.text, arguments(expr, true))};
+      default:
+        break;
+    }
+    return Printer::expression(expr);
+  }
+
+  std::string variable(const Object& object) override {
+    if (!is_in_kernel_ && !object.is_program_scope && object.type.place() != Space::private_) {
+      fail_at(object.where, "a kernel that declares {} variables cannot be called",
+              space_name(object.type.space));
+    }
+    return Printer::variable(object);
+  }
+
+  void loop_hints(const Stmt& loop) override {
+    for (const std::string_view pragma : loop.loop_pragmas) out_.line(fmt::format("#pragma {}", pragma));
+    Printer::loop_hints(loop);
+  }
+
+  void statement(const Stmt& stmt) override {
+    if (stmt.kind == StmtKind::pragma) out_.line(fmt::format("#pragma {}", stmt.text));
+    Printer::statement(stmt);
+  }
+
+  void function(const Function& function) {
+    is_in_kernel_ = function.is_kernel;
+    std::vector<std::string> parameters;
+    std::vector<std::string> offsets;
+    std::vector<std::string> prologue;
+    const bool is_guarded = function.is_kernel && !function.effects.uses_groups;
+    if (is_guarded) prologue.emplace_back(guard);
+    for (const Object* parameter : function.parameters) {
+      Type type = parameter->type;
+      const std::string word = name(parameter->name);
+      if (function.is_kernel && type->is_pointer() && type->element.space != Space::local) {
+        type.is_const = false;
+        offsets.push_back("ulong __kw_offset_" + word);
+        prologue.push_back(fmt::format("{0} = ({1})(({2} char *){0} + __kw_offset_{0});", word,
+                                       type_text(type.unqualified()), space_name(type->element.space)));
+      }
+      parameters.push_back(declare(type, word));
+    }
+    parameters.insert(parameters.end(), offsets.begin(), offsets.end());
+    if (is_guarded || (!function.is_kernel && function.effects.reads_global_size)) {
+      parameters.emplace_back(size_parameters);
+    } else if (function.effects.reads_global_size) {
+      prologue.emplace_back(
+          "const ulong __kw_size0 = get_global_size(0), __kw_size1 = get_global_size(1), __kw_size2 = "
+          "get_global_size(2);");
+    }
+    for (const Object* parameter : function.check_parameters) parameters.push_back(variable(*parameter));
+
+    std::string head = function.is_kernel ? "__kernel " : "static inline ";
+    for (const std::string& hint : function.attributes.hints)
+      head += fmt::format("__attribute__(({})) ", hint);
+    if (function.attributes.always_inline) head += "__attribute__((always_inline)) ";
+    if (function.attributes.never_inline) head += "__attribute__((noinline)) ";
+    if (function.contraction != contraction_) {
+      contraction_ = function.contraction;
+      out_.line(
+          fmt::format("#pragma {}", contraction_.empty() ? "OPENCL FP_CONTRACT DEFAULT" : contraction_));
+    }
+    out_.write(function.where,
+               head + declare(function.result, fmt::format("{}({})", name(function.name),
+                                                           parameters.empty() ? "void" : join(parameters))));
+    if (prologue.empty()) return block(*function.body);
+    // FP_CONTRACT must stay the first thing in its block.
+    const bool starts_with_pragma =
+        !function.body->body.empty() && function.body->body[0]->kind == StmtKind::pragma;
+    if (!starts_with_pragma) return block(*function.body, prologue);
+    Stmt body = *function.body;
+    body.body.erase(body.body.begin());
+    prologue.insert(prologue.begin(), fmt::format("_Pragma({})", quote(function.body->body[0]->text)));
+    block(body, prologue);
+  }
+
+  std::string_view contraction_;
+  bool is_in_kernel_ = false;
+};
+
+}  // namespace
+
+void print_opencl(const Unit& unit, Translation& translation) { OpenClPrinter{unit}.print(translation); }
+
+}  // namespace kernwerk::lang

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "lang/translate.hpp"
+#include "lang/tree.hpp"
+
+namespace kernwerk::lang {
+
+struct CudaOptions {
+  bool is_standalone = false;
+  bool has_relaxed_math = false;
+};
+
+/// Each sets the text and the entry names.
+void print_cuda(const Unit& unit, const CudaOptions& options, Translation& translation);
+void print_opencl(const Unit& unit, Translation& translation);
+
+}  // namespace kernwerk::lang

@@ -1,0 +1,121 @@
+#include "lang/translate.hpp"
+
+#include <algorithm>
+
+#include "lang/analysis.hpp"
+#include "lang/check/bounds.hpp"
+#include "lang/parse/parse.hpp"
+#include "lang/preprocess/preprocessor.hpp"
+#include "lang/print/targets.hpp"
+
+namespace kernwerk::lang {
+namespace {
+
+bool has(const std::vector<std::string>& words, std::string_view word) {
+  return std::ranges::count(words, word) > 0;
+}
+
+OpenClTarget cuda_target() {
+  OpenClTarget target;
+  for_each_word(
+      "cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_3d_image_writes cl_khr_global_int32_base_atomics "
+      "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
+      "cl_khr_local_int32_extended_atomics "
+      "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_subgroups cl_khr_subgroup_shuffle "
+      "cl_khr_subgroup_shuffle_relative",
+      [&](std::string_view name) { target.extensions.emplace_back(name); });
+  return target;
+}
+
+int language_version(const Source& source) {
+  int version = 120;
+  for (const std::string& flag : source.flags) {
+    if (flag.starts_with("-cl-std=")) {
+      if (!is_one_of(flag, "-cl-std=CL1.0 -cl-std=CL1.1 -cl-std=CL1.2")) {
+        fail(ErrorKind::build, "{}:1:1: error: '{}' is not supported: the language is OpenCL C 1.2",
+             source.file_name, flag);
+      }
+      version = 100 + 10 * (flag.back() - '0');
+    }
+  }
+  return version;
+}
+
+std::string prelude(const Source& source, const OpenClTarget& target) {
+  std::string text = predefined_macros();
+  text += fmt::format("#define __OPENCL_VERSION__ {}\n", target.version);
+  text += fmt::format("#define __OPENCL_C_VERSION__ {}\n", language_version(source));
+  if (target.images) text += "#define __IMAGE_SUPPORT__ 1\n";
+  if (has(source.flags, "-cl-fast-relaxed-math")) text += "#define __FAST_RELAXED_MATH__ 1\n";
+  for (const std::string& extension : target.extensions) text += fmt::format("#define {} 1\n", extension);
+  return text;
+}
+
+Translation read(Unit& unit, const Source& source, const OpenClTarget& target, bool check_bounds,
+                 std::string_view more_macros) {
+  ParseOptions options;
+  options.has_doubles = has(target.extensions, "cl_khr_fp64");
+  options.has_sub_groups =
+      has(target.extensions, "cl_khr_subgroups") || has(target.extensions, "cl_intel_subgroups");
+  options.single_precision_constants = has(source.flags, "-cl-single-precision-constant");
+  parse(unit, preprocess(prelude(source, target).append(more_macros), source, unit.pool), options);
+  analyze(unit);
+  Translation translation;
+  for (const Function* kernel : unit.kernels) translation.kernels.push_back(signature_of(*kernel));
+  if (check_bounds) add_bounds_checks(unit, translation);
+  return translation;
+}
+
+/// Division and square roots are as exact as OpenCL C asks, and no dearer.
+std::vector<std::string> nvrtc_flags(const Source& source, const Unit& unit) {
+  constexpr std::string_view standard_flags =
+      "-cl-single-precision-constant -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt "
+      "-cl-opt-disable "
+      "-cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only "
+      "-cl-fast-relaxed-math "
+      "-cl-strict-aliasing -cl-kernel-arg-info -w -Werror";
+  for (const std::string& flag : source.flags) {
+    if (!flag.starts_with("-cl-std=") && !is_one_of(flag, standard_flags)) {
+      fail(ErrorKind::build, "{}:1:1: error: unknown build option '{}'", source.file_name, flag);
+    }
+  }
+  std::vector<std::string> flags{"--std=c++17", "--disable-warnings"};
+  if (!has(source.flags, "-cl-fp32-correctly-rounded-divide-sqrt"))
+    flags.insert(flags.end(), {"--prec-div=false", "--prec-sqrt=false"});
+  if (has(source.flags, "-cl-denorms-are-zero") || has(source.flags, "-cl-fast-relaxed-math"))
+    flags.emplace_back("--ftz=true");
+  if (has(source.flags, "-cl-opt-disable")) flags.emplace_back("--device-debug");
+  if (unit.forbids_contraction) flags.emplace_back("--fmad=false");
+  return flags;
+}
+
+Translation translate_to_cuda(const Source& source, bool check_bounds, bool is_standalone) {
+  Unit unit;
+  Translation translation =
+      read(unit, source, cuda_target(), check_bounds, "#define FP_FAST_FMA 1\n#define FP_FAST_FMAF 1\n");
+  translation.compiler_flags = nvrtc_flags(source, unit);
+  print_cuda(unit, {is_standalone, has(source.flags, "-cl-fast-relaxed-math")}, translation);
+  return translation;
+}
+
+}  // namespace
+
+Translation to_cuda(const Source& source, bool check_bounds) {
+  return translate_to_cuda(source, check_bounds, false);
+}
+
+std::string to_standalone_cuda(const Source& source) { return translate_to_cuda(source, false, true).text; }
+
+Translation to_opencl(const Source& source, const OpenClTarget& target, bool check_bounds) {
+  Unit unit;
+  Translation translation = read(unit, source, target, check_bounds, "");
+  // The printed text is always OpenCL C 1.2, whatever the source was.
+  std::ranges::copy_if(
+      source.flags, std::back_inserter(translation.compiler_flags),
+      [](const std::string& flag) { return !flag.starts_with("-cl-std=") && flag != "-Werror"; });
+  translation.compiler_flags.insert(translation.compiler_flags.end(), {"-cl-std=CL1.2", "-w"});
+  print_opencl(unit, translation);
+  return translation;
+}
+
+}  // namespace kernwerk::lang
