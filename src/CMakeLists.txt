@@ -24,3 +24,19 @@ endfunction()
 kernwerk_layer(kernwerk_lang support lang)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl *.clh *.cu *.cuh *.json)
 kernwerk_embed(kernwerk_lang NAMESPACE kernwerk BASE "${CMAKE_CURRENT_SOURCE_DIR}" FILES ${kernels})
+
+# For the command, the tests and the benchmarks. It is not installed.
+kernwerk_layer(kernwerk_internal backend runtime algo)
+target_link_libraries(kernwerk_internal PUBLIC kernwerk_lang)
+
+add_library(kernwerk SHARED version.cpp)
+add_library(kernwerk::kernwerk ALIAS kernwerk)
+add_dependencies(kernwerk kernwerk_internal)
+target_link_libraries(kernwerk PRIVATE -Wl,--whole-archive "$<TARGET_FILE:kernwerk_internal>" -Wl,--no-whole-archive
+                                       kernwerk_lang)
+target_include_directories(kernwerk PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(kernwerk PUBLIC cxx_std_20)
+set_target_properties(kernwerk PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
+                                          LINK_DEPENDS "$<TARGET_FILE:kernwerk_internal>")
+install(TARGETS kernwerk EXPORT kernwerk-targets)

@@ -31,7 +31,9 @@ inline Argument argument(const Image& image) { return {Argument::Kind::image, &i
 inline Argument argument(const Sampler& sampler) { return {Argument::Kind::sampler, &sampler}; }
 inline Argument argument(const Texture& texture) { return {Argument::Kind::texture, &texture}; }
 inline Argument argument(const Surface& surface) { return {Argument::Kind::surface, &surface}; }
-inline Argument argument(const Size& size) { return {Argument::Kind::value, &size, element_type<std::size_t>}; }
+inline Argument argument(const Size& size) {
+  return {Argument::Kind::value, &size, element_type<std::size_t>};
+}
 
 template <class T>
 Argument argument(const Local<T>& local) {

@@ -53,12 +53,14 @@ class Allocated : public Base {
 
  public:
   Allocated() = default;
-  Allocated(const Context& context, Size count) : Base{allocate(context, kind, element_type<T>, count, true)} {}
+  Allocated(const Context& context, Size count)
+      : Base{allocate(context, kind, element_type<T>, count, true)} {}
   Allocated(const Context& context, Size count, Uninitialized)
       : Base{allocate(context, kind, element_type<T>, count, false)} {}
   template <RangeOf<T> R>
   Allocated(const Context& context, const R& host)
-      : Base{allocate(context, kind, element_type<T>, std::ranges::size(host), false, std::ranges::data(host))} {}
+      : Base{allocate(context, kind, element_type<T>, std::ranges::size(host), false,
+                      std::ranges::data(host))} {}
   Allocated(const Context&, std::initializer_list<T>) = delete;
 };
 
@@ -78,7 +80,8 @@ class Buffer {
   Buffer(const Context& context, Size count)
       : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>, count, true)} {}
   Buffer(const Context& context, Size count, Uninitialized)
-      : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>, count, false)} {}
+      : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>, count, false)} {
+  }
   template <detail::RangeOf<T> R>
   Buffer(const Context& context, const R& host)
       : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>,
@@ -161,7 +164,9 @@ struct Borrowed {
 
 template <std::ranges::contiguous_range R>
 requires std::ranges::borrowed_range<R>
-auto borrow(R&& memory) { return Borrowed<std::remove_reference_t<std::ranges::range_reference_t<R>>>{memory}; }
+auto borrow(R&& memory) {
+  return Borrowed<std::remove_reference_t<std::ranges::range_reference_t<R>>>{memory};
+}
 
 /// The caller's own memory, page-locked or used in place for as long as this object and its work last.
 template <class T>

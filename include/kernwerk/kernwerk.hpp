@@ -10,3 +10,10 @@
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
 #include <kernwerk/range.hpp>
+
+namespace kernwerk {
+
+/// Of the library that is loaded, as in "0.1.0".
+KERNWERK_API const char* version();
+
+}  // namespace kernwerk

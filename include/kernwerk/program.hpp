@@ -48,7 +48,8 @@ class KERNWERK_API Program : public detail::Handle<detail::ProgramState> {
  public:
   static Program from_file(const Context& context, const std::filesystem::path& path,
                            const ProgramOptions& options = {});
-  static Program from_source(const Context& context, std::string_view text, const ProgramOptions& options = {});
+  static Program from_source(const Context& context, std::string_view text,
+                             const ProgramOptions& options = {});
 
   /// In CUDA C++ the name may be qualified, or instantiate a template: "scale<float, 4>".
   Kernel kernel(std::string_view name) const;

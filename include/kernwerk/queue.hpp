@@ -30,8 +30,8 @@ struct RecordingState;
 KERNWERK_API Event launch(const Queue& queue, const Kernel& kernel, const Range& range,
                           const LaunchOptions& options, std::span<const Argument> arguments);
 /// With `block`, it has finished on return.
-KERNWERK_API Event transfer(const Queue& queue, const Place& from, const Place& to, const CopyOptions& options,
-                            bool block);
+KERNWERK_API Event transfer(const Queue& queue, const Place& from, const Place& to,
+                            const CopyOptions& options, bool block);
 KERNWERK_API Event fill(const Queue& queue, const Region& region, const void* value,
                         const CommandOptions& options);
 KERNWERK_API Region temporary(const Queue& queue, const ElementType& element, std::size_t count);

@@ -74,7 +74,7 @@ inline constexpr ElementType element_type{scalar_of<T>(), 1, sizeof(T)};
 template <class T>
 inline constexpr ElementType element_type<std::complex<T>>{scalar_of<T>(), 2, 2 * sizeof(T)};
 template <class T, std::size_t N>
-inline constexpr ElementType element_type<std::array<T, N>>{element_type<T>.scalar, N * element_type<T>.lanes,
+inline constexpr ElementType element_type<std::array<T, N>>{element_type<T>.scalar, N* element_type<T>.lanes,
                                                             N * sizeof(T)};
 
 }  // namespace detail

@@ -15,8 +15,8 @@ namespace kw = kernwerk;
 
 namespace kernwerk::test {
 
-/// KERNWERK_DEVICE if it is set. Otherwise every device, and "cuda:0" even if it is missing, so that the tests
-/// that did not run are reported as skipped.
+/// KERNWERK_DEVICE if it is set. Otherwise every device, and "cuda:0" even if it is missing, so that the
+/// tests that did not run are reported as skipped.
 std::vector<std::string> device_ids();
 
 /// One context per device for the whole program, so that library kernels are built once.
@@ -66,7 +66,8 @@ struct Outcome {
 };
 
 /// Runs a program without a shell. `environment` holds NAME=VALUE entries to add.
-Outcome run_program(const std::vector<std::string>& command, const std::vector<std::string>& environment = {});
+Outcome run_program(const std::vector<std::string>& command,
+                    const std::vector<std::string>& environment = {});
 
 /// A program of this build, which lies beside the running test.
 std::string built_program(const std::string& name);
@@ -76,5 +77,6 @@ std::vector<float> random_floats(std::size_t count, std::uint32_t seed);
 
 }  // namespace kernwerk::test
 
-#define KERNWERK_ON_EVERY_DEVICE(Suite) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kernwerk::test::device_ids()), kernwerk::test::device_label)
+#define KERNWERK_ON_EVERY_DEVICE(Suite)                                              \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kernwerk::test::device_ids()), \
+                           kernwerk::test::device_label)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "backend/backend.hpp"
+#include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/source_scan.hpp"
+
+namespace kernwerk::backend::cuda {
+
+/// Compiles one program through the disk cache. It needs no GPU.
+class Compiler {
+ public:
+  struct Entity {
+    std::string symbol;
+    std::vector<lang::Parameter> parameters;  ///< A kernel's; for a variable, one that has its element type.
+  };
+
+  struct Output {
+    std::string code;
+    std::map<std::string, Entity> entities;
+    bool compiled = false;
+  };
+
+  Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capability);
+
+  /// The whole program, with the kernels that a look at the text finds.
+  Output compile() const;
+
+  /// The whole program again, with a kernel, template instance or variable.
+  Output compile(const std::string& name) const;
+
+  /// Null unless the source is OpenCL C.
+  const std::shared_ptr<const lang::Translation>& translation() const { return translation_; }
+
+  /// What the text declares under the name, whatever its namespace and template arguments; or null.
+  const KernelDeclaration* declaration(std::string_view name) const;
+
+ private:
+  Output compile(const std::vector<std::string>& names, bool guessed) const;
+  std::vector<std::string> run_nvrtc(const std::vector<std::string>& names) const;
+
+  const Nvrtc& nvrtc_;
+  Nvrtc::Job job_;
+  Includes includes_;
+  std::shared_ptr<const lang::Translation> translation_;
+  std::vector<KernelDeclaration> declarations_;
+  std::string wanted_kernel_;
+};
+
+}  // namespace kernwerk::backend::cuda

@@ -1,0 +1,122 @@
+#include "backend/cuda/function.hpp"
+
+#include <memory_resource>
+
+#include "backend/cuda/image.hpp"
+
+namespace kernwerk::backend::cuda {
+namespace {
+
+/// The array of pointers that cuLaunchKernel takes, on the stack for all but the longest signatures.
+class Parameters {
+ public:
+  explicit Parameters(std::size_t most) {
+    pointers_.reserve(most);
+    words_.reserve(most);
+  }
+
+  void refer_to(const void* value) { pointers_.push_back(const_cast<void*>(value)); }
+  /// The devices are little-endian, so a narrower parameter reads its part of the word.
+  void add(std::uint64_t word) { refer_to(&words_.emplace_back(word)); }
+  void** data() { return pointers_.data(); }
+
+ private:
+  std::array<std::byte, 1024> stack_;
+  std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size()};
+  std::pmr::vector<void*> pointers_{&memory_};
+  std::pmr::vector<std::uint64_t> words_{&memory_};
+};
+
+/// Returns the bytes of dynamic shared memory.
+std::size_t add_arguments(const Launch& launch, Parameters& parameters) {
+  std::size_t shared_bytes = launch.shared_bytes;
+  for (const LaunchArgument& argument : launch.arguments) {
+    const auto* pixels = static_cast<const CudaImage*>(argument.image);
+    switch (argument.kind) {
+      using enum LaunchArgument::Kind;
+      case value:
+      case sampler:
+        parameters.refer_to(argument.value());
+        break;
+      case memory:
+        parameters.add(address_of(argument.memory, argument.word));
+        break;
+      case local:
+        shared_bytes =
+            (shared_bytes + lang::local_alignment - 1) / lang::local_alignment * lang::local_alignment;
+        parameters.add(shared_bytes);
+        shared_bytes += argument.bytes;
+        break;
+      case image:
+        parameters.refer_to(&pixels->argument);
+        break;
+      case texture:
+        parameters.add(pixels->texture(argument.word));
+        break;
+      case surface:
+        parameters.add(pixels->argument.surface);
+        break;
+    }
+  }
+  return shared_bytes;
+}
+
+void add_bounds(const Launch& launch, Parameters& parameters) {
+  for (const LaunchArgument& argument : launch.arguments) {
+    using enum LaunchArgument::Kind;
+    if (argument.kind == memory || argument.kind == local) parameters.add(argument.bytes);
+  }
+  parameters.add(address_of(launch.check_report, 0));
+}
+
+}  // namespace
+
+void CudaFunction::launch(const Launch& launch, CUstream stream) const {
+  Parameters parameters{2 * launch.arguments.size() + 2};
+  const auto shared_bytes = static_cast<unsigned>(add_arguments(launch, parameters));
+
+  lang::CudaLaunch range{};
+  range.dimensions = static_cast<std::uint32_t>(launch.dimensions);
+  for (std::size_t d = 0; d < 3; ++d) {
+    range.global_size[d] = launch.size[d];
+    range.global_offset[d] = launch.offset[d];
+    range.group_count[d] = launch.group_count(d);
+  }
+  if (translation) parameters.refer_to(&range);
+  if (checks_bounds) add_bounds(launch, parameters);
+
+  for (const Mirror& mirror : mirrors) {
+    check(driver().cuMemcpyAsync(mirror.copy, mirror.original, mirror.bytes, stream), "copy a variable");
+  }
+  // Only translated kernels get here with more groups than one grid holds. They count a grid's threads in 32
+  // bits.
+  Triple step = max_grid;
+  if (translation) step[0] = std::min(step[0], UINT32_MAX / launch.group[0]);
+  auto& first = range.first_group;
+  for (first[2] = 0; first[2] < range.group_count[2]; first[2] += step[2]) {
+    for (first[1] = 0; first[1] < range.group_count[1]; first[1] += step[1]) {
+      for (first[0] = 0; first[0] < range.group_count[0]; first[0] += step[0]) {
+        std::array<unsigned, 3> grid{};
+        std::array<unsigned, 3> block{};
+        for (std::size_t d = 0; d < 3; ++d) {
+          grid[d] = static_cast<unsigned>(std::min<std::uint64_t>(range.group_count[d] - first[d], step[d]));
+          block[d] = static_cast<unsigned>(launch.group[d]);
+          const std::size_t done = first[d] * launch.group[d];
+          range.first_id[d] = launch.offset[d] + done;
+          range.threads[d] =
+              static_cast<std::uint32_t>(std::min(grid[d] * launch.group[d], launch.size[d] - done));
+        }
+        const Result code =
+            driver().cuLaunchKernel(handle, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                    shared_bytes, stream, parameters.data(), nullptr);
+        if (code != result::success) throw_error(code, fmt::format("launch kernel '{}'", signature.name));
+      }
+    }
+  }
+  for (const Mirror& mirror : mirrors) {
+    if (!mirror.writable) continue;
+    check(driver().cuMemcpyAsync(mirror.original, mirror.copy, mirror.bytes, stream), "copy a variable");
+  }
+}
+
+}  // namespace kernwerk::backend::cuda

@@ -1,0 +1,143 @@
+#include "backend/cuda/nvrtc.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "support/files.hpp"
+
+namespace kernwerk::backend::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> library_names(int driver_version) {
+  std::vector<std::string> names;
+  for (int major = std::max(driver_version / 1000, 12); major >= 12; --major) {
+    const std::string name = fmt::format("libnvrtc.so.{}", major);
+    names.push_back(name);
+    for (const std::string& root : {environment("CUDA_HOME"), std::string{"/usr/local/cuda"}}) {
+      if (!root.empty()) names.push_back(fs::path{root} / "lib64" / name);
+    }
+  }
+  return names;
+}
+
+/// NVRTC writes "FILE(LINE): error", the source line indented by two, and a caret. Editors want
+/// FILE:LINE:COLUMN.
+std::string with_columns(const std::string& log) {
+  std::vector<std::string> lines;
+  for (std::size_t start = 0; start < log.size();) {
+    const std::size_t end = std::min(log.find('\n', start), log.size());
+    lines.push_back(log.substr(start, end - start));
+    start = end + 1;
+  }
+  std::string* heading = nullptr;
+  for (std::string& line : lines) {
+    const std::size_t first = line.find_first_not_of(" \t");
+    if (first == 0 && line.find("): ") != std::string::npos) heading = &line;
+    if (!heading || first == std::string::npos || line.substr(first) != "^") continue;
+    const std::size_t close = heading->find("): ");
+    const std::size_t open = heading->rfind('(', close);
+    if (open != std::string::npos) heading->replace(close, 1, fmt::format(":{}", first - 1))[open] = ':';
+    heading = nullptr;
+  }
+  std::string text;
+  for (const std::string& line : lines) {
+    if (!line.empty()) text.append(text.empty() ? "" : "\n").append(line);
+  }
+  return text;
+}
+
+}  // namespace
+
+const Nvrtc& Nvrtc::load(int driver_version) {
+  static const Nvrtc* const loaded = new Nvrtc{driver_version};
+  return *loaded;
+}
+
+Nvrtc::Nvrtc(int driver_version)
+    : library_{
+          library_names(driver_version),
+          "Kernels are compiled by NVRTC: install it (package cuda-nvrtc or libnvrtc12), no newer than the "
+          "driver's CUDA version, or set CUDA_HOME."} {
+  int major = 0;
+  int minor = 0;
+  int count = 0;
+  call("nvrtcVersion", &major, &minor);
+  call("nvrtcGetNumSupportedArchs", &count);
+  capabilities_.resize(static_cast<std::size_t>(count));
+  call("nvrtcGetSupportedArchs", capabilities_.data());
+
+  Dl_info found{};
+  dladdr(library_.required<void>("nvrtcVersion"), &found);
+  const fs::path folder = fs::path{found.dli_fname}.parent_path();
+  // Patch releases report the same version, but differ in size.
+  std::error_code unknown;
+  version_ = fmt::format("{}.{}/{}", major, minor, fs::file_size(found.dli_fname, unknown));
+  // NVRTC opens this by its bare name, which fails outside the loader's path unless it is loaded already.
+  dlopen((folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)).c_str(), RTLD_NOW | RTLD_LOCAL);
+  for (const fs::path& path : {folder / "../include", folder / "../include/cccl"}) {
+    if (fs::is_directory(path, unknown)) include_paths_.push_back(path);
+  }
+}
+
+std::string Nvrtc::target(int capability) const {
+  if (capabilities_.empty() || std::ranges::find(capabilities_, capability) != capabilities_.end()) {
+    // The code is for this very device, so it may use the instructions that only this architecture has.
+    return fmt::format("sm_{}{}", capability, capability == 90 ? "a" : "");
+  }
+  const auto newer = std::ranges::upper_bound(capabilities_, capability);
+  if (newer == capabilities_.begin()) {
+    fail(ErrorKind::unsupported,
+         "this NVRTC no longer compiles for sm_{}: install an older one, or use OpenCL", capability);
+  }
+  return fmt::format("compute_{}", *std::prev(newer));
+}
+
+std::string Nvrtc::fetch(void* program, const char* size_function, const char* function) const {
+  std::size_t size = 0;
+  call(size_function, program, &size);
+  std::string bytes(size, '\0');
+  if (size > 0) call(function, program, bytes.data());
+  return bytes;
+}
+
+Nvrtc::Output Nvrtc::compile(const Job& job) const {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  std::vector<const char*> options;
+  for (const auto& [name, text] : job.headers) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
+  }
+  options.reserve(job.options.size());
+  for (const std::string& option : job.options) options.push_back(option.c_str());
+
+  void* program = nullptr;
+  if (const int code = call("nvrtcCreateProgram", &program, job.text.c_str(), job.file_name.c_str(),
+                            static_cast<int>(names.size()), texts.data(), names.data())) {
+    fail(ErrorKind::driver, "NVRTC cannot start on {} (error {})", job.file_name, code);
+  }
+  const auto destroy = [this](void* handle) { call("nvrtcDestroyProgram", &handle); };
+  const std::unique_ptr<void, decltype(destroy)> owner{program, destroy};
+
+  for (const std::string& expression : job.expressions)
+    call("nvrtcAddNameExpression", program, expression.c_str());
+  if (const int code =
+          call("nvrtcCompileProgram", program, static_cast<int>(options.size()), options.data())) {
+    const std::string log = fetch(program, "nvrtcGetProgramLogSize", "nvrtcGetProgramLog");
+    if (log.size() <= 1) fail(ErrorKind::build, "NVRTC cannot compile {} (error {})", job.file_name, code);
+    throw Error{ErrorKind::build, with_columns(log.substr(0, log.size() - 1))};
+  }
+
+  Output output{fetch(program, "nvrtcGetCUBINSize", "nvrtcGetCUBIN")};
+  if (output.code.empty()) output.code = fetch(program, "nvrtcGetPTXSize", "nvrtcGetPTX");
+  for (const std::string& expression : job.expressions) {
+    const char* symbol = nullptr;
+    call("nvrtcGetLoweredName", program, expression.c_str(), &symbol);
+    output.symbols.emplace_back(symbol ? symbol : "");
+  }
+  return output;
+}
+
+}  // namespace kernwerk::backend::cuda

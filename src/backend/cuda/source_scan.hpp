@@ -1,0 +1,31 @@
+#pragma once
+
+// A look at CUDA C++ text without preprocessing it.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lang/translate.hpp"
+
+namespace kernwerk::backend::cuda {
+
+/// Only a guess: it saves a second build and names parameters in messages. The compiler has the last word.
+struct KernelDeclaration {
+  std::string name;
+  bool is_template = false;
+  std::vector<std::string> parameter_names;  ///< Empty strings where a parameter has none.
+};
+
+std::vector<KernelDeclaration> scan_kernels(std::string_view text);
+
+/// Every file that the source may include, whatever its conditions say.
+struct Includes {
+  std::vector<std::pair<std::string, std::string>> files;     ///< Path and text of the user's.
+  std::vector<std::pair<std::string, std::string>> embedded;  ///< Name and text of ours.
+  bool complete = true;  ///< False if a macro or __has_include chooses a file.
+};
+
+Includes scan_includes(const lang::Source& source);
+
+}  // namespace kernwerk::backend::cuda

@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "backend/opencl/context.hpp"
+
+namespace kernwerk::backend {
+namespace opencl {
+namespace {
+
+std::vector<std::string> words(std::string_view text) {
+  std::vector<std::string> result;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find(' '), text.size());
+    if (length > 0) result.emplace_back(text.substr(0, length));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return result;
+}
+
+/// 120 for "OpenCL 1.2 vendor".
+int version_number(std::string_view text) {
+  return text.size() >= 10 && text[8] == '.' ? (text[7] - '0') * 100 + (text[9] - '0') * 10 : 0;
+}
+
+std::string cpu_architecture(std::size_t float_vector_width) {
+#if defined(__x86_64__)
+  return float_vector_width >= 16 ? "avx512" : float_vector_width >= 8 ? "avx2" : "sse";
+#elif defined(__aarch64__)
+  return float_vector_width >= 4 ? "neon" : "";
+#else
+  return "";
+#endif
+}
+
+Platform describe(cl_platform_id id) {
+  Platform platform{query_text(api().clGetPlatformInfo, id, CL_PLATFORM_NAME),
+                    query_text(api().clGetPlatformInfo, id, CL_PLATFORM_VERSION)};
+  cl_uint count = 0;
+  api().clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+  std::vector<cl_device_id> handles(count);
+  if (count == 0 ||
+      api().clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, count, handles.data(), nullptr) != CL_SUCCESS) {
+    platform.problem = "its driver finds no device";
+    return platform;
+  }
+  for (cl_device_id handle : handles) {
+    const auto device = std::make_shared<OpenClDevice>(id, handle);
+    if (device->target.version >= 120) {
+      platform.devices.push_back(device);
+    } else {
+      platform.problem = fmt::format("{} needs a driver for OpenCL 1.2 or later", device->name);
+    }
+  }
+  return platform;
+}
+
+}  // namespace
+
+OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
+    : platform{platform_}, handle{handle_} {
+  const auto text = [&](cl_device_info what) { return query_text(api().clGetDeviceInfo, handle, what); };
+  const auto small = [&](cl_device_info what) { return query<cl_uint>(api().clGetDeviceInfo, handle, what); };
+  const auto large = [&](cl_device_info what) {
+    return query<cl_ulong>(api().clGetDeviceInfo, handle, what);
+  };
+  const auto size = [&](cl_device_info what) {
+    return query<std::size_t>(api().clGetDeviceInfo, handle, what);
+  };
+
+  name = text(CL_DEVICE_NAME);
+  compiles = small(CL_DEVICE_COMPILER_AVAILABLE) != 0;
+  target.extensions = words(text(CL_DEVICE_EXTENSIONS));
+  target.images = small(CL_DEVICE_IMAGE_SUPPORT) != 0;
+  target.version = version_number(text(CL_DEVICE_VERSION));
+
+  DeviceProperties& p = properties;
+  p.vendor = text(CL_DEVICE_VENDOR);
+  p.platform = query_text(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  p.driver_version = text(CL_DRIVER_VERSION);
+  p.compute_units = small(CL_DEVICE_MAX_COMPUTE_UNITS);
+  p.clock_mhz = small(CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  p.float_vector_width = std::max(small(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 1U);
+  p.memory_bytes = large(CL_DEVICE_GLOBAL_MEM_SIZE);
+  p.max_allocation_bytes = large(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  p.local_memory_bytes = large(CL_DEVICE_LOCAL_MEM_SIZE);
+  p.constant_memory_bytes = large(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  p.max_group_size = size(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  auto extents = query_list<std::size_t>(api().clGetDeviceInfo, handle, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  extents.resize(3, 1);
+  std::ranges::copy(extents, p.max_group_extent.begin());
+  p.fp64 = large(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  p.images = target.images;
+  if (p.images) {
+    p.max_image_2d = {size(CL_DEVICE_IMAGE2D_MAX_WIDTH), size(CL_DEVICE_IMAGE2D_MAX_HEIGHT)};
+    p.max_image_3d = {size(CL_DEVICE_IMAGE3D_MAX_WIDTH), size(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+                      size(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
+    p.max_image_layers = size(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+    p.max_image_buffer = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+  }
+  p.managed_memory = target.version >= 200 && api().clSVMAlloc &&
+                     (large(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+
+  // Simulators claim every type at once.
+  const cl_device_type type = large(CL_DEVICE_TYPE) & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
+  const bool unified = small(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  if (type == CL_DEVICE_TYPE_CPU) kind = DeviceKind::cpu;
+  if (type == CL_DEVICE_TYPE_GPU) kind = unified ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
+  p.shares_host_memory = kind == DeviceKind::cpu || kind == DeviceKind::integrated_gpu;
+
+  if (has("cl_nv_device_attribute_query")) {
+    p.architecture = fmt::format("sm_{}{}", small(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+                                 small(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+    pageable_copies_block = true;
+  } else if (kind == DeviceKind::cpu) {
+    p.architecture = cpu_architecture(p.float_vector_width);
+  }
+  compiler_identity =
+      fmt::format("{}|{}|{}|{}", query_text(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION), name,
+                  text(CL_DEVICE_VERSION), p.driver_version);
+}
+
+bool OpenClDevice::has(std::string_view extension) const {
+  return std::ranges::find(target.extensions, extension) != target.extensions.end();
+}
+
+std::shared_ptr<Context> OpenClDevice::open() const { return open({}); }
+
+std::shared_ptr<Context> OpenClDevice::open(std::vector<cl_context_properties> further) const {
+  const bool optional = !further.empty();
+  further.insert(further.end(), {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0});
+  cl_int code = CL_SUCCESS;
+  OwnedContext context{api().clCreateContext(further.data(), 1, &handle, nullptr, nullptr, &code)};
+  if (optional && code != CL_SUCCESS) return nullptr;
+  check(code, "open the device");
+  return std::make_shared<OpenClContext>(shared_from_this(), std::move(context));
+}
+
+}  // namespace opencl
+
+std::vector<Platform> opencl_platforms() {
+  using namespace opencl;
+  std::vector<Platform> platforms;
+  try {
+    cl_uint count = 0;
+    api().clGetPlatformIDs(0, nullptr, &count);
+    if (count == 0) {
+      fail(
+          ErrorKind::unsupported,
+          "no driver is registered in /etc/OpenCL/vendors or OCL_ICD_VENDORS. Install the GPU maker's OpenCL "
+          "driver, or pocl-opencl-icd for the CPU.");
+    }
+    std::vector<cl_platform_id> ids(count);
+    check(api().clGetPlatformIDs(count, ids.data(), nullptr), "list its platforms");
+    for (cl_platform_id id : ids) platforms.push_back(describe(id));
+  } catch (const Error& error) {
+    platforms.push_back({.name = "OpenCL", .problem = error.what()});
+  }
+  return platforms;
+}
+
+}  // namespace kernwerk::backend

@@ -1,0 +1,177 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "backend/opencl/function.hpp"
+#include "support/kernel_cache.hpp"
+
+namespace kernwerk::backend::opencl {
+namespace {
+
+std::string in_quotes(std::string_view text) {
+  std::string result = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') result += '\\';
+    result += c == '\n' ? ' ' : c;
+  }
+  return result + '"';
+}
+
+/// Defines go into the text, since drivers disagree on how options are quoted.
+std::string untouched_text(const lang::Source& source) {
+  std::string text;
+  for (const auto& [name, value] : source.defines) text += fmt::format("#define {} {}\n", name, value);
+  text += fmt::format("#line 1 {}\n", in_quotes(source.file_name));
+  return text.append(source.text, source.text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+std::string untouched_options(const lang::Source& source) {
+  std::string options = fmt::format("-cl-kernel-arg-info {}", fmt::join(source.flags, " "));
+  std::vector<std::filesystem::path> folders{std::filesystem::path{source.file_name}.parent_path()};
+  folders.insert(folders.end(), source.include_paths.begin(), source.include_paths.end());
+  for (const std::filesystem::path& folder : folders) {
+    const std::string path = std::filesystem::absolute(folder.empty() ? "." : folder);
+    options += " -I " + (path.find(' ') == std::string::npos ? path : in_quotes(path));
+  }
+  return options;
+}
+
+class OpenClModule final : public Module {
+ public:
+  OpenClModule(std::shared_ptr<OpenClContext> context, const BuildRequest& request)
+      : context_{std::move(context)}, checks_bounds_{request.check_bounds} {
+    if (request.language != Language::opencl_c) {
+      fail(ErrorKind::unsupported, "{} is CUDA code, which needs a CUDA device; {} is used through OpenCL",
+           request.source.file_name, context_->device->name);
+    }
+    try {
+      build_translated(request);
+    } catch (const Error& error) {
+      // Checks that were asked for are never dropped silently.
+      if (error.kind() != ErrorKind::build || checks_bounds_) throw;
+      build_untouched(request.source, error);
+    }
+  }
+
+  std::vector<std::string> kernel_names() const override {
+    std::vector<std::string> names;
+    if (translation_) {
+      for (const lang::KernelSignature& kernel : translation_->kernels) names.push_back(kernel.name);
+      return names;
+    }
+    const std::string list = query_text(api().clGetProgramInfo, program_.get(), CL_PROGRAM_KERNEL_NAMES);
+    for (std::size_t start = 0; start < list.size(); start += names.back().size() + 1) {
+      names.push_back(list.substr(start, list.find(';', start) - start));
+    }
+    return names;
+  }
+
+  std::shared_ptr<Function> function(const std::string& name) override {
+    const std::vector<std::string> names = kernel_names();
+    const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    if (index == names.size()) return nullptr;
+    auto function = std::make_shared<OpenClFunction>(context_, program_.get(),
+                                                     translation_ ? translation_->entry_names[index] : name);
+    function->translation = translation_;
+    function->checks_bounds = checks_bounds_;
+    function->takes_views = translation_ != nullptr;
+    function->signature = translation_ ? translation_->kernels[index] : ask_driver(*function);
+    return function;
+  }
+
+  Variable variable(const std::string&) override { return {}; }
+
+ private:
+  void build_translated(const BuildRequest& request) {
+    translation_ = std::make_shared<lang::Translation>(
+        lang::to_opencl(request.source, context_->device->target, checks_bounds_));
+    const std::string options = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
+    const KernelCache cache = KernelCache::standard();
+    const KernelCache::Strings key{"opencl", context_->device->compiler_identity, options,
+                                   translation_->text};
+    if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
+      program_ = load(entry[0], options);
+    if (program_) return;
+    compiled = true;
+    program_ = compile(translation_->text, options);
+    if (const std::string code = binary(); !code.empty()) cache.store(key, {code});
+  }
+
+  // The driver reads the includes here, so no key could be known to be complete: its own cache has to serve.
+  void build_untouched(const lang::Source& source, const Error& front_end) {
+    translation_ = nullptr;
+    compiled = true;
+    text_ = untouched_text(source);
+    options_ = untouched_options(source);
+    try {
+      program_ = compile(text_, options_);
+    } catch (const Error& error) {
+      // Not every driver's log follows #line.
+      if (std::string_view{error.what()}.find(source.file_name + ':') != std::string_view::npos) throw;
+      fail(error.kind(), "{}\nThe driver says: {}", front_end.what(), error.what());
+    }
+  }
+
+  lang::KernelSignature ask_driver(const OpenClFunction& function) const {
+    return read_signature(*context_, function.handle(), [this](const std::string& more) -> OwnedProgram {
+      try {
+        return compile(text_ + more, options_);
+      } catch (const Error&) {
+        return nullptr;
+      }
+    });
+  }
+
+  OwnedProgram compile(const std::string& text, const std::string& options) const {
+    const char* characters = text.c_str();
+    const std::size_t length = text.size();
+    cl_device_id device = context_->device->handle;
+    OwnedProgram program{create("create a program", api().clCreateProgramWithSource, context_->handle.get(),
+                                1U, &characters, &length)};
+    const cl_int code = api().clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+    if (code == CL_SUCCESS) return program;
+    const std::string log =
+        query_text(api().clGetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG);
+    if (code == CL_BUILD_PROGRAM_FAILURE) throw Error{ErrorKind::build, log};
+    fail(ErrorKind::build, "OpenCL cannot build with the options '{}' (error {}). {}", options, code, log);
+  }
+
+  /// Null if the driver no longer takes the binary.
+  OwnedProgram load(const std::string& code, const std::string& options) const {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(code.data());
+    const std::size_t size = code.size();
+    cl_device_id device = context_->device->handle;
+    OwnedProgram program{
+        api().clCreateProgramWithBinary(context_->handle.get(), 1, &device, &size, &bytes, nullptr, nullptr)};
+    const bool built = program && api().clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr,
+                                                       nullptr) == CL_SUCCESS;
+    return built ? std::move(program) : nullptr;
+  }
+
+  std::string binary() const {
+    // An adopted context may have other devices too.
+    const auto devices = query_list<cl_device_id>(api().clGetProgramInfo, program_.get(), CL_PROGRAM_DEVICES);
+    if (devices.size() != 1) return {};
+    std::string code(query<std::size_t>(api().clGetProgramInfo, program_.get(), CL_PROGRAM_BINARY_SIZES),
+                     '\0');
+    char* target = code.data();
+    const bool read =
+        api().clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof target, &target, nullptr) == 0;
+    return read ? code : std::string{};
+  }
+
+  std::shared_ptr<OpenClContext> context_;
+  bool checks_bounds_;
+  std::shared_ptr<const lang::Translation> translation_;  ///< Null if the driver was given the user's text.
+  OwnedProgram program_;
+  std::string text_;
+  std::string options_;
+};
+
+}  // namespace
+
+std::shared_ptr<Module> OpenClContext::build(const BuildRequest& request) {
+  return std::make_shared<OpenClModule>(shared(), request);
+}
+
+}  // namespace kernwerk::backend::opencl

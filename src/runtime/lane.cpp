@@ -1,0 +1,334 @@
+#include "runtime/lane.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runtime/pool.hpp"
+#include "support/process_exit.hpp"
+
+namespace kernwerk::detail {
+namespace {
+
+/// Commands between two looks at what has finished, for a caller who never waits.
+constexpr std::uint64_t poll_interval = 256;
+
+constexpr const char* not_acquired = "is a GL object that has not been acquired";
+constexpr const char* other_context = "belongs to another context";
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<std::pair<const Core*, std::weak_ptr<Lane>>> lanes;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;  // Used at exit.
+  return *instance;
+}
+
+}  // namespace
+
+void prepare_for_exit() {
+  run_before_driver_exit([] {
+    for (const auto& lane : Lane::all()) lane->drain();
+    write_trace();
+  });
+}
+
+void Lane::Command::hold(std::shared_ptr<const void> object, const std::string* kernel) const {
+  lane_.held_.push_back({lane_.submitted_, std::move(object), kernel});
+}
+
+void Lane::Command::use(const Region& region) const {
+  const Memory* memory = region.memory.get();
+  // The lane's own temporaries go back to its pool early: whoever gets them next comes later in the lane.
+  if (!memory || (memory->pool && memory->pool->serves(lane_))) return;
+  hold(region.memory);
+  if (!lane_.recording()) return;
+  if (memory->gl != GlState::not_gl) fail(ErrorKind::unsupported, "a recording cannot use a GL buffer");
+  lane_.recorded_regions_.push_back(region);
+}
+
+void Lane::Command::use(const Image& image) const {
+  const ImageState& state = Access::state(image);
+  if (lane_.recording() && state.gl != GlState::not_gl) {
+    fail(ErrorKind::unsupported, "a recording cannot use a GL texture");
+  }
+  hold(Access::pointer(image));
+  use(state.pixels);
+}
+
+void Lane::Command::call(std::function<void()> function) const {
+  const auto held = std::make_shared<const std::function<void()>>(std::move(function));
+  hold(held);
+  stream().call(held.get());
+}
+
+void Lane::Command::afterwards(std::function<void()> check) const {
+  lane_.checks_.emplace_back(lane_.submitted_, std::move(check));
+}
+
+std::shared_ptr<Lane> Lane::create(const std::shared_ptr<Core>& core, bool timed) {
+  timed |= tracing();
+  return create(core, core->native->create_stream(timed), timed ? Mode::timed : Mode::plain);
+}
+
+std::shared_ptr<Lane> Lane::create(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream,
+                                   Mode mode) {
+  auto lane = std::make_shared<Lane>(std::move(core), std::move(stream), mode);
+  if (mode == Mode::recording) return lane;
+  const std::lock_guard lock{registry().mutex};
+  std::erase_if(registry().lanes, [](const auto& entry) { return entry.second.expired(); });
+  registry().lanes.emplace_back(lane->core_.get(), lane);
+  return lane;
+}
+
+std::vector<std::shared_ptr<Lane>> Lane::all(const Core* core) {
+  std::vector<std::shared_ptr<Lane>> lanes;
+  const std::lock_guard lock{registry().mutex};
+  for (const auto& [owner, entry] : registry().lanes) {
+    if (core && owner != core) continue;
+    if (auto lane = entry.lock()) lanes.push_back(std::move(lane));
+  }
+  return lanes;
+}
+
+Lane::Lane(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream, Mode mode)
+    : core_{std::move(core)}, stream_{std::move(stream)}, mode_{mode} {
+  static std::atomic<std::uint64_t> count;
+  id_ = ++count;
+  if (timed() && tracing()) track_.emplace(core_->device, id_, *stream_);
+}
+
+Lane::~Lane() { drain(); }
+
+Lane::Recorded Lane::recorded() const {
+  const std::lock_guard lock{mutex_};
+  Recorded recorded{recorded_regions_};
+  for (const auto& [sequence, check] : checks_) recorded.checks.push_back(check);
+  std::set<std::string> names;
+  for (const Held& held : held_) {
+    if (held.kernel) names.insert(*held.kernel);
+  }
+  recorded.kernels = fmt::format("{}", fmt::join(names, "' or '"));
+  return recorded;
+}
+
+const char* Lane::admit(const Region& region) {
+  Memory* memory = region.memory.get();
+  if (!memory) return nullptr;
+  if (memory->core != core_) return other_context;
+  if (memory->gl == GlState::released) return not_acquired;
+  if (memory->is_mapped && region.bytes > 0) {
+    const std::lock_guard lock{memory->mutex};
+    const auto next = memory->mapped.lower_bound(region.offset + region.bytes);
+    if (next != memory->mapped.begin() && std::prev(next)->second > region.offset)
+      return "is mapped to the host";
+  }
+  if (memory->pool && !memory->pool->serves(*this)) {
+    // The block's last tenant may still be at work in the pool's own lane.
+    const std::shared_ptr<Lane> home = memory->pool->lane();
+    if (home && home->completed_ < memory->free_after) depend_on(home->marker());
+  }
+  return nullptr;
+}
+
+const char* Lane::admit(const ImageState& image) {
+  if (image.core != core_) return other_context;
+  return image.gl == GlState::released ? not_acquired : admit(image.pixels);
+}
+
+void Lane::depend_on(const Event& event) {
+  const std::shared_ptr<EventState>& state = Access::pointer(event);
+  if (!state || state->lane.get() == this) return;
+  // A recording cannot point outside itself. What has happened now has happened before every replay.
+  if (recording()) return event.wait();
+  const std::shared_ptr<const backend::Fence> fence = state->lane->fence_of(*state);
+  if (!fence) return;
+  submit({}, {}, [&](const Command& command) {
+    command.hold(fence);
+    command.stream().wait(fence);
+    if (state->lane->core_ != core_) command.afterwards([fence] { fence->wait(); });
+  });
+}
+
+void Lane::fence_last_event() {
+  if (recording()) return;
+  if (const auto event = std::exchange(unfenced_, {}).lock()) event->end = stream_->fence();
+}
+
+std::shared_ptr<EventState> Lane::begin() {
+  fence_last_event();
+  auto event = std::make_shared<EventState>(EventState{shared_from_this(), ++submitted_});
+  if (timed()) event->start = stream_->start();
+  return event;
+}
+
+bool Lane::end(const std::shared_ptr<EventState>& event, const TraceLabel& label) {
+  if (timed()) {
+    event->end = stream_->fence();
+  } else {
+    unfenced_ = event;
+  }
+  if (track_ && label.kind != TraceKind::none) {
+    checks_.emplace_back(event->sequence, track_->span(label, event->start, event->end));
+  }
+  return event->sequence % poll_interval == 0;
+}
+
+Event Lane::marker(const std::vector<Event>& after) {
+  return submit(after, {}, [](const Command&) {});
+}
+
+Event Lane::group(const std::vector<Event>& after, const std::function<void()>& body) {
+  for (const Event& event : after) depend_on(event);
+  if (!timed()) {
+    body();
+    return marker();
+  }
+  std::unique_lock lock{mutex_};
+  std::shared_ptr<const backend::Fence> start = stream_->start();
+  lock.unlock();
+  body();
+  lock.lock();
+  return Access::make<Event>(
+      std::make_shared<EventState>(EventState{shared_from_this(), ++submitted_, start, stream_->fence()}));
+}
+
+/// Null if the event is known to be done.
+std::shared_ptr<const backend::Fence> Lane::fence_of(EventState& event) {
+  if (completed_ >= event.sequence) return nullptr;
+  const std::lock_guard lock{mutex_};
+  if (!event.end) {
+    event.end = stream_->fence();
+    unfenced_.reset();
+  }
+  return event.end;
+}
+
+bool Lane::done(EventState& event) {
+  try {
+    const auto fence = fence_of(event);
+    if (fence && !fence->done()) return false;
+  } catch (const Error& error) {
+    throw explained(error);
+  }
+  retire(event.sequence);
+  return true;
+}
+
+void Lane::wait(EventState& event) {
+  try {
+    if (const auto fence = fence_of(event)) fence->wait();
+  } catch (const Error& error) {
+    throw explained(error);
+  }
+  retire(event.sequence);
+  throw_deferred(event.sequence);
+}
+
+void Lane::finish() {
+  std::unique_lock lock{mutex_};  // So that no command is half queued.
+  const std::uint64_t sequence = submitted_;
+  lock.unlock();
+  try {
+    stream_->finish();
+  } catch (const Error& error) {
+    throw explained(error);
+  }
+  retire(sequence);
+  throw_deferred(sequence);
+}
+
+void Lane::drain() noexcept {
+  if (recording()) return;
+  try {
+    if (completed_ < submitted_) finish();
+  } catch (...) {
+    defer(std::current_exception());
+  }
+}
+
+void Lane::defer(std::exception_ptr error) {
+  const std::lock_guard lock{mutex_};
+  if (!deferred_.second) deferred_ = {submitted_, std::move(error)};
+}
+
+void Lane::poll() noexcept {
+  if (recording() || completed_ == submitted_) return;
+  std::uint64_t reached = 0;
+  try {
+    const std::lock_guard lock{mutex_};
+    if (checkpoints_.empty() || checkpoints_.back().first < submitted_) {
+      checkpoints_.emplace_back(submitted_, stream_->fence());
+    }
+    for (const auto& [sequence, fence] : checkpoints_) {
+      if (!fence->done()) break;
+      reached = sequence;
+    }
+  } catch (const Error&) {
+    // The driver repeats it to whoever waits.
+  }
+  retire(reached);
+}
+
+bool Lane::idle() {
+  poll();
+  return completed_ == submitted_;
+}
+
+void Lane::retire(std::uint64_t sequence) {
+  std::vector<Held> released;  // Destroyed after the lock is, since freeing memory can wait for the device.
+  const std::lock_guard lock{mutex_};
+  for (; !checks_.empty() && checks_.front().first <= sequence; checks_.pop_front()) {
+    try {
+      checks_.front().second();
+    } catch (...) {
+      if (!deferred_.second) deferred_ = {checks_.front().first, std::current_exception()};
+    }
+  }
+  for (; !held_.empty() && held_.front().sequence <= sequence; held_.pop_front()) {
+    released.push_back(std::move(held_.front()));
+  }
+  while (!checkpoints_.empty() && checkpoints_.front().first <= sequence) checkpoints_.pop_front();
+  completed_ = std::max(completed_.load(), sequence);
+}
+
+void Lane::throw_deferred(std::uint64_t sequence) {
+  const std::lock_guard lock{mutex_};
+  if (deferred_.second && deferred_.first <= sequence)
+    std::rethrow_exception(std::exchange(deferred_.second, {}));
+}
+
+/// A driver does not say which command failed, and on CUDA one fault fails every queue of the device.
+Error Lane::explained(const Error& error) const {
+  constexpr std::string_view running = "; unfinished were: ";
+  if (error.kind() != ErrorKind::fault ||
+      std::string_view{error.what()}.find(running) != std::string_view::npos) {
+    return error;
+  }
+  std::vector<std::string> names;
+  for (const auto& lane : all(core_.get())) {
+    const std::lock_guard lock{lane->mutex_};
+    for (const Held& held : lane->held_) {
+      if (held.kernel && std::ranges::count(names, *held.kernel) == 0) names.push_back(*held.kernel);
+    }
+  }
+  if (names.empty()) return error;
+  return {error.kind(),
+          fmt::format("{}{}kernel '{}'", error.what(), running, fmt::join(names, "', kernel '"))};
+}
+
+std::byte* Lane::staging(std::size_t bytes, const Command& command) {
+  if (staging_bytes_ < bytes) {
+    auto larger = core_->native->allocate(MemoryKind::pinned, bytes, nullptr);
+    if (!larger) fail(ErrorKind::out_of_memory, "cannot pin {} bytes of host memory for a transfer", bytes);
+    staging_ = std::move(larger);
+    staging_bytes_ = bytes;
+  }
+  command.hold(staging_);
+  return staging_->host;
+}
+
+}  // namespace kernwerk::detail

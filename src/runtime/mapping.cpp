@@ -1,0 +1,95 @@
+#include <new>
+
+#include "runtime/lane.hpp"
+
+namespace kernwerk::detail {
+
+struct MappingState {
+  enum class Way { nothing, host_buffer, in_place, copy };
+
+  MappingState(const Queue& queue_, Region region_, MapMode mode_)
+      : queue{queue_}, region{std::move(region_)}, mode{mode_} {}
+  MappingState(const MappingState&) = delete;
+  MappingState& operator=(const MappingState&) = delete;
+
+  ~MappingState() {
+    try {
+      unmap(*this);
+    } catch (...) {
+      lane_of(queue).defer(std::current_exception());
+    }
+    if (owns_host) ::operator delete(host, alignment);
+  }
+
+  Place copy() const { return {.host = host, .host_bytes = region.bytes, .element = region.element}; }
+
+  void mark(bool mapped) const {
+    Memory& memory = *region.memory;
+    const std::lock_guard lock{memory.mutex};
+    if (mapped) {
+      memory.mapped[region.offset] = region.offset + region.bytes;
+    } else {
+      memory.mapped.erase(region.offset);
+    }
+    memory.is_mapped = !memory.mapped.empty();
+  }
+
+  static constexpr std::align_val_t alignment{128};
+
+  Queue queue;
+  Region region;
+  MapMode mode;
+  Way way = Way::nothing;
+  std::byte* host = nullptr;
+  bool owns_host = false;
+};
+
+std::pair<std::shared_ptr<MappingState>, void*> map(const Queue& queue, const Region& region, MapMode mode,
+                                                    const CommandOptions& options) {
+  using Way = MappingState::Way;
+  const Queue& part = in_order(queue, options.after);
+  Lane& lane = lane_of(part);
+  if (const char* problem = lane.admit(region))
+    fail(ErrorKind::invalid_argument, "the buffer to map {}", problem);
+  lane.marker(options.after);
+  lane.finish();
+  const auto state = std::make_shared<MappingState>(part, region, mode);
+  if (region.bytes == 0) return {state, nullptr};
+
+  Way way = Way::host_buffer;
+  state->host = region.host();
+  if (!state->host && lane.core()->transfers.maps_in_place) {
+    way = Way::in_place;
+    lane.submit({}, {}, [&](const Lane::Command& command) {
+      state->host = command.stream().map(*region.memory->native, region.offset, region.bytes);
+    });
+  }
+  if (!state->host) {
+    way = Way::copy;
+    state->host =
+        static_cast<std::byte*>(::operator new(region.bytes, MappingState::alignment, std::nothrow));
+    if (!state->host) fail(ErrorKind::out_of_memory, "the host has no room to map {} bytes", region.bytes);
+    state->owns_host = true;
+    if (mode != MapMode::write) transfer(part, place(region), state->copy(), {}, true);
+  }
+  state->way = way;
+  state->mark(true);
+  return {state, state->host};
+}
+
+void unmap(MappingState& mapping) {
+  using Way = MappingState::Way;
+  const Way way = std::exchange(mapping.way, Way::nothing);
+  if (way == Way::nothing) return;
+  mapping.mark(false);
+  if (way == Way::in_place) {
+    lane_of(mapping.queue).submit({}, {}, [&](const Lane::Command& command) {
+      command.stream().unmap(*mapping.region.memory->native, mapping.host);
+    });
+    mapping.queue.finish();
+  } else if (way == Way::copy && mapping.mode != MapMode::read) {
+    transfer(mapping.queue, mapping.copy(), place(mapping.region), {}, true);
+  }
+}
+
+}  // namespace kernwerk::detail

@@ -1,0 +1,175 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "backend/element_types.hpp"
+#include "runtime/arguments.hpp"
+#include "runtime/lane.hpp"
+#include "runtime/library.hpp"
+#include "support/embedded.hpp"
+#include "support/files.hpp"
+
+namespace kernwerk {
+namespace {
+
+using detail::Access;
+
+std::atomic<std::size_t> compiled_programs;
+
+bool switched_on(const char* variable) {
+  const std::string value = environment(variable);
+  return !value.empty() && value != "0";
+}
+
+Language language_of(const std::filesystem::path& path) {
+  std::string ending = path.extension();
+  for (char& c : ending) c = static_cast<char>(c | 32);
+  if (ending == ".cu" || ending == ".cuh") return Language::cuda;
+  if (ending == ".ptx") return Language::ptx;
+  return ending == ".cubin" ? Language::cubin : Language::opencl_c;
+}
+
+/// A define is written into source text, where it must stay one line that defines one macro.
+void check_define(const std::string& name, const std::string& value) {
+  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+  const std::size_t end = name.find_first_not_of(letters);
+  const bool has_parameters =
+      end != std::string::npos && end > 0 && name[end] == '(' && name.ends_with(')') &&
+      name.find_first_not_of(std::string{letters} + ",. ", end + 1) == name.size() - 1;
+  if (name.empty() || (name[0] >= '0' && name[0] <= '9') || (end != std::string::npos && !has_parameters)) {
+    fail(ErrorKind::invalid_argument, "'{}' cannot be the name of a define", name);
+  }
+  if (value.find_first_of(std::string_view{"\n\r\0", 3}) != std::string::npos || value.ends_with('\\')) {
+    fail(ErrorKind::invalid_argument, "the value of the define {} must be one line", name);
+  }
+}
+
+/// Counts and traces what a module has just compiled or loaded.
+void account(detail::ProgramState& program, double start, bool even_if_cached) {
+  const bool compiled = std::exchange(program.module->compiled, false);
+  if (!compiled && !even_if_cached) return;
+  compiled_programs += compiled ? 1 : 0;
+  detail::trace_since(start,
+                      {detail::TraceKind::build, (compiled ? "compile " : "load ") + program.file_name});
+  detail::prepare_for_exit();
+}
+
+Program build(const Context& context, std::string text, const std::string& file_name,
+              const ProgramOptions& options, std::string_view wanted_kernel = {}) {
+  backend::BuildRequest request{
+      .source = {std::move(text),
+                 file_name,
+                 {options.defines.begin(), options.defines.end()},
+                 options.include_paths,
+                 options.flags},
+      .language = options.language == Language::automatic ? language_of(file_name) : options.language,
+      .check_bounds = options.check_bounds || switched_on("KERNWERK_CHECK"),
+      .debug = switched_on("KERNWERK_DEBUG"),
+      .wanted_kernel = std::string{wanted_kernel}};
+  request.debug |= std::erase(request.source.flags, "-g") > 0;
+  for (const auto& [name, value] : options.defines) check_define(name, value);
+  if (options.check_bounds && request.language != Language::opencl_c) {
+    fail(ErrorKind::unsupported, "bounds checks need OpenCL C: run {} under compute-sanitizer instead",
+         file_name);
+  }
+
+  auto state = std::make_shared<detail::ProgramState>();
+  state->core = detail::core_of(context);
+  state->file_name = file_name;
+  const double start = detail::trace_clock();
+  state->module = state->core->native->build(request);
+  account(*state, start, true);
+  return Access::make<Program>(std::move(state));
+}
+
+Kernel cached_kernel(const Context& context, const std::string& key, std::string_view name,
+                     const std::function<Program()>& build) {
+  detail::ContextState& state = Access::state(context);
+  std::unique_lock library_lock{state.mutex};
+  auto& entry = state.library[key];
+  library_lock.unlock();
+  const std::lock_guard lock{entry.mutex};
+  if (!entry.program) entry.program = build();
+  return entry.program->kernel(name);
+}
+
+}  // namespace
+
+Program Program::from_file(const Context& context, const std::filesystem::path& path,
+                           const ProgramOptions& options) {
+  return build(context, read_file(path), path, options);
+}
+
+Program Program::from_source(const Context& context, std::string_view text, const ProgramOptions& options) {
+  return build(context, std::string{text}, "source", options);
+}
+
+Kernel Program::kernel(std::string_view name) const {
+  const std::lock_guard lock{state_->mutex};
+  if (const auto known = state_->kernels.find(name); known != state_->kernels.end()) return known->second;
+  const double start = detail::trace_clock();
+  std::shared_ptr<const backend::Function> function = state_->module->function(std::string{name});
+  account(*state_, start, false);
+  if (!function) {
+    const std::vector<std::string> names = state_->module->kernel_names();
+    fail(ErrorKind::not_found, "{} has no kernel '{}'; it has {}", state_->file_name, name,
+         names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
+  }
+  const auto state = std::make_shared<const detail::KernelState>(detail::KernelState{state_->core, function});
+  return state_->kernels.emplace(name, Access::make<Kernel>(state)).first->second;
+}
+
+std::vector<std::string> Program::kernel_names() const { return state_->module->kernel_names(); }
+
+detail::Region Program::variable(std::string_view name, const detail::ElementType& element) const {
+  const std::lock_guard lock{state_->mutex};
+  auto known = state_->variables.find(name);
+  if (known == state_->variables.end()) {
+    const double start = detail::trace_clock();
+    const backend::Variable variable = state_->module->variable(std::string{name});
+    account(*state_, start, false);
+    if (!variable.memory) {
+      fail(ErrorKind::unsupported,
+           "the host cannot reach variables of OpenCL C, such as '{}': pass a ConstantBuffer", name);
+    }
+    const auto memory = std::make_shared<detail::Memory>(state_->core, variable.memory);
+    known =
+        state_->variables.emplace(name, detail::Region{memory, 0, variable.bytes, variable.element}).first;
+  }
+  if (!detail::elements_match(element, known->second.element)) {
+    fail(ErrorKind::invalid_argument, "variable '{}' holds {}, not {}", name,
+         backend::name_of(known->second.element), backend::name_of(element));
+  }
+  return known->second.as(element);
+}
+
+const std::string& Kernel::name() const { return state_->function->signature.name; }
+
+std::size_t Kernel::max_group_size() const {
+  return std::min(state_->function->max_group_size, state_->core->limits.max_group_size);
+}
+
+Kernel library_kernel(const Context& context, std::string_view file, std::string_view name,
+                      const Defines& defines) {
+  std::string key{file};
+  for (const auto& [macro, value] : defines) key.append("\n").append(macro).append("=").append(value);
+  return cached_kernel(context, key, name, [&] {
+    return build(context, std::string{embedded_files().at(file)}, std::string{file}, {.defines = defines},
+                 name);
+  });
+}
+
+Kernel generated_kernel(const Context& context, Language language, std::string_view text,
+                        std::string_view name) {
+  return cached_kernel(context, std::string{text}, name, [&] {
+    return build(context, std::string{text}, "generated", {.language = language}, name);
+  });
+}
+
+const lang::KernelSignature& signature_of(const Kernel& kernel) {
+  return Access::state(kernel).function->signature;
+}
+
+std::size_t compile_count() { return compiled_programs; }
+
+}  // namespace kernwerk

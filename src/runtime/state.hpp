@@ -1,0 +1,168 @@
+#pragma once
+
+// What lies behind the public handles.
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include <kernwerk/queue.hpp>
+
+#include "backend/backend.hpp"
+#include "support/fail.hpp"
+
+namespace kernwerk::detail {
+
+class Lane;
+class Pool;
+class Stager;
+
+struct Access {
+  template <class Object>
+  static auto& state(const Object& object) {
+    return *object.state_;
+  }
+  template <class Object>
+  static const auto& pointer(const Object& object) {
+    return object.state_;
+  }
+  template <class Object, class State>
+  static Object make(std::shared_ptr<State> state) {
+    return Object{std::move(state)};
+  }
+  static const RangeState& range(const Range& range) { return range.state_; }
+};
+
+struct DeviceState {
+  std::string id;
+  Backend backend;
+  std::shared_ptr<const backend::Device> native;
+};
+
+/// How ordinary host memory travels. Tests change it to take every path on every device.
+struct TransferPolicy {
+  std::size_t staged_from = SIZE_MAX;  ///< Blocking transfers of this size go through pinned chunks.
+  std::size_t chunk_bytes = std::size_t{4} << 20;
+  std::size_t threads = 1;
+  bool pageable_copies_block = false;
+  bool maps_in_place = true;
+};
+
+/// The part of a context that its memory, programs and lanes keep alive. It holds none of them.
+struct Core {
+  Core(const Device& device, std::shared_ptr<backend::Context> native);
+
+  Device device;
+  const DeviceProperties& limits;
+  std::shared_ptr<backend::Context> native;
+  TransferPolicy transfers;
+  std::array<std::shared_ptr<Stager>, 2> stagers;  ///< For uploads and for downloads.
+};
+
+struct ContextState {
+  struct LibraryProgram {
+    std::mutex mutex;
+    std::optional<Program> program;
+  };
+
+  std::shared_ptr<Core> core;
+  std::shared_ptr<Lane> service;  ///< For the work of constructors.
+  std::mutex mutex;
+  std::map<std::string, LibraryProgram> library;
+};
+
+Context make_context(const Device& device, std::shared_ptr<backend::Context> native);
+
+inline const std::shared_ptr<Core>& core_of(const Context& context) { return Access::state(context).core; }
+
+enum class GlState { not_gl, released, acquired };
+
+struct Memory {
+  Memory(std::shared_ptr<Core> owner, std::shared_ptr<backend::Memory> block)
+      : core{std::move(owner)}, native{std::move(block)} {}
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
+  std::shared_ptr<Core> core;
+  std::shared_ptr<void> owner;              ///< Of host memory or a GL resource; outlives `native`.
+  std::shared_ptr<backend::Memory> native;  ///< Null if it is empty.
+  bool constant = false;
+
+  std::shared_ptr<Pool> pool;
+  std::size_t pooled_bytes = 0;
+  std::uint64_t free_after =
+      0;  ///< The command of the pool's lane up to which others may have used the block.
+
+  std::atomic<GlState> gl = GlState::not_gl;
+  std::atomic<bool> is_mapped = false;
+  std::mutex mutex;
+  std::map<std::size_t, std::size_t> mapped;  ///< From first byte to end.
+};
+
+/// The bytes of `count` elements. It throws if they cannot be counted.
+std::size_t bytes_of(std::size_t count, const ElementType& element);
+
+/// Tries `allocate` again once finished work and pools have given back what they hold.
+void allocate_or_throw(Core& core, std::size_t bytes, bool on_host, const std::function<bool()>& allocate);
+
+std::shared_ptr<backend::Memory> allocate_block(Core& core, MemoryKind kind, std::size_t bytes,
+                                                std::byte* host = nullptr);
+
+struct ImageState {
+  std::shared_ptr<Core> core;
+  std::shared_ptr<void> owner;
+  Region pixels;  ///< Of an image over a buffer.
+  std::shared_ptr<backend::Image> native;
+  std::atomic<GlState> gl = GlState::not_gl;
+};
+
+struct ProgramState {
+  std::shared_ptr<Core> core;
+  std::string file_name;
+  std::shared_ptr<backend::Module> module;
+  std::mutex mutex;
+  std::map<std::string, Kernel, std::less<>> kernels;
+  std::map<std::string, Region, std::less<>> variables;
+};
+
+struct KernelState {
+  std::shared_ptr<Core> core;
+  std::shared_ptr<const backend::Function> function;
+};
+
+struct EventState {
+  std::shared_ptr<Lane> lane;
+  std::uint64_t sequence = 0;
+  std::shared_ptr<const backend::Fence> start;  ///< Only on timed lanes.
+  std::shared_ptr<const backend::Fence> end;    ///< Made when needed, under the lane's lock.
+};
+
+/// An in-order queue has a lane. An out-of-order one has in-order parts instead.
+struct QueueState {
+  QueueState(const Context& context, std::shared_ptr<Lane> lane);
+  QueueState(const QueueState&) = delete;
+  QueueState& operator=(const QueueState&) = delete;
+  ~QueueState();
+
+  Context context;
+  std::shared_ptr<Lane> lane;
+  std::vector<Queue> parts;
+  std::atomic<std::size_t> turn = 0;
+  std::shared_ptr<Pool> pool;
+};
+
+Queue make_queue(const Context& context, std::shared_ptr<Lane> lane);
+
+/// A queue for a constructor's own work.
+inline Queue service_queue(const Context& context) {
+  return make_queue(context, Access::state(context).service);
+}
+
+/// The queue itself, or the part of an out-of-order one that suits a command with these dependences.
+const Queue& in_order(const Queue& queue, const std::vector<Event>& after);
+
+inline Lane& lane_of(const Queue& in_order_queue) { return *Access::state(in_order_queue).lane; }
+
+}  // namespace kernwerk::detail

@@ -1,0 +1,3 @@
+#include <kernwerk/kernwerk.hpp>
+
+const char* kernwerk::version() { return KERNWERK_VERSION; }
