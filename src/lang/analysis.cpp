@@ -73,7 +73,7 @@ Function* split_off_kernel(Unit& unit, Function& called) {
   kernel->body = unit.statement(StmtKind::block, called.where);
   kernel->body->body.push_back(unit.statement(StmtKind::expression, called.where, call));
   called.is_kernel = false;
-  called.name = unit.pool.keep(fmt::format("__kw_{}", called.name));
+  called.name = unit.pool.keep(fmt::format("__kw_called_{}", called.name));
   return kernel;
 }
 

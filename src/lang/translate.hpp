@@ -1,7 +1,8 @@
 #pragma once
 
 // The OpenCL C front end: text in, text out. Every function may be called from several threads at once. A
-// program that is invalid, or that it cannot read, is an Error of kind `build`: "FILE:LINE:COLUMN: error: ...".
+// program that is invalid, or that it cannot read, is an Error of kind `build`: "FILE:LINE:COLUMN: error:
+// ...".
 
 #include <filesystem>
 #include <string>
@@ -14,8 +15,8 @@
 
 namespace kernwerk::lang {
 
-/// An #include is looked for beside the including file, in `include_paths`, and last in embedded_files(). There
-/// <kernwerk/NAME> stands for "include/NAME".
+/// An #include is looked for beside the including file, in `include_paths`, and last in embedded_files().
+/// There <kernwerk/NAME> stands for "include/NAME".
 struct Source {
   std::string text;
   std::string file_name;
@@ -35,14 +36,23 @@ struct OpenClTarget {
 struct CheckSite {
   std::string file;
   int line = 0;
+  bool writes = false;
+};
+
+/// A parameter or variable whose bounds are checked.
+struct CheckedObject {
+  std::string name;
+  std::size_t element_size = 1;
 };
 
 struct Translation {
   std::string text;  ///< Includes nothing, so that it can serve as a cache key.
   std::vector<KernelSignature> kernels;
-  std::vector<std::string> entry_names;  ///< Of each kernel in `text`; differs where a name is reserved there.
+  std::vector<std::string>
+      entry_names;  ///< Of each kernel in `text`; differs where a name is reserved there.
   std::vector<std::string> compiler_flags;  ///< For NVRTC or the OpenCL driver.
   std::vector<CheckSite> check_sites;
+  std::vector<CheckedObject> checked_objects;
 };
 
 /// Kernels for the runtime, with the parameters that launch_abi.hpp describes.

@@ -44,7 +44,6 @@ Expr* Unit::reference(Object* object, Location where) {
   Expr* expr = make(ExprKind::object, object->type, where);
   expr->object = object;
   expr->is_lvalue = true;
-  object->is_used = true;
   return expr;
 }
 

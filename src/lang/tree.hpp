@@ -24,7 +24,6 @@ struct Object {
   Location where;
   Expr* initializer = nullptr;
   bool is_program_scope = false;
-  bool is_used = false;
   bool is_address_taken = false;
 };
 
@@ -112,6 +111,8 @@ struct Stmt {
   std::vector<Object*> objects;
   std::optional<std::uint64_t> unroll;         ///< A loop's hint; 0 asks for all of it.
   std::vector<std::string_view> loop_pragmas;  ///< Other hints, which only OpenCL compilers see.
+
+  bool is_loop() const { return kind == StmtKind::while_ || kind == StmtKind::do_ || kind == StmtKind::for_; }
 };
 
 struct Call {

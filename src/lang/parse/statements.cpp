@@ -94,9 +94,7 @@ Stmt* Parser::hinted_statement() {
     found.unroll = 1;
   }
   Stmt* stmt = statement();
-  const bool is_loop =
-      stmt->kind == StmtKind::for_ || stmt->kind == StmtKind::while_ || stmt->kind == StmtKind::do_;
-  if (!is_loop && (found.unroll || token.kind == TokenKind::pragma))
+  if (!stmt->is_loop() && (found.unroll || token.kind == TokenKind::pragma))
     fail_at(token.where, "this hint must come before a loop");
   if (found.unroll) stmt->unroll = found.unroll;
   if (token.text.starts_with("clang")) stmt->loop_pragmas.push_back(token.text);

@@ -155,7 +155,7 @@ void CudaPrinter::statement(const Stmt& stmt) {
 std::string CudaPrinter::kernel_parameter(const Object& parameter, std::vector<std::string>& prologue) {
   Type type = parameter.type;
   const std::string word = name(parameter.name);
-  const std::string passed = "__kw_" + word;
+  const std::string passed = "__kw_passed_" + word;
   if (type->is_pointer() && type->element.space == Space::local) {
     uses_dynamic_shared_ = true;
     prologue.push_back(fmt::format("{} = ({})(__kw_shared + {});", declare(type, word),

@@ -53,7 +53,7 @@ void Printer::records() {
   for (const Record* record : unit_.all_records) {
     const bool keeps_name = !record->name.empty() && taken.insert(record->name).second;
     const std::string tag =
-        keeps_name ? name(record->name) : fmt::format("__kw_{}{}", record->name, record_names_.size());
+        keeps_name ? name(record->name) : fmt::format("__kw_type{}_{}", record_names_.size(), record->name);
     out_.line((record_names_[record] = (record->is_union ? "union " : "struct ") + tag) + ';');
   }
   for (const Record* record : unit_.records) {
