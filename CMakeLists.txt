@@ -31,6 +31,9 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
                     $<$<BOOL:${KERNWERK_WERROR}>:-Werror>)
 
 add_subdirectory(src)
+if(KERNWERK_BENCH)
+  add_subdirectory(bench)
+endif()
 if(KERNWERK_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -166,6 +166,16 @@ Kernel generated_kernel(const Context& context, Language language, std::string_v
   });
 }
 
+Kernel remembered_kernel(const Context& context, std::string_view key, const std::function<Kernel()>& find) {
+  detail::ContextState& state = Access::state(context);
+  std::unique_lock lock{state.mutex};
+  if (const auto known = state.remembered.find(key); known != state.remembered.end()) return known->second;
+  lock.unlock();
+  const Kernel kernel = find();
+  lock.lock();
+  return state.remembered.emplace(key, kernel).first->second;
+}
+
 const lang::KernelSignature& signature_of(const Kernel& kernel) {
   return Access::state(kernel).function->signature;
 }

@@ -70,6 +70,7 @@ struct ContextState {
   std::shared_ptr<Lane> service;  ///< For the work of constructors.
   std::mutex mutex;
   std::map<std::string, LibraryProgram> library;
+  std::map<std::string, Kernel, std::less<>> remembered;
 };
 
 Context make_context(const Device& device, std::shared_ptr<backend::Context> native);

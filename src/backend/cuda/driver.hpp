@@ -174,6 +174,8 @@ struct TextureDescriptor {
 // Null where the driver lacks them.
 #define KERNWERK_CUDA_OPTIONAL_FUNCTIONS(F) \
   F(cuFuncGetParamInfo, "", CUfunction, std::size_t, std::size_t*, std::size_t*) \
+  F(cuTensorMapEncodeTiled, "", void*, int, unsigned, Address, const std::uint64_t*, const std::uint64_t*, \
+    const std::uint32_t*, const std::uint32_t*, int, int, int, int) \
   F(cuStreamWaitValue32, "_v2", CUstream, Address, unsigned, unsigned) \
   F(cuGraphicsGLRegisterBuffer, "", CUgraphicsResource*, unsigned, unsigned) \
   F(cuGraphicsGLRegisterImage, "", CUgraphicsResource*, unsigned, unsigned, unsigned)

@@ -1,0 +1,127 @@
+// Cuts a product into pieces that one plan computes well, in bounded memory.
+
+#include <algorithm>
+
+#include "algo/gemm/launch.hpp"
+
+namespace kernwerk {
+namespace gemm_parts {
+namespace {
+
+std::size_t workspace_of(const Problem& problem, const Plan& plan) {
+  if (plan.variant == Variant::packed) return packed_workspace(problem, plan);
+  if (plan.variant == Variant::tensor_split) return split_workspace(problem);
+  if (plan.variant == Variant::tensor_half) return half_workspace(problem);
+  if (plan.variant == Variant::vector && problem.b.column_step() != 1) {
+    return problem.b.count * problem.k() * problem.b.region.element.size;
+  }
+  return 0;
+}
+
+using Part = Problem (Problem::*)(std::size_t, std::size_t) const;
+
+void multiply_in_two(const Queue& queue, const Problem& problem, const Forced& forced, Part part, std::size_t first,
+                     std::size_t extent) {
+  multiply(queue, (problem.*part)(0, first), forced);
+  multiply(queue, (problem.*part)(first, extent - first), forced);
+}
+
+/// Halves the batch, or else the largest extent.
+void multiply_halves(const Queue& queue, const Problem& problem, const Forced& forced) {
+  const std::size_t count = problem.c.count, extent = std::max({problem.m(), problem.n(), problem.k()});
+  if (count > 1) return multiply_in_two(queue, problem, forced, &Problem::products, count / 2, count);
+  const Part part = extent == problem.m() ? &Problem::rows : extent == problem.n() ? &Problem::columns : &Problem::terms;
+  multiply_in_two(queue, problem, forced, part, round_up(extent / 2, extent > 512 ? 256 : 1), extent);
+}
+
+/// A few rows or columns past the last whole tile can cost a further round of tiles. Then they go separately.
+bool multiply_with_rim(const Queue& queue, const Problem& problem, const Plan& plan, const Forced& forced) {
+  const auto rim = [](std::size_t extent) { return extent > 512 && extent % 128 <= 16 ? extent % 128 : 0; };
+  const std::size_t m = problem.m() - rim(problem.m()), n = problem.n() - rim(problem.n());
+  if (m == problem.m() && n == problem.n()) return false;
+  const Problem upper = problem.rows(0, m);
+  std::vector parts{upper.columns(0, n)};
+  if (n != problem.n()) parts.push_back(upper.columns(n, problem.n() - n));
+  if (m != problem.m()) parts.push_back(problem.rows(m, problem.m() - m));
+  double cycles = 0;
+  for (const Problem& part : parts) {
+    cycles += choose_plan(queue.context().device(), part.m() == 1 ? part.transposed() : part).cycles;
+  }
+  if (cycles >= 0.95 * plan.cycles) return false;
+  for (const Problem& part : parts) multiply(queue, part, forced);
+  return true;
+}
+
+/// Gives each slice of k a result of its own.
+void redirect(const Queue& queue, Launch& launch) {
+  const Problem& problem = launch.problem;
+  Product& product = launch.product;
+  const std::size_t size = problem.m() * problem.n();
+  launch.c = detail::temporary(queue, launch.c.element, problem.c.count * launch.slices() * size);
+  launch.doubles = {1, 0};
+  launch.floats = {1, 0};
+  product.c_row_step = product.n;
+  product.c_slice_step = static_cast<long>(size);
+  product.c_batch_step = product.slices * product.c_slice_step;
+  product.c_aligned = problem.n() * launch.c.element.size % 16 == 0;
+}
+
+void run(const Queue& queue, const Problem& problem, const Plan& plan) {
+  if (plan.variant == Variant::packed) return run_packed(queue, problem, plan);
+  Launch launch{problem, plan.slices};
+  if (launch.slices() > 1) redirect(queue, launch);
+  switch (plan.variant) {
+    case Variant::vector:
+      run_vector(queue, launch, plan);
+      break;
+    case Variant::tensor_split:
+      run_tensor_split(queue, launch, plan);
+      break;
+    case Variant::tensor_half:
+      run_tensor_half(queue, launch, plan);
+      break;
+    case Variant::tensor_double:
+      run_tensor_double(queue, launch, plan);
+      break;
+    default:
+      run_tiled(queue, launch, plan);
+  }
+  if (launch.slices() > 1) finish(queue, problem, launch.c, launch.slices());
+}
+
+}  // namespace
+
+void multiply(const Queue& queue, const Problem& problem, const Forced& forced) {
+  if (problem.c.empty()) return;
+  const bool is_vector = (problem.m() == 1 || problem.n() == 1) && (!forced.plan || forced.plan->variant == Variant::vector);
+  if (is_vector ? problem.n() != 1 : problem.c.layout == Layout::column_major) {
+    return multiply(queue, problem.transposed(), forced);
+  }
+  if (std::max({problem.m(), problem.n(), problem.k(), problem.c.count}) > max_extent) {
+    return multiply_halves(queue, problem, forced);
+  }
+  if (problem.k() == 0 || problem.alpha == 0.0) {
+    Problem scaling = problem;
+    scaling.alpha = 0;
+    if (problem.beta != 1.0) finish(queue, scaling, problem.c.region, 0);
+    return;
+  }
+
+  const Device& device = queue.context().device();
+  const Plan plan = forced.plan ? *forced.plan : choose_plan(device, problem);
+  const std::size_t workspace = std::min(
+      {forced.workspace_bytes, device.properties().max_allocation_bytes, device.properties().memory_bytes / 8});
+  if (workspace_of(problem, plan) > workspace) return multiply_halves(queue, problem, forced);
+  const bool has_tiles = plan.variant != Variant::packed && plan.variant != Variant::vector;
+  if (!forced.plan && has_tiles && multiply_with_rim(queue, problem, plan, forced)) return;
+  run(queue, problem, plan);
+}
+
+}  // namespace gemm_parts
+
+void multiply(const Queue& queue, const MatrixView& a, const MatrixView& b, const MatrixView& c,
+              const Multiply& options) {
+  gemm_parts::multiply(queue, gemm_parts::Problem::of(a, b, c, options));
+}
+
+}  // namespace kernwerk

@@ -1,0 +1,119 @@
+// The one place where a variant is chosen. On a GPU, the plan with the fewest estimated cycles wins.
+
+#include <algorithm>
+#include <limits>
+
+#include "algo/gemm/launch.hpp"
+
+namespace kernwerk::gemm_parts {
+namespace {
+
+constexpr std::size_t max_partial_bytes = std::size_t{64} << 20;
+
+/// Below this depth, the error of splitting is no longer hidden by that of a plain sum.
+constexpr std::size_t least_split_k = 128;
+
+// Fitted to an H100. Cycles are those of one compute unit.
+constexpr double launch_cycles = 3500;
+constexpr double bytes_per_cycle = 12;
+
+/// How a variant spends its time on one tile.
+struct Costs {
+  std::size_t tile_m, tile_n;
+  double per_k;        ///< Cycles for one value of k, when the compute unit is busy.
+  double alone_per_k;  ///< The same when the tile has the unit to itself, and waits for memory.
+  double per_tile;
+  double fixed = 0;
+};
+
+double real(std::size_t value) { return static_cast<double>(value); }
+
+Costs costs_of(const Problem& problem, const Plan& plan, double units) {
+  const double operand_bytes = real(problem.k() * (problem.a.count * problem.m() + problem.b.count * problem.n()));
+  switch (plan.variant) {
+    case Variant::tensor_split:
+      return {128, 128, 32, 32, 5000, 2 * launch_cycles + 8 * operand_bytes / (bytes_per_cycle * units)};
+    case Variant::tensor_half:
+      return {128, plan["TILE_N"], real(plan["TILE_N"]) / 14, real(plan["TILE_N"]) / 14, 8000};
+    case Variant::tensor_double: {
+      const double area = real(plan["TILE_M"] * plan["TILE_N"]);
+      return {plan["TILE_M"], plan["TILE_N"], area / 110, area / 90, area / 2};
+    }
+    default:
+      break;
+  }
+  std::size_t m = plan["TILE_M"], n = plan["TILE_N"];
+  if (plan.variant == Variant::narrow && problem.m() < problem.n()) std::swap(m, n);
+  const Type type = problem.type();
+  const double weight = (is_complex(type) ? 4 : 1) * (is_double(type) ? 2 : 1);
+  const double sums = real(plan["ITEM_M"] * plan["ITEM_N"]), reads = real(plan["ITEM_M"] + plan["ITEM_N"]);
+  const double per_item = weight * sums + 1.5 * reads;
+  return {m, n, real(m * n) / sums * per_item / 128, std::max(1.2 * per_item, 600 / real(plan["TILE_K"])), real(m * n) / 4};
+}
+
+/// Finds the best number of slices for the plan's variant.
+Plan estimated(const Device& device, const Problem& problem, Plan plan) {
+  const std::size_t units = device.properties().compute_units;
+  const Costs costs = costs_of(problem, plan, real(units));
+  const std::size_t tiles = steps_over(problem.m(), costs.tile_m) * steps_over(problem.n(), costs.tile_n) * problem.c.count;
+  const std::size_t c_bytes = problem.m() * problem.n() * problem.c.count * problem.c.region.element.size;
+  const std::size_t most = std::min({steps_over(problem.k(), slice_step), max_partial_bytes / c_bytes, 8 * units / tiles});
+  plan.cycles = std::numeric_limits<double>::infinity();
+  for (std::size_t slices = 1; slices == 1 || slices <= most; slices += 1 + slices / 4) {
+    const double k = real(std::min(problem.k(), round_up(steps_over(problem.k(), slices), slice_step)));
+    const double turns = real(steps_over(tiles * slices, units));
+    const double adding = slices == 1 ? 0 : launch_cycles + real((slices + 1) * c_bytes) / (bytes_per_cycle * real(units));
+    const double cycles = costs.fixed + std::max(turns * costs.per_k, costs.alone_per_k) * k + turns * costs.per_tile + adding;
+    if (cycles < plan.cycles) {
+      plan.cycles = cycles;
+      plan.slices = slices;
+    }
+  }
+  return plan;
+}
+
+Plan plan_for(const Device& device, const Problem& problem, Variant variant) {
+  return {variant, tuned(device, space_of(variant, problem.type()))};
+}
+
+Plan vector_plan(const Device& device, const Problem& problem) {
+  Plan plan = plan_for(device, problem, Variant::vector);
+  const bool by_rows = problem.a.column_step() == 1, cpu = device.kind() == DeviceKind::cpu;
+  const std::size_t units = device.properties().compute_units;
+  const std::size_t groups = problem.c.count * steps_over(problem.m(), by_rows ? plan["ROWS"] : plan["ITEMS"] * plan["UNROLL"]);
+  const std::size_t least_k = cpu ? 65536 : by_rows ? 4096 : 64;
+  plan.slices = std::clamp<std::size_t>(problem.k() / least_k, 1, steps_over(units * (cpu ? 1 : 16), groups));
+  plan.cycles = launch_cycles + real(problem.m() * problem.k() * problem.a.region.element.size) / (bytes_per_cycle * real(units));
+  return plan;
+}
+
+}  // namespace
+
+bool offers(const Device& device, Variant variant, Type type) {
+  const bool hopper = device.backend() == Backend::cuda && device.properties().architecture == "sm_90";
+  if (is_double(type) && !device.properties().fp64) return false;
+  if (variant == Variant::tensor_split && !(hopper && type == Type::f32)) return false;
+  if (variant == Variant::tensor_half && !(hopper && is_half(type))) return false;
+  if (variant == Variant::tensor_double && !(hopper && type == Type::f64)) return false;
+  return tuned(device, space_of(variant, type)) != nullptr;
+}
+
+Plan choose_plan(const Device& device, const Problem& problem) {
+  if (problem.n() == 1) return vector_plan(device, problem);
+  // The CPU's kernel also serves a device whose groups are too small for any other.
+  Plan best = plan_for(device, problem, Variant::packed);
+  best.cycles = std::numeric_limits<double>::infinity();
+  if (device.kind() == DeviceKind::cpu) return best;
+  for (const Variant variant : {Variant::large, Variant::medium, Variant::small, Variant::narrow, Variant::tensor_split,
+                                Variant::tensor_half, Variant::tensor_double}) {
+    if (variant >= Variant::tensor_split && problem.arithmetic == Arithmetic::plain) continue;
+    if (variant == Variant::tensor_split && problem.k() < least_split_k) continue;
+    if (variant == Variant::narrow && std::min(problem.m(), problem.n()) > 48) continue;
+    if (!offers(device, variant, problem.type())) continue;
+    const Plan plan = estimated(device, problem, plan_for(device, problem, variant));
+    if (plan.cycles < best.cycles) best = plan;
+  }
+  return best;
+}
+
+}  // namespace kernwerk::gemm_parts

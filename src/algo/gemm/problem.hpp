@@ -1,0 +1,94 @@
+#pragma once
+
+// What the parts of the matrix product share.
+
+#include <array>
+#include <string_view>
+
+#include "algo/gemm/kernels/product.clh"
+#include "algo/gemm/multiply.hpp"
+#include "runtime/tuning.hpp"
+
+namespace kernwerk::gemm_parts {
+
+/// Of the operands.
+enum class Type { f32, f64, c32, c64, f16, bf16 };
+inline constexpr std::array<std::string_view, 6> type_names{"f32", "f64", "c32", "c64", "f16", "bf16"};
+
+Type type_of(const MatrixView& matrix);
+inline bool is_half(Type type) { return type == Type::f16 || type == Type::bf16; }
+inline bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
+inline bool is_double(Type type) { return type == Type::f64 || type == Type::c64; }
+inline int real_bytes(Type type) { return is_double(type) ? 8 : 4; }
+inline int result_bytes(Type type) { return real_bytes(type) * (is_complex(type) ? 2 : 1); }
+
+/// Kernels count in ints, so larger problems are cut up.
+inline constexpr std::size_t max_extent = std::size_t{1} << 28;
+
+constexpr std::size_t steps_over(std::size_t extent, std::size_t step) { return (extent + step - 1) / step; }
+constexpr std::size_t round_up(std::size_t extent, std::size_t step) { return steps_over(extent, step) * step; }
+
+/// c = alpha * a * transpose(b) + beta * c: the rows of both operands run along k.
+struct Problem {
+  MatrixView a, b, c;
+  std::complex<double> alpha, beta;
+  Arithmetic arithmetic = Arithmetic::fastest;
+  std::ptrdiff_t lowest = 0, highest = 0;  ///< Of column - row, in the elements that are wanted.
+
+  static Problem of(const MatrixView& a, const MatrixView& b, const MatrixView& c, const Multiply& options);
+
+  std::size_t m() const { return c.rows; }
+  std::size_t n() const { return c.columns; }
+  std::size_t k() const { return a.columns; }
+  Type type() const { return type_of(a); }
+
+  Problem transposed() const;
+  Problem rows(std::size_t first, std::size_t count) const;
+  Problem columns(std::size_t first, std::size_t count) const;
+  Problem terms(std::size_t first, std::size_t count) const;  ///< Past the first term, it adds to c.
+  Problem products(std::size_t first, std::size_t count) const;
+};
+
+enum class Variant {
+  vector,  ///< One column.
+  packed,  ///< For CPUs.
+  large,   ///< These four are tile shapes of the kernel for GPUs.
+  medium,
+  small,
+  narrow,
+  tensor_split,  ///< These three are for Hopper.
+  tensor_half,
+  tensor_double,
+};
+inline constexpr std::array<std::string_view, 9> variant_names{
+    "vector", "packed", "large", "medium", "small", "narrow", "tensor_split", "tensor_half", "tensor_double"};
+
+const TuningSpace& space_of(Variant variant, Type type);
+
+/// One way to compute a problem.
+struct Plan {
+  Variant variant = Variant::packed;
+  const Parameters* parameters = nullptr;
+  std::size_t slices = 1;  ///< Of k, at most.
+  double cycles = 0;       ///< An estimate, to compare plans by.
+
+  std::size_t operator[](std::string_view parameter) const {
+    return static_cast<std::size_t>(parameters->find(parameter)->second);
+  }
+};
+
+/// Whether the device has the variant for this type.
+bool offers(const Device& device, Variant variant, Type type);
+
+/// For a problem that is not empty, with a row-major c or a single column.
+Plan choose_plan(const Device& device, const Problem& problem);
+
+/// What tests and the tuner put in place of the choices.
+struct Forced {
+  const Plan* plan = nullptr;
+  std::size_t workspace_bytes = std::size_t{512} << 20;  ///< For copies of the operands.
+};
+
+void multiply(const Queue& queue, const Problem& problem, const Forced& forced = {});
+
+}  // namespace kernwerk::gemm_parts
