@@ -40,14 +40,17 @@ INLINE void write_fragments(const Product& p, T alpha, T beta, T* c, int row, in
   for (int half = 0; half < 2; ++half, row += 8, c += 8 * p.c_row_step) {
     const int first = row + p.lowest - column;
     const int last = row < p.m ? min(p.n - 1, row + p.highest) - column : -1;
-    const auto for_each = [&](auto visit) {
+#pragma unroll
+    for (int pass = 0; pass < 2; ++pass) {
+      if (pass == 0 && beta == 0) continue;
 #pragma unroll
       for (int i = 0; i < size / 2; ++i) {
         const int right = i / 2 * 8 + i % 2;
-        if (right >= first && right <= last) visit(c[right], sums[i / 2 * 4 + half * 2 + i % 2]);
+        T& sum = sums[i / 2 * 4 + half * 2 + i % 2];
+        if (right < first || right > last) continue;
+        if (pass == 0) sum += beta * c[right];
+        if (pass == 1) c[right] = sum;
       }
-    };
-    if (beta != 0) for_each([&](T& element, T& sum) { sum += beta * element; });
-    for_each([](T& element, T& sum) { element = sum; });
+    }
   }
 }
