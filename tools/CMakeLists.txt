@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+
+# Parsing a command line needs no speed, and CLI11 takes long to optimise.
+function(kernwerk_program name)
+  add_executable(${name} main.cpp ${ARGN})
+  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  target_link_libraries(${name} PRIVATE CLI11::CLI11 fmt::fmt)
+  target_compile_definitions(${name} PRIVATE KERNWERK_VERSION="${PROJECT_VERSION}")
+  install(TARGETS ${name})
+endfunction()
+
+add_subdirectory(kernwerk)
+add_subdirectory(ct)

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+kernwerk_program(kernwerk_command ${sources})
+set_target_properties(kernwerk_command PROPERTIES OUTPUT_NAME kernwerk)
+target_include_directories(kernwerk_command PRIVATE .)
+target_link_libraries(kernwerk_command PRIVATE kernwerk_internal PkgConfig::stb)

@@ -1,0 +1,52 @@
+#pragma once
+
+// The subcommands, each in a file of its own. Their flags are declared in main.cpp, the one file that pays
+// for compiling the parser. A subcommand reports failure by throwing.
+
+#include <string>
+#include <vector>
+
+#include <kernwerk/device.hpp>
+#include <kernwerk/program.hpp>
+
+namespace kernwerk::command {
+
+/// The device of a --device option, which may be left out.
+inline Device chosen_device(const std::string& id) { return id.empty() ? default_device() : find_device(id); }
+
+/// A kernel file and what the command line says about building it.
+struct SourceFlags {
+  std::string file;
+  std::vector<std::string> defines;  ///< NAME or NAME=VALUE.
+  std::vector<std::string> include_paths;
+  std::vector<std::string> flags;
+
+  ProgramOptions program_options() const;
+};
+
+void list_devices(bool as_json);
+
+struct RunFlags {
+  SourceFlags source;
+  std::string kernel;
+  std::string device;
+  std::string global;
+  std::string group;
+  std::string offset;
+  std::string shared_bytes = "0";
+  bool check = false;
+  std::vector<std::string> arguments;
+};
+void run(const RunFlags& flags);
+
+struct TranslateFlags {
+  SourceFlags source;
+  std::string target;
+  std::string output;
+};
+void translate(const TranslateFlags& flags);
+
+/// Replaces this process with the program kernwerk-NAME. Returns only if there is none.
+void start_external(const std::string& name, char** arguments);
+
+}  // namespace kernwerk::command

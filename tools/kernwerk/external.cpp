@@ -1,0 +1,24 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "commands.hpp"
+#include "support/fail.hpp"
+
+namespace kernwerk::command {
+
+void start_external(const std::string& name, char** arguments) {
+  if (name.find('/') != std::string::npos) return;
+  std::string program = "kernwerk-" + name;
+  // The program of the same build or installation comes before one on the PATH.
+  std::error_code unknown;
+  const auto sibling = std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename(program);
+  if (!unknown && std::filesystem::exists(sibling, unknown)) program = sibling.string();
+  arguments[0] = program.data();
+  execvp(program.c_str(), arguments);
+  if (errno != ENOENT) fail(ErrorKind::io, "cannot start {}: {}", program, std::strerror(errno));
+}
+
+}  // namespace kernwerk::command

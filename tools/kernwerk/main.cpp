@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <memory>
+
+#include "commands.hpp"
+#include "support/fail.hpp"
+
+namespace kernwerk::command {
+namespace {
+
+void add_device_option(CLI::App& command, std::string& id) {
+  command.add_option("--device", id, "An id from 'kernwerk devices', or cuda, opencl, gpu or cpu")
+      ->type_name("ID");
+}
+
+void add_source_options(CLI::App& command, SourceFlags& source) {
+  command.add_option("file", source.file, "The kernel file")->required();
+  command.add_option("-D", source.defines, "Define a macro")
+      ->type_name("NAME[=VALUE]")
+      ->allow_extra_args(false);
+  command.add_option("-I", source.include_paths, "Look for includes here")
+      ->type_name("FOLDER")
+      ->allow_extra_args(false);
+  command.add_option("--flag", source.flags, "A build option, as in --flag=-cl-fast-relaxed-math")
+      ->allow_extra_args(false);
+}
+
+void add_devices(CLI::App& app) {
+  const auto as_json = std::make_shared<bool>();
+  CLI::App& command = *app.add_subcommand("devices", "List the devices, and say why a back end is missing");
+  command.add_flag("--json", *as_json, "Print every property as JSON");
+  command.callback([as_json] { list_devices(*as_json); });
+}
+
+void add_run(CLI::App& app) {
+  const auto flags = std::make_shared<RunFlags>();
+  CLI::App& command = *app.add_subcommand("run", "Run a kernel of a .cl, .cu, .ptx or .cubin file");
+  add_source_options(command, flags->source);
+  command.add_option("kernel", flags->kernel, "Its name")->required();
+  add_device_option(command, flags->device);
+  command.add_option("--global", flags->global, "Work-items; by default one per element of the first input")
+      ->type_name("W[xH[xD]]");
+  command.add_option("--group", flags->group, "Work-items in a group")->type_name("W[xH[xD]]");
+  command.add_option("--offset", flags->offset, "The first global id")->type_name("X[xY[xZ]]");
+  command.add_option("--shared", flags->shared_bytes, "The size of a CUDA kernel's extern __shared__ array")
+      ->type_name("BYTES");
+  command.add_flag("--check", flags->check, "Stop at the first access out of bounds");
+  command.footer(
+      "Then the kernel's arguments, in its order:\n"
+      "  2.5   1,0,0,1               A number, or a vector\n"
+      "  FILE                        A .npy, PNG or JPEG file to read\n"
+      "  out=FILE[,SHAPE]            Zeros, saved afterwards; SHAPE as in 512x512\n"
+      "  inout=FILE                  Read, and saved afterwards\n"
+      "  local=COUNT                 Elements of local memory\n"
+      "  sampler=WORD,...            nearest, linear; none, edge, border, repeat, mirror; normalized");
+  // As extras, so that -.5 and -inf are not taken for options.
+  command.allow_extras();
+  command.callback([flags, &command] {
+    for (const std::string& word : command.remaining()) {
+      if (word == "--") continue;
+      if (word.starts_with("--")) throw CLI::ExtrasError{{word}};
+      flags->arguments.push_back(word);
+    }
+    run(*flags);
+  });
+}
+
+void add_translate(CLI::App& app) {
+  const auto flags = std::make_shared<TranslateFlags>();
+  CLI::App& command = *app.add_subcommand("translate", "Turn OpenCL C into a CUDA C++ file that nvcc builds");
+  add_source_options(command, flags->source);
+  command.add_option("--to", flags->target, "The language to write")
+      ->required()
+      ->check(CLI::IsMember({"cuda"}));
+  command.add_option("-o,--output", flags->output, "Write here instead of to stdout")->type_name("FILE");
+  command.callback([flags] { translate(*flags); });
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app{"Write a kernel once, run it on any GPU or CPU.", "kernwerk"};
+  app.set_version_flag("--version", "kernwerk " KERNWERK_VERSION);
+  app.require_subcommand(1);
+  app.footer("Any other NAME starts the program kernwerk-NAME: 'kernwerk ct' renders CT scans.");
+  add_devices(app);
+  add_run(app);
+  add_translate(app);
+
+  if (argc == 1) {
+    fmt::print(stderr, "{}", app.help());
+    return 2;
+  }
+  const std::string name = argv[1];
+  const auto is_named = [&](const CLI::App* command) { return command->check_name(name); };
+  if (!name.starts_with('-') && app.get_subcommands(is_named).empty()) {
+    start_external(name, argv + 1);
+    fmt::print(stderr, "kernwerk: '{0}' is no command, and there is no program kernwerk-{0}; see --help\n",
+               name);
+    return 2;
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout)) fail(ErrorKind::io, "cannot write to stdout");
+  return 0;
+}
+
+}  // namespace
+}  // namespace kernwerk::command
+
+int main(int argc, char** argv) {
+  try {
+    return kernwerk::command::dispatch(argc, argv);
+  } catch (const std::bad_alloc&) {
+    fmt::print(stderr, "kernwerk: out of host memory\n");
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "kernwerk: {}\n", error.what());
+  }
+  return 1;
+}

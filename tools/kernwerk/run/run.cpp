@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+
+#include "commands.hpp"
+#include "run/operand.hpp"
+#include "run/words.hpp"
+#include "runtime/library.hpp"
+#include "support/fail.hpp"
+
+namespace kernwerk::command {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>{Clock::now() - start}.count();
+}
+
+std::string declaration(const lang::Parameter& parameter) {
+  if (parameter.kind == lang::ParameterKind::opaque) return fmt::format("{} bytes", parameter.element.size);
+  return parameter.type_name + ' ' + parameter.name;
+}
+
+/// Runs `step`, and puts the kernel's and the parameter's name before what it throws.
+template <class Step>
+void for_parameter(const lang::KernelSignature& signature, std::size_t index, const Step& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    fail(error.kind(), "kernel {}, argument {} ({}): {}", signature.name, index + 1,
+         declaration(signature.parameters[index]), error.what());
+  }
+}
+
+std::vector<Operand> read_operands(const lang::KernelSignature& signature,
+                                   const std::vector<std::string>& words) {
+  if (words.size() != signature.parameters.size()) {
+    std::vector<std::string> declarations(signature.parameters.size());
+    std::ranges::transform(signature.parameters, declarations.begin(), declaration);
+    fail(ErrorKind::invalid_argument, "kernel {}({}) takes {} arguments, and got {}: {}", signature.name,
+         fmt::to_string(fmt::join(declarations, ", ")), declarations.size(), words.size(),
+         fmt::to_string(fmt::join(words, " ")));
+  }
+  std::vector<Operand> operands;
+  std::set<std::filesystem::path> outputs;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for_parameter(signature, i, [&] {
+      const Operand& operand = operands.emplace_back(signature.parameters[i], words[i]);
+      if (!operand.is_output()) return;
+      if (!outputs.insert(weakly_canonical(std::filesystem::absolute(operand.path()))).second) {
+        fail(ErrorKind::invalid_argument, "{} is already another argument's output", operand.path());
+      }
+    });
+  }
+  return operands;
+}
+
+/// Width first.
+std::vector<std::size_t> global_size(const RunFlags& flags, const Operand* first_input) {
+  if (!flags.global.empty()) return parse_lengths(flags.global);
+  if (!first_input) fail(ErrorKind::invalid_argument, "no input gives the range: add --global SIZE");
+  const Shape& elements = first_input->elements();
+  if (elements.empty()) return {1};
+  return {elements.rbegin(), elements.rend()};
+}
+
+std::array<std::size_t, 3> three(std::vector<std::size_t> lengths, std::size_t filler,
+                                 std::string_view flag) {
+  if (lengths.size() > 3) fail(ErrorKind::invalid_argument, "give {} with at most three lengths", flag);
+  lengths.resize(3, filler);
+  return {lengths[0], lengths[1], lengths[2]};
+}
+
+Range make_range(const RunFlags& flags, const std::vector<std::size_t>& global) {
+  const auto [width, height, depth] = three(global, 1, "--global");
+  Range range = global.size() == 1   ? Range{width}
+                : global.size() == 2 ? Range{width, height}
+                                     : Range{width, height, depth};
+  if (!flags.group.empty()) {
+    const auto [x, y, z] = three(parse_lengths(flags.group), 1, "--group");
+    range = range.group(x, y, z);
+  }
+  if (!flags.offset.empty()) {
+    const auto [x, y, z] = three(parse_lengths(flags.offset), 0, "--offset");
+    range = range.offset(x, y, z);
+  }
+  return range;
+}
+
+}  // namespace
+
+void run(const RunFlags& flags) {
+  const Context context{chosen_device(flags.device)};
+  const Queue queue{context, {.timing = true}};
+  ProgramOptions options = flags.source.program_options();
+  options.check_bounds = flags.check;
+
+  auto start = Clock::now();
+  const Kernel kernel = Program::from_file(context, flags.source.file, options).kernel(flags.kernel);
+  const double build_time = milliseconds_since(start);
+
+  const lang::KernelSignature& signature = signature_of(kernel);
+  std::vector<Operand> operands = read_operands(signature, flags.arguments);
+  const auto input = std::ranges::find_if(operands, &Operand::is_input);
+  const Operand* first_input = input == operands.end() ? nullptr : &*input;
+  const std::vector<std::size_t> global = global_size(flags, first_input);
+  const Range range = make_range(flags, global);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    for_parameter(signature, i, [&] { operands[i].complete(first_input, {global.rbegin(), global.rend()}); });
+  }
+
+  start = Clock::now();
+  std::vector<detail::Argument> arguments(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    for_parameter(signature, i, [&] { arguments[i] = operands[i].upload(queue); });
+  }
+  double transfer_time = milliseconds_since(start);
+
+  const Event launch =
+      detail::launch(queue, kernel, range, {.shared_bytes = parse_count(flags.shared_bytes)}, arguments);
+  queue.finish();
+
+  start = Clock::now();
+  for (Operand& operand : operands) {
+    if (operand.is_output()) operand.download(queue);
+  }
+  transfer_time += milliseconds_since(start);
+
+  fmt::print("{} over {} work-items on {} ({})\n", flags.kernel, fmt::join(global, "x"),
+             context.device().id(), context.device().name());
+  fmt::print("build {:.1f} ms, transfer {:.3f} ms, kernel {:.3f} ms\n", build_time, transfer_time,
+             launch.seconds() * 1e3);
+  for (const Operand& operand : operands) {
+    if (!operand.is_output()) continue;
+    operand.save();
+    fmt::print("wrote {}: {} ({})\n", operand.path(), name_of(operand.array().scalar),
+               fmt::join(operand.array().shape, ", "));
+  }
+}
+
+}  // namespace kernwerk::command
