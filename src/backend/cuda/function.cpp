@@ -23,7 +23,7 @@ class Parameters {
  private:
   std::array<std::byte, 1024> stack_;
   std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size()};
-  std::pmr::vector<void*> pointers_{&memory_};
+  std::pmr::vector<void*> pointers_{std::pmr::polymorphic_allocator<void*>{&memory_}};
   std::pmr::vector<std::uint64_t> words_{&memory_};
 };
 
