@@ -79,7 +79,7 @@ std::vector<std::string> nvrtc_flags(const Source& source, const Unit& unit) {
       fail(ErrorKind::build, "{}:1:1: error: unknown build option '{}'", source.file_name, flag);
     }
   }
-  std::vector<std::string> flags{"--std=c++17", "--disable-warnings"};
+  std::vector<std::string> flags{"--std=c++20", "--disable-warnings"};
   if (!has(source.flags, "-cl-fp32-correctly-rounded-divide-sqrt"))
     flags.insert(flags.end(), {"--prec-div=false", "--prec-sqrt=false"});
   if (has(source.flags, "-cl-denorms-are-zero") || has(source.flags, "-cl-fast-relaxed-math"))

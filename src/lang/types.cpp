@@ -70,11 +70,12 @@ Type Type::target() const { return shape->is_array() ? qualify(shape->element) :
 void Record::lay_out() {
   size = 0;
   alignment = std::max<std::uint64_t>(1, stated_alignment);
-  for (const Field& field : fields) {
-    const std::uint64_t step = is_packed || field.is_packed ? std::max<std::uint64_t>(1, field.type.alignment)
-                                                            : alignment_of(field.type);
+  for (Field& field : fields) {
+    const std::uint64_t step =
+        field.is_packed ? std::max<std::uint64_t>(1, field.type.alignment) : alignment_of(field.type);
     alignment = std::max(alignment, step);
-    size = is_union ? std::max(size, size_of(field.type)) : round_up(size, step) + size_of(field.type);
+    field.offset = is_union ? 0 : round_up(size, step);
+    size = std::max(size, field.offset + size_of(field.type));
   }
   size = round_up(size, alignment);
 }

@@ -66,6 +66,7 @@ struct Field {
   std::string_view name;  ///< Empty for an anonymous struct or union.
   Type type;
   bool is_packed = false;
+  std::uint64_t offset = 0;
 };
 
 struct Record {
@@ -75,12 +76,11 @@ struct Record {
   std::unordered_map<std::string_view, std::size_t> field_of;  ///< Also of the names inside anonymous fields.
   bool is_union = false;
   bool is_complete = false;
-  bool is_packed = false;
   std::uint16_t stated_alignment = 0;
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
 
-  /// Sets the size and alignment.
+  /// Sets the offsets, the size and the alignment.
   void lay_out();
 };
 

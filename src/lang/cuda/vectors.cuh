@@ -81,6 +81,18 @@ KW_FN Lanes<volatile T, T, I...> lanes(volatile Vec<T, N>& v) {
   return {v.s};
 }
 
+template <class T>
+struct Unaligned {
+  uchar bytes[sizeof(T)];
+  KW_FN operator T() const { return as<T>(*this); }
+  KW_FN void operator=(T value) { *this = as<Unaligned>(value); }
+};
+
+template <int... I, class T, int N>
+KW_FN Lanes<Unaligned<T>, T, I...> packed_lanes(volatile Vec<T, N>& v) {
+  return {(Unaligned<T>*)&v};
+}
+
 template <class T, int N>
 KW_FN Vec<T, N> current(const Vec<T, N>& place) {
   return place;

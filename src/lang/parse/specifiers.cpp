@@ -164,7 +164,7 @@ Type Parser::record_specifier() {
   if (record.fields.empty()) fail_at(keyword.where, "a {} needs a member", keyword.text);
   type->record->fields = std::move(record.fields);
   type->record->field_of = std::move(record.field_of);
-  type->record->is_packed = found.is_packed;
+  for (Field& field : type->record->fields) field.is_packed |= found.is_packed;
   type->record->stated_alignment = found.alignment;
   unit_.complete(type);
   return type;

@@ -95,6 +95,10 @@ Expr* Typing::condition(Expr* operand) {
 
 Expr* Typing::implicit(Expr* operand, Type to) {
   if (same_shape(operand->type, to)) return operand;
+  // NULL fits every address space only as long as it is not cast.
+  if (operand->type->is_pointer() && is_null_constant(*operand))
+    operand = unit_.integer(0, int_type(), operand->where);
+
   if (to->is_vector() && operand->type->is_scalar()) operand = implicit(operand, numeric_type(to->scalar));
   Expr* converted = unit_.make(ExprKind::convert, to.unqualified(), operand->where, {operand});
   converted->is_implicit = true;

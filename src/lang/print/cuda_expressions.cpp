@@ -22,10 +22,20 @@ bool may_differ_in_type(const Expr& expr) {
          (expr.kind == ExprKind::unary && expr.text == "!");
 }
 
-std::string lane_list(const Expr& swizzle) {
+/// A reference to a member of a packed struct would forget that it may be unaligned.
+bool is_packed(const Expr& expr) {
+  if (expr.kind == ExprKind::member)
+    return expr.operand().type->record->fields[expr.value].is_packed || is_packed(expr.operand());
+  const bool is_in_array =
+      expr.kind == ExprKind::index || (expr.kind == ExprKind::convert && expr.operand().type->is_array());
+  return is_in_array && is_packed(expr.operand());
+}
+
+/// The lanes that a swizzle chooses; all of any other vector.
+std::string lane_list(const Expr& expr) {
   std::string text;
-  for (int i = 0; i < swizzle.type->lanes; ++i)
-    text += fmt::format("{}{}", i > 0 ? ", " : "", swizzle.lane(i));
+  for (int i = 0; i < expr.type->lanes; ++i)
+    text += fmt::format("{}{}", i > 0 ? ", " : "", expr.kind == ExprKind::swizzle ? expr.lane(i) : i);
   return text;
 }
 
@@ -132,13 +142,11 @@ Code CudaPrinter::swizzle(const Expr& expr) {
 
 /// A vector, or some of its lanes, as the target of an assignment.
 Code CudaPrinter::lanes(const Expr& expr) {
-  if (expr.kind == ExprKind::swizzle) {
-    return {fmt::format("{}<{}>({})", library("lanes"), lane_list(expr), place(expr.operand()).text)};
-  }
-  if (!expr.type.is_volatile) return place(expr);
-  std::string all = "0";
-  for (int i = 1; i < expr.type->lanes; ++i) all += fmt::format(", {}", i);
-  return {fmt::format("{}<{}>({})", library("lanes"), all, place(expr).text)};
+  const bool is_swizzle = expr.kind == ExprKind::swizzle;
+  const Expr& whole = is_swizzle ? expr.operand() : expr;
+  if (!is_swizzle && !expr.type.is_volatile && !is_packed(whole)) return place(expr);
+  return {fmt::format("{}<{}>({})", library(is_packed(whole) ? "packed_lanes" : "lanes"), lane_list(expr),
+                      place(whole).text)};
 }
 
 Code CudaPrinter::call(const Expr& expr) {

@@ -105,6 +105,28 @@ std::string CudaPrinter::qualifiers(Type type) {
   return type.is_restrict && type->is_pointer() ? text + "__restrict__ " : text;
 }
 
+std::string CudaPrinter::aligned(const std::string& declaration, Type type) {
+  return type.alignment == 0 ? declaration : fmt::format("__align__({}) {}", alignment_of(type), declaration);
+}
+
+/// NVRTC ignores the `packed` attribute. So a record with a packed field is packed whole, and padded by hand.
+void CudaPrinter::define(const Record& record, const std::string& head) {
+  const bool is_packed = std::ranges::any_of(record.fields, &Field::is_packed);
+  std::string text = head + " {";
+  if (is_packed || record.stated_alignment != 0)
+    text.insert(text.find(' '), fmt::format(" alignas({})", record.alignment));
+  std::uint64_t end = 0;
+  for (std::size_t i = 0; i < record.fields.size(); ++i) {
+    const Field& each = record.fields[i];
+    for (; is_packed && end < each.offset; ++end) text += " char : 8;";
+    end = each.offset + size_of(each.type);
+    text += fmt::format(" {};", is_packed ? field(record, i) : aligned(field(record, i), each.type));
+  }
+  if (is_packed) out_.line("#pragma pack(push, 1)");
+  out_.write(record.where, fmt::format("{} }}; static_assert(sizeof({}) == {});", text, head, record.size));
+  if (is_packed) out_.line("#pragma pack(pop)");
+}
+
 std::string CudaPrinter::constant(const Object& object) {
   is_in_constant_ = true;
   const std::string text = Printer::variable(object);

@@ -20,6 +20,8 @@ class CudaPrinter : Printer {
   bool is_reserved(std::string_view word) const override;
   std::string simple_type(Type type) override;
   std::string qualifiers(Type type) override;
+  std::string aligned(const std::string& declaration, Type type) override;
+  void define(const Record& record, const std::string& head) override;
   std::string variable(const Object& object) override;
   bool can_declare_in_head(const Stmt& loop) const override;
   void statement(const Stmt& stmt) override;

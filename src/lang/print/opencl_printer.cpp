@@ -56,6 +56,20 @@ class OpenClPrinter : Printer {
     return type.is_restrict && type->is_pointer() ? text + "restrict " : text;
   }
 
+  std::string aligned(const std::string& declaration, Type type) override {
+    return type.alignment == 0 ? declaration
+                               : fmt::format("{} __attribute__((aligned({})))", declaration, type.alignment);
+  }
+
+  void define(const Record& record, const std::string& head) override {
+    std::string text = head + " {";
+    for (std::size_t i = 0; i < record.fields.size(); ++i) {
+      text += fmt::format(" {}{};", aligned(field(record, i), record.fields[i].type),
+                          record.fields[i].is_packed ? " __attribute__((packed))" : "");
+    }
+    out_.write(record.where, aligned(text + " }", {.alignment = record.stated_alignment}) + ';');
+  }
+
   std::string list(const Expr& expr) override {
     std::vector<std::string> parts;
     for (std::size_t i = 0; i < expr.operands.size(); ++i) {
@@ -104,7 +118,9 @@ class OpenClPrinter : Printer {
         return swizzle(expr);
       case ExprKind::literal: {
         const std::string value = operand(expr.operand());
-        return {'(' + type_text(expr.type) + ')' +
+        // Clang 14 gives an array literal no address space unless it is stated.
+        const bool is_table = expr.type->is_array() && !innermost(expr.type)->is_pointer();
+        return {(is_table ? "(__private " : "(") + type_text(expr.type) + ')' +
                 (expr.operand().kind == ExprKind::list ? value : '{' + value + '}')};
       }
       case ExprKind::call: {

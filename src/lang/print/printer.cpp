@@ -18,10 +18,6 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
-std::string alignment_attribute(Type type) {
-  return type.alignment == 0 ? "" : fmt::format(" __attribute__((aligned({})))", type.alignment);
-}
-
 std::string Printer::unused_name(std::string_view word) const {
   std::string text = std::string{word} + '_';
   while (unit_.names.contains(text)) text += '_';
@@ -56,17 +52,13 @@ void Printer::records() {
         keeps_name ? name(record->name) : fmt::format("__kw_type{}_{}", record_names_.size(), record->name);
     out_.line((record_names_[record] = (record->is_union ? "union " : "struct ") + tag) + ';');
   }
-  for (const Record* record : unit_.records) {
-    out_.write(record->where, record_names_.at(record) + " {");
-    for (std::size_t i = 0; i < record->fields.size(); ++i) {
-      Type type = record->fields[i].type;
-      type.is_const = false;  // In C++ it would take away the struct's assignment.
-      out_.append(fmt::format(" {}{}{};", declare(type, field_name(*record, i)), alignment_attribute(type),
-                              record->fields[i].is_packed ? " __attribute__((packed))" : ""));
-    }
-    out_.append(fmt::format(" }}{}{};", record->is_packed ? " __attribute__((packed))" : "",
-                            alignment_attribute({.alignment = record->stated_alignment})));
-  }
+  for (const Record* record : unit_.records) define(*record, record_names_.at(record));
+}
+
+std::string Printer::field(const Record& record, std::size_t number) {
+  Type type = record.fields[number].type;
+  type.is_const = false;  // In C++ it would take away the struct's assignment.
+  return declare(type, field_name(record, number));
 }
 
 Code Printer::integer(std::uint64_t value, Type type, bool as_hex) {
@@ -116,10 +108,9 @@ Code Printer::infix(const Expr& expr, const std::string& right) {
 
 Code Printer::member(const Expr& expr) {
   const Expr& base = expr.operand();
-  const std::string field = field_name(*base.type->record, expr.value);
-  if (base.kind == ExprKind::dereference)
-    return {operand(base.operand(), precedence::postfix) + "->" + field};
-  return {place(base).at(precedence::postfix) + '.' + field};
+  const std::string word = field_name(*base.type->record, expr.value);
+  if (base.kind == ExprKind::dereference) return {operand(base.operand(), precedence::postfix) + "->" + word};
+  return {place(base).at(precedence::postfix) + '.' + word};
 }
 
 Code Printer::expression(const Expr& expr) {
@@ -171,7 +162,7 @@ Code Printer::expression(const Expr& expr) {
 }
 
 std::string Printer::variable(const Object& object) {
-  std::string text = declare(object.type, name(object.name)) + alignment_attribute(object.type);
+  std::string text = aligned(declare(object.type, name(object.name)), object.type);
   return object.initializer ? text + " = " + operand(*object.initializer) : text;
 }
 

@@ -31,6 +31,10 @@ class Printer {
   virtual std::string simple_type(Type type) = 0;
   /// Each followed by a space.
   virtual std::string qualifiers(Type type) = 0;
+  /// The declaration, with the type's stated alignment if it has one.
+  virtual std::string aligned(const std::string& declaration, Type type) = 0;
+  /// Writes the definition of a struct or union. `head` is the keyword and the tag.
+  virtual void define(const Record& record, const std::string& head) = 0;
   virtual std::string list(const Expr& expr) = 0;
   virtual Code expression(const Expr& expr);
   /// The expression where it is assigned to, or where a part or the address of it is taken.
@@ -50,6 +54,7 @@ class Printer {
   std::string declare(Type type, std::string declarator);
   std::string type_text(Type type) { return declare(type, ""); }
   std::string field_name(const Record& record, std::size_t field) const;
+  std::string field(const Record& record, std::size_t number);
   std::string operand(const Expr& expr, int least = precedence::assignment) {
     return expression(expr).at(least);
   }
@@ -75,7 +80,5 @@ class Printer {
 };
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
-/// The attribute for a type whose alignment is stated, with a space before it; otherwise nothing.
-std::string alignment_attribute(Type type);
 
 }  // namespace kernwerk::lang
