@@ -2,8 +2,8 @@
 
 // What the runtime passes to a translated kernel.
 //
-// On CUDA, the user's parameters come first and in order. A local pointer is a uint32 byte offset into dynamic
-// shared memory, a multiple of `local_alignment`; an image is a CudaImage; a sampler is a uint32 of
+// On CUDA, the user's parameters come first and in order. A local pointer is a uint32 byte offset into
+// dynamic shared memory, a multiple of `local_alignment`; an image is a CudaImage; a sampler is a uint32 of
 // `sampler_bits`. One CudaLaunch follows. A kernel that does not use groups returns at once past `threads`.
 //
 // On OpenCL, the user's parameters come first, unchanged. Then follow, each a ulong: a byte offset for each
@@ -21,8 +21,8 @@ namespace kernwerk::lang {
 
 inline constexpr std::size_t local_alignment = 128;
 
-/// A range past the grid limits runs as several grids, so the kernel cannot rely on gridDim. Unused dimensions
-/// have size 1 and offset 0.
+/// A range past the grid limits runs as several grids, so the kernel cannot rely on gridDim. Unused
+/// dimensions have size 1 and offset 0.
 struct CudaLaunch {
   std::array<std::uint64_t, 3> first_id;  ///< The global id of this grid's first thread, offset included.
   std::array<std::uint64_t, 3> global_size;
@@ -30,26 +30,28 @@ struct CudaLaunch {
   std::array<std::uint64_t, 3> first_group;
   std::array<std::uint64_t, 3> group_count;
   std::uint32_t dimensions;
-  std::array<std::uint32_t, 3> threads;  ///< How many of this grid's threads are wanted. It has under 2^32 a side.
+  std::array<std::uint32_t, 3>
+      threads;  ///< How many of this grid's threads are wanted. It has under 2^32 a side.
 };
 
 /// The values of the CLK_ macros, as Clang has them.
 namespace sampler_bits {
 inline constexpr std::uint32_t normalized = 1;
-inline constexpr std::uint32_t address_none = 0, clamp_to_edge = 2, clamp = 4, repeat = 6, mirrored_repeat = 8;
+inline constexpr std::uint32_t address_none = 0, clamp_to_edge = 2, clamp = 4, repeat = 6,
+                               mirrored_repeat = 8;
 inline constexpr std::uint32_t nearest = 0x10, linear = 0x20;
 }  // namespace sampler_bits
 
 struct CudaImage {
   /// Texture objects; add 6 for linear filtering. 0 and 1 take pixel coordinates (edge or none, border);
-  /// 2 to 5 take normalised ones (edge or none, border, repeat, mirrored). Normalised and half channels read as
-  /// floats, integer ones as 32-bit integers. A d1_buffer image has only texture 0, over linear memory.
+  /// 2 to 5 take normalised ones (edge or none, border, repeat, mirrored). Normalised and half channels read
+  /// as floats, integer ones as 32-bit integers. A d1_buffer image has only texture 0, over linear memory.
   std::array<std::uint64_t, 12> textures;
-  std::uint64_t surface;                ///< For a d1_buffer image, the address of its pixels.
-  std::array<std::int32_t, 3> extent;   ///< Width, height, depth; 1 where unused.
-  std::int32_t layers;                  ///< Of an array image.
-  std::int32_t channel_order;           ///< CL_R, CL_RG or CL_RGBA, which the CLK_ macros equal.
-  std::int32_t channel_type;            ///< CL_UNORM_INT8 and so on, likewise.
+  std::uint64_t surface;               ///< For a d1_buffer image, the address of its pixels.
+  std::array<std::int32_t, 3> extent;  ///< Width, height, depth; 1 where unused.
+  std::int32_t layers;                 ///< Of an array image.
+  std::int32_t channel_order;          ///< CL_R, CL_RG or CL_RGBA, which the CLK_ macros equal.
+  std::int32_t channel_type;           ///< CL_UNORM_INT8 and so on, likewise.
 };
 
 /// The first bad access, written by the work-item that turns `claimed` from 0 to 1.

@@ -28,8 +28,8 @@ enum class ImageKind { d1, d2, d3, d1_array, d2_array, d1_buffer };
 struct Parameter {
   std::string name;
   ParameterKind kind = ParameterKind::value;
-  ElementType element;    ///< Of the value, or of what the pointer points to. A 3-vector has the size of 4.
-  std::string type_name;  ///< For messages: "__global const float4*".
+  ElementType element;     ///< Of the value, or of what the pointer points to. A 3-vector has the size of 4.
+  std::string type_name;   ///< For messages: "__global const float4*".
   bool read_only = false;  ///< A pointer to const, or an image that is read.
   ImageKind image = ImageKind::d2;
 };

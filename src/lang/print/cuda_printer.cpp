@@ -260,6 +260,9 @@ void CudaPrinter::print(Translation& translation) {
   std::string& text = translation.text;
   text = "// Translated from OpenCL C by kernwerk.\n";
   if (unit_.forbids_contraction) text += "// FP_CONTRACT is off: compile this with --fmad=false.\n";
+  if (options_.is_standalone && std::ranges::any_of(translation.kernels, &KernelSignature::prints)) {
+    text += "\n#ifndef __CUDACC_RTC__\n#include <stdio.h>\n#endif\n";
+  }
   text += '\n' + cuda_library(library_names_, lanewise_names_) + "\nnamespace kernwerk_program {\n";
   for (const auto& [word, meaning] : aliases_) text += fmt::format("using {} = {};\n", word, meaning);
   if (uses_dynamic_shared_)
