@@ -1,0 +1,57 @@
+# What ./start, ./test and .ci/run share. They set $root first. Everything here speaks on stderr.
+# shellcheck shell=bash disable=SC2034,SC2154
+
+core_packages=(g++ cmake ninja-build pkgconf opencl-c-headers libfmt-dev nlohmann-json3-dev libxxhash-dev
+  libcli11-dev libstb-dev)
+ct_packages=(libnifti2-dev libznz-dev zlib1g-dev)
+pocl_packages=(pocl-opencl-icd)
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+# Installs those of the Debian or Ubuntu packages that are missing.
+need() {
+  if ! command -v apt-get >/dev/null; then
+    say "This system has no apt-get. Going on in the hope that it has the likes of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *[ih]i* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "There is no sudo. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with ${as_root[*]/%/ }apt-get: ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update >&2 </dev/null || say "Some package lists are out of date; trying with them."
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null ||
+    die "Could not install: ${missing[*]}"
+}
+
+# configure FOLDER NAME=VALUE...: runs CMake, unless the folder is already set up with these settings.
+configure() {
+  local folder=$1 setting stale='' fresh=()
+  shift
+  [[ -e $folder/build.ninja || -e $folder/Makefile ]] || stale=yes
+  for setting; do
+    grep -qsx "${setting%%=*}:[A-Z]*=${setting#*=}" "$folder/CMakeCache.txt" || stale=yes
+  done
+  # A cache that moved with its checkout is of no use.
+  [[ $(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$folder/CMakeCache.txt" 2>/dev/null) -ef $root ]] ||
+    fresh=(--fresh) stale=yes
+  [[ $stale ]] || return 0
+  CMAKE_GENERATOR=Ninja cmake "${fresh[@]}" -S "$root" -B "$folder" --log-level=WARNING "${@/#/-D}" >/dev/null
+}
+
+# build FOLDER TARGET...
+build() {
+  cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:2}" </dev/null |
+    sed -u '/^ninja: no work to do/d; /Re-checking globbed/d' >&2
+}

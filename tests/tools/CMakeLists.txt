@@ -1,0 +1,22 @@
+if(NOT KERNWERK_TOOLS)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+kernwerk_test(command SOURCES command_test.cpp package_test.cpp
+              LIBRARIES kernwerk_test_support kernwerk_internal PkgConfig::stb)
+add_dependencies(test_command kernwerk kernwerk_command vector_add)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set_source_files_properties(package_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "CMAKE=\"${CMAKE_COMMAND}\";GENERATOR=\"${CMAKE_GENERATOR}\";COMPILER=\"${CMAKE_CXX_COMPILER}\";\
+FLAGS=\"${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}\";SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";\
+BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+if(KERNWERK_CT)
+  kernwerk_test(ct SOURCES ct_test.cpp LIBRARIES kernwerk_ct_io kernwerk_test_support)
+  target_include_directories(test_ct SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}")
+  target_compile_definitions(test_ct PRIVATE SCANS_DIR="${PROJECT_SOURCE_DIR}/../shared/data/ct")
+  add_dependencies(test_ct kernwerk-ct kernwerk_command)
+  add_dependencies(test_command kernwerk-ct)
+endif()

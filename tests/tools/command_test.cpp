@@ -1,0 +1,325 @@
+#include <gmock/gmock.h>
+#include <stb_image.h>
+#include <stb_image_write.h>
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "support/devices.hpp"
+#include "support/files.hpp"
+
+namespace kernwerk::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+// One file for all tests, so that it is compiled once.
+constexpr std::string_view kernels = R"(
+kernel void scale(global const float* in, global float* out, float factor) {
+  size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+  out[i] = in[i] * factor;
+}
+kernel void translate(global float3* points, float3 by) { points[get_global_id(0)] += by; }
+kernel void ids(global long* out, char small, ulong large) {
+  size_t x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+  out[y * get_global_size(0) + x] = get_global_id(0) + 10 * get_global_id(1) + small + (large - 0xfffffffffffffffeul);
+}
+kernel void reverse(global int* values, local int* tile) {
+  tile[get_local_id(0)] = values[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  values[get_global_id(0)] = tile[get_local_size(0) - 1 - get_local_id(0)];
+}
+kernel void green(global const uchar4* in, global uchar* out) {
+  size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+  out[i] = in[i].y;
+}
+kernel void shift(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) {
+  int2 at = (int2)((int)get_global_id(0), (int)get_global_id(1));
+  write_imagef(out, at, read_imagef(in, sampler, at + (int2)(1, 0)));
+}
+typedef struct { int count; float weight; } Entry;
+kernel void weigh(global float* out, Entry entry) { out[0] = entry.count * entry.weight; }
+)";
+
+template <class T>
+std::string bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+std::string npy(const std::string& type, const std::string& shape, const std::string& values,
+                const std::string& fortran_order = "False") {
+  const std::string header =
+      "{'descr': '" + type + "', 'fortran_order': " + fortran_order + ", 'shape': " + shape + ", }\n";
+  return std::string{"\x93NUMPY\1\0", 8} + static_cast<char>(header.size()) + '\0' + header + values;
+}
+
+template <class T>
+std::vector<T> npy_values(const std::string& path, const std::string& type, const std::string& shape) {
+  const std::string file = read_file(path);
+  const std::size_t start = file.find('\n') + 1;
+  EXPECT_EQ(start % 64, 0);
+  EXPECT_THAT(file.substr(0, start), HasSubstr("'" + type + "', 'fortran_order': False, 'shape': " + shape));
+  std::vector<T> values((file.size() - start) / sizeof(T));
+  std::copy(&file[start], &file[file.size()], reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
+/// Width, height and channels, and then the samples.
+std::vector<int> picture(const std::string& path) {
+  std::vector<int> result(3);
+  stbi_uc* samples = stbi_load(path.c_str(), &result[0], &result[1], &result[2], 0);
+  if (samples) result.insert(result.end(), samples, samples + result[0] * result[1] * result[2]);
+  stbi_image_free(samples);
+  return result;
+}
+
+Outcome command(Words words, const Words& environment = {}) {
+  words.insert(words.begin(), built_program("kernwerk"));
+  return run_program(words, environment);
+}
+
+testing::AssertionResult succeeded(const Outcome& outcome) {
+  return testing::AssertionResult{outcome.status == 0} << "status " << outcome.status << ": " << outcome.err;
+}
+
+testing::AssertionResult refused(const Outcome& outcome, const Words& parts) {
+  const bool named =
+      std::ranges::all_of(parts, [&](auto& part) { return outcome.err.find(part) != part.npos; });
+  return testing::AssertionResult{named && (outcome.status == 1 || outcome.status == 2)}
+         << "status " << outcome.status << ": " << outcome.err;
+}
+
+/// Works in a folder of its own, with the file names that a user would type.
+class InScratchFolder {
+ protected:
+  InScratchFolder() {
+    std::filesystem::current_path(scratch_.path());
+    write("k.cl", kernels);
+    write("a.npy", npy("<f4", "(2, 3)", bytes_of<float>({1, 2, 3, 4, 5, 6})));
+  }
+  ~InScratchFolder() { std::filesystem::current_path(previous_); }
+
+  void write(const std::string& name, std::string_view bytes) const { scratch_.write(name, bytes); }
+
+ private:
+  std::filesystem::path previous_ = std::filesystem::current_path();
+  ScratchFolder scratch_;
+};
+
+class RunCommand : public DeviceTest, protected InScratchFolder {
+ protected:
+  static Outcome run(Words words, const std::string& file = "k.cl") {
+    words.insert(words.begin(), {"run", "--device", GetParam(), file});
+    return command(words);
+  }
+};
+KERNWERK_ON_EVERY_DEVICE(RunCommand);
+
+class Command : public testing::Test, protected InScratchFolder {
+ protected:
+  static Outcome run(Words words) {
+    words.insert(words.begin(), {"run", "k.cl"});
+    return command(words);
+  }
+};
+
+TEST_P(RunCommand, ShapesTheOutputLikeTheFirstInputAndReportsTimes) {
+  const Outcome outcome = run({"scale", "--global", "6", "a.npy", "out=b,c.npy", "-.5"});
+  ASSERT_TRUE(succeeded(outcome));
+  EXPECT_THAT(npy_values<float>("b,c.npy", "<f4", "(2, 3, )"), ElementsAre(-.5, -1, -1.5, -2, -2.5, -3));
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("build [0-9.]+ ms, transfer [0-9.]+ ms, kernel [0-9.]+ ms"));
+}
+
+TEST_P(RunCommand, ShapesTheOutputLikeTheRangeOrAsGiven) {
+  ASSERT_TRUE(succeeded(
+      run({"ids", "--global", "3x2", "--offset", "1x2", "out=b.npy", "-100", "18446744073709551615"})));
+  EXPECT_THAT(npy_values<long>("b.npy", "<i8", "(2, 3, )"), ElementsAre(-78, -77, -76, -68, -67, -66));
+  ASSERT_TRUE(succeeded(run({"scale", "a.npy", "out=b.npy,4x2", "1e1"})));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 4, )"), ElementsAre(10, 20, 30, 40, 50, 60, 0, 0));
+}
+
+TEST_P(RunCommand, RunsNothingOverAnEmptyArray) {
+  write("a.npy", npy("<f4", "(0,)", ""));
+  ASSERT_TRUE(succeeded(run({"scale", "a.npy", "out=b.npy", "2"})));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(0, )"), ElementsAre());
+}
+
+TEST_P(RunCommand, UpdatesPackedThreeVectorsInPlace) {
+  ASSERT_TRUE(succeeded(run({"translate", "inout=a.npy", "10,20,30"})));
+  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3, )"), ElementsAre(11, 22, 33, 14, 25, 36));
+}
+
+TEST_P(RunCommand, TakesLocalMemoryAndStructs) {
+  write("v.npy", npy("<i4", "(6,)", bytes_of<int>({1, 2, 3, 4, 5, 6})));
+  ASSERT_TRUE(succeeded(run({"reverse", "--group", "3", "inout=v.npy", "local=3"})));
+  EXPECT_THAT(npy_values<int>("v.npy", "<i4", "(6, )"), ElementsAre(3, 2, 1, 6, 5, 4));
+  write("entry.npy", npy("|u1", "(8,)", bytes_of<int>({3}) + bytes_of<float>({1.5})));
+  ASSERT_TRUE(succeeded(run({"weigh", "--global", "1", "out=w.npy", "entry.npy"})));
+  EXPECT_THAT(npy_values<float>("w.npy", "<f4", "(1, )"), ElementsAre(4.5));
+}
+
+TEST_P(RunCommand, ReadsAndWritesPictures) {
+  const std::vector<stbi_uc> rgb{10, 20, 30, 40, 50, 60};
+  stbi_write_png("in.PNG", 2, 1, 3, rgb.data(), 0);
+  ASSERT_TRUE(succeeded(run({"green", "in.PNG", "out=grey.png"})));
+  EXPECT_THAT(picture("grey.png"), ElementsAre(2, 1, 1, 20, 50));
+  ASSERT_TRUE(succeeded(run({"scale", "--global", "6", "in.PNG", "out=bright.png", "5"})));
+  EXPECT_THAT(picture("bright.png"), ElementsAre(2, 1, 3, 50, 100, 150, 200, 250, 255));
+  if (!device().properties().images) return;
+  ASSERT_TRUE(succeeded(run({"shift", "in.PNG", "sampler=nearest,edge", "out=shifted.png"})));
+  EXPECT_THAT(picture("shifted.png"), ElementsAre(2, 1, 4, 40, 50, 60, 255, 40, 50, 60, 255));
+}
+
+TEST_P(RunCommand, PassesDefinesAndIncludePathsAndPlacesErrors) {
+  std::filesystem::create_directory("more");
+  write("more/base.h", "#define BASE 40\n");
+  write("d.cl", "#include \"base.h\"\nkernel void k(global int* out) {\n  out[0] = BASE + STEP + ON;\n}\n");
+  ASSERT_TRUE(succeeded(run({"-I", "more", "-DSTEP=1", "-D", "ON", "k", "--global=1", "out=b.npy"}, "d.cl")));
+  EXPECT_THAT(npy_values<int>("b.npy", "<i4", "(1, )"), ElementsAre(42));
+  EXPECT_TRUE(refused(run({"-Imore", "k", "--global", "1", "out=b.npy"}, "d.cl"), {"d.cl:3:19", "STEP"}));
+}
+
+TEST_P(RunCommand, CheckNamesTheBadAccessAndWritesNothing) {
+  EXPECT_TRUE(
+      refused(run({"scale", "--check", "--global", "7", "a.npy", "out=b.npy,7", "1"}), {"k.cl:4", "in"}));
+  EXPECT_FALSE(std::filesystem::exists("b.npy"));
+}
+
+TEST_P(RunCommand, RunsCudaAndPtxOrSaysThatItCannot) {
+  write("k.cu", R"(
+template <class T, int N> __global__ void times(const T* in, T* out) {
+  extern __shared__ float staged[];
+  staged[threadIdx.x] = in[threadIdx.x];
+  out[threadIdx.x] = N * staged[threadIdx.x];
+})");
+  write("k.ptx", R"(.version 7.0
+.target sm_52
+.address_size 64
+.visible .entry put(.param .u64 in, .param .u64 out, .param .f32 value) {
+  .reg .u64 address;
+  .reg .f32 number;
+  ld.param.u64 address, [out];
+  ld.param.f32 number, [value];
+  st.f32 [address], number;
+  ret;
+}
+)");
+  const Outcome cuda = run(
+      {"times<float, 4>", "--global", "6", "--group", "6", "--shared", "24", "a.npy", "out=b.npy"}, "k.cu");
+  if (!device().properties().cuda_kernels) {
+    EXPECT_TRUE(refused(cuda, {"CUDA"}));
+    return;
+  }
+  ASSERT_TRUE(succeeded(cuda));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 3, )"), ElementsAre(4, 8, 12, 16, 20, 24));
+  ASSERT_TRUE(succeeded(run({"put", "--global", "1", "a.npy", "out=b.npy,2", "2.5"}, "k.ptx")));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, )"), ElementsAre(2.5, 0));
+}
+
+TEST_F(Command, ReadsNpyInFortranAndBigEndianOrder) {
+  std::string big;
+  std::vector<float> expected(24);
+  for (int fortran = 0; fortran < 24; ++fortran) {
+    const int c = fortran % 2 * 12 + fortran / 2 % 3 * 4 + fortran / 6;
+    const std::string value = bytes_of<float>({expected[Size{c}] = static_cast<float>(c) + .1f});
+    big.append(value.rbegin(), value.rend());
+  }
+  write("a.npy", npy(">f4", "(2L, 3L, 4L)", big, "True"));
+  ASSERT_TRUE(succeeded(run({"scale", "--global", "24", "a.npy", "out=b.npy", "1"})));
+  EXPECT_EQ(npy_values<float>("b.npy", "<f4", "(2, 3, 4, )"), expected);
+}
+
+TEST_F(Command, RefusesBadFilesByNameAndKeepsTheOldOutput) {
+  const std::string good = read_file("a.npy");
+  const std::vector<stbi_uc> grey(64 * 64, 77);
+  stbi_write_png("whole.png", 64, 64, 1, grey.data(), 0);
+  stbi_write_jpg("whole.jpg", 64, 64, 1, grey.data(), 90);
+  ASSERT_TRUE(succeeded(run({"scale", "--global", "192x64", "whole.jpg", "out=b.jpeg", "2"})));
+  EXPECT_NEAR(picture("b.jpeg").back(), 154, 1);
+
+  write("b.npy", "old");
+  const auto cut = [](const std::string& bytes) { return bytes.substr(0, bytes.size() - 20); };
+  for (const Words& file :
+       std::vector<Words>{{"x.npy", cut(good), "cut short"},
+                          {"x.npy", good.substr(0, 30), "cut short"},
+                          {"x.npy", "", "cut short"},
+                          {"x.npy", "1,2,3,4,5,6,7,8\n", "not a .npy"},
+                          {"x.npy", npy("<f8", "(1,)", bytes_of<double>({1})), "float64"},
+                          {"x.npy", npy("|O", "(1,)", ""), "type"},
+                          {"x.npy", npy("<f4", "(-1,)", ""), "shape"},
+                          {"x.npy", npy("<f4", "(4294967296, 4294967296)", ""), "too large"},
+                          {"x.png", cut(read_file("whole.png")), "cut short"},
+                          {"x.jpg", cut(read_file("whole.jpg")), "cut short"}}) {
+    write(file[0], file[1]);
+    EXPECT_TRUE(refused(run({"scale", file[0], "out=b.npy", "1"}), {"scale", "in)", file[0], file[2]}));
+  }
+  EXPECT_EQ(read_file("b.npy"), "old");
+}
+
+TEST_F(Command, RefusesBadArgumentsByParameter) {
+  const std::vector<std::pair<Words, Words>> cases{
+      {{"scale", "a.npy", "out=b.npy"}, {"3 arguments", "factor"}},
+      {{"scale", "2", "out=b.npy", "1"}, {"in)", ".npy"}},
+      {{"scale", "none.npy", "out=b.npy", "1"}, {"none.npy"}},
+      {{"scale", "a.npy", "out=b.npy", "2,5"}, {"factor", "decimal"}},
+      {{"scale", "a.npy", "out=b.npy", "1e50"}, {"factor", "range"}},
+      {{"scale", "out=b.npy", "a.npy", "1"}, {"in)", "only reads"}},
+      {{"scale", "a.npy", "out=none/b.npy", "1"}, {"none/b.npy"}},
+      {{"scale", "a.npy", "out=b.png,6", "1"}, {"b.png", "height"}},
+      {{"scale", "a.npy", "out=b.npy", "1", "--global", "-6"}, {"-6"}},
+      {{"scale", "a.npy", "out=b.npy", "1", "--globl", "6"}, {"--globl"}},
+      {{"ids", "out=b.npy", "1", "1"}, {"--global"}},
+      {{"ids", "--global", "1", "out=b.npy", "128", "1"}, {"small", "range"}},
+      {{"ids", "--global", "1", "out=b.npy", "1", "2.5"}, {"large", "whole"}},
+      {{"absent"}, {"absent", "scale"}}};
+  for (const auto& [words, parts] : cases) EXPECT_TRUE(refused(run(words), parts)) << parts[0];
+  EXPECT_FALSE(std::filesystem::exists("b.npy"));
+}
+
+TEST_F(Command, ListsTheDevicesThatTheLibraryFinds) {
+  const std::string text = command({"devices"}).out;
+  const auto listed = nlohmann::json::parse(command({"devices", "--json"}).out).at("devices");
+  ASSERT_EQ(listed.size(), devices().size());
+  for (const auto& entry : listed) {
+    const Device device = find_device(entry.at("id").get<std::string>());
+    EXPECT_EQ(entry.at("max_group_size"), device.properties().max_group_size);
+    EXPECT_EQ(entry.at("default"), device.id() == default_device().id());
+    EXPECT_THAT(text, HasSubstr(device.name()));
+  }
+}
+
+TEST_F(Command, SaysWhatToInstallWithoutDevices) {
+  std::filesystem::create_directory("empty");
+  const Outcome outcome = command({"devices"}, {"OCL_ICD_VENDORS=./empty/", "CUDA_VISIBLE_DEVICES=-1"});
+  EXPECT_TRUE(succeeded(outcome));
+  EXPECT_THAT(outcome.out, HasSubstr("pocl"));
+}
+
+TEST_F(Command, TranslatesToStdoutOrAFile) {
+  const Outcome outcome = command({"translate", "k.cl", "--to", "cuda"});
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("__global__ .*scale\\("));
+  ASSERT_TRUE(succeeded(command({"translate", "k.cl", "--to", "cuda", "-o", "k.cu"})));
+  EXPECT_EQ(read_file("k.cu"), outcome.out);
+  EXPECT_TRUE(refused(command({"translate", "k.cl", "--to", "cuda", "-o", "./k.cl"}), {"source"}));
+  write("bad.cl", "kernel void k() {\n  int x = ;\n}\n");
+  EXPECT_TRUE(refused(command({"translate", "bad.cl", "--to", "cuda", "-o", "k.cu"}), {"bad.cl:2:11"}));
+  EXPECT_EQ(read_file("k.cu"), outcome.out);
+}
+
+TEST_F(Command, StartsOtherProgramsByName) {
+  write("kernwerk-echo", "#!/bin/sh\nprintf '[%s]' \"$@\"\nexit 7\n");
+  std::filesystem::permissions("kernwerk-echo", std::filesystem::perms::owner_all);
+  const Outcome outcome =
+      command({"echo", "a b", "--help"}, {"PATH=" + std::filesystem::current_path().string()});
+  EXPECT_EQ(outcome.out, "[a b][--help]");
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_TRUE(refused(command({"nonesuch"}), {"kernwerk-nonesuch"}));
+  EXPECT_THAT(command({"--version"}).out, testing::MatchesRegex("kernwerk [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+}  // namespace
+}  // namespace kernwerk::test
