@@ -163,12 +163,16 @@ constant float scale = 2.5f;
 constant float2 derived = (float2)(scale, 1 / scale) * 2.0f;
 constant int primes[] = {2, 3, 5, 7};
 constant int* constant third = &primes[2];
+constant struct Inner one_record = {{4, 5, 6}};
+constant short* constant inside = one_record.a + 1;
+constant float* constant of_scale = &scale;
 constant float extremes[] = {INFINITY, -FLT_MAX, 1e-45f};
 constant char greeting[] = "hi";
 
 TEST(constants) {
   constant short own[2] = {-1, 300};
   CHECK(derived.x == 5 && third[one] == 7 && own[one] == 300 && greeting[one] == 'i' && "xyz"[one] == 'y');
+  CHECK(inside[one] == 6 && of_scale == &scale);
   CHECK(isinf(extremes[one - 1]) && extremes[one] < -3e38f && as_int(extremes[2 * one]) == 1);
   CHECK(0x7fffffff + 1u == 0x80000000 && -0x80000000 > 0 && -2147483648 < 0 && 010 == 8 && 0x1p-1f == .5f);
 }

@@ -94,8 +94,7 @@ Stmt* Parser::hinted_statement() {
     found.unroll = 1;
   }
   Stmt* stmt = statement();
-  if (!stmt->is_loop() && (found.unroll || token.kind == TokenKind::pragma))
-    fail_at(token.where, "this hint must come before a loop");
+  if (!stmt->is_loop()) return stmt;
   if (found.unroll) stmt->unroll = found.unroll;
   if (token.text.starts_with("clang")) stmt->loop_pragmas.push_back(token.text);
   return stmt;

@@ -53,7 +53,10 @@ std::vector<int> chosen_lanes(std::string_view name, int lanes) {
     return chosen;
   }
   const bool is_numbered = name[0] == 's' || name[0] == 'S';
-  const std::string_view letters = is_numbered ? "0123456789abcdef0123456789ABCDEF" : "xyzw";
+  const bool is_colour = name.find_first_not_of("rgba") == std::string_view::npos;
+  const std::string_view letters = is_numbered ? "0123456789abcdef0123456789ABCDEF"
+                                   : is_colour ? "rgba"
+                                               : "xyzw";
   for (const char letter : name.substr(is_numbered ? 1 : 0)) {
     const auto lane = letters.find(letter);
     if (lane == std::string_view::npos || static_cast<int>(lane % 16) >= lanes) return {};

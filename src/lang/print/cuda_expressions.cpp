@@ -5,6 +5,7 @@
 #include "lang/constant.hpp"
 #include "lang/parse/builtins.hpp"
 #include "lang/print/cuda_printer.hpp"
+#include "lang/print/printf.hpp"
 
 namespace kernwerk::lang {
 namespace {
@@ -65,19 +66,7 @@ Code CudaPrinter::aggregate(const Expr& value) {
   return {fmt::format("{}<{}>{{{}}}", library("Box"), type_text(value.type.unqualified()), converted(value))};
 }
 
-/// C++ reads no constant's value while it initialises another, unless it is an integer.
-Code CudaPrinter::fold(const Expr& initializer) {
-  if (const auto value = integer_value(initializer)) {
-    Code code = integer(*value, initializer.type);
-    if (size_of(initializer.type) >= 4) return code;
-    return {fmt::format("({}){}", type_text(initializer.type.unqualified()), code.text), precedence::prefix};
-  }
-  folded_ += 1 + initializer.depth;
-  if (folded_ > limits::expression_depth)
-    fail_at(initializer.where, "this constant depends on too many others");
-  if (initializer.kind == ExprKind::list) return {aggregate(initializer).text + ".value"};
-  return {converted(initializer), 0};
-}
+Code CudaPrinter::literal(const Expr& value) { return {aggregate(value).text + ".value"}; }
 
 Code CudaPrinter::conversion(const Expr& expr) {
   const Expr& value = expr.operand();
@@ -168,7 +157,10 @@ std::string CudaPrinter::exact_arguments(const Expr& call) {
 }
 
 Code CudaPrinter::builtin(const Expr& expr) {
-  if (expr.text == "printf") return print_call(expr);
+  if (expr.text == "printf") {
+    return {fmt::format("([]({}) {{ {} }})({})", printf_parameters(expr), scalar_printf(expr, true),
+                        arguments(expr, false, 1))};
+  }
   std::string list = exact_arguments(expr);
   std::string callee;
   if (const auto parts = split_builtin_name(expr.text)) {
@@ -235,7 +227,7 @@ Code CudaPrinter::plain(const Expr& expr) {
       return swizzle(expr);
     case ExprKind::literal:
       // A C literal lives until its block ends, and has an address; a C++ temporary does neither.
-      if (is_in_constant_) return {aggregate(expr.operand()).text + ".value"};
+      if (is_in_constant_) return literal(expr.operand());
       return {fmt::format("({} = {}).value", literal_homes_.at(&expr), aggregate(expr.operand()).text)};
     case ExprKind::call:
       return call(expr);
@@ -248,18 +240,11 @@ Code CudaPrinter::plain(const Expr& expr) {
 }
 
 Code CudaPrinter::place(const Expr& expr) {
-  const bool is_read = expr.kind == ExprKind::object && !expr.type->is_array() && is_in_constant_ &&
-                       !expr.object->is_address_taken;
-  return is_read ? expression(expr) : plain(expr);
+  return is_folded(expr) ? fold(*expr.object->initializer) : plain(expr);
 }
 
 Code CudaPrinter::expression(const Expr& expr) {
-  if (const Expr* initializer = is_in_constant_ ? fixed_initializer(expr) : nullptr) {
-    const bool is_outermost = folded_ == 0;
-    Code code = fold(*initializer);
-    if (is_outermost) folded_ = 0;
-    return code;
-  }
+  if (is_folded(expr)) return fold(*expr.object->initializer);
   if (expr.kind == ExprKind::swizzle || !is_volatile_aggregate(expr)) return plain(expr);
   return {fmt::format("{}({})", library("read_volatile"), plain(expr).text)};
 }

@@ -128,9 +128,7 @@ void CudaPrinter::define(const Record& record, const std::string& head) {
 }
 
 std::string CudaPrinter::constant(const Object& object) {
-  is_in_constant_ = true;
   const std::string text = Printer::variable(object);
-  is_in_constant_ = false;
   if (object.type->kind == TypeKind::sampler) return "constexpr " + text;
   const bool fits = constant_bytes_ + size_of(object.type) <= constant_memory_bytes;
   if (fits) constant_bytes_ += size_of(object.type) + alignment_of(object.type);
@@ -248,7 +246,15 @@ void CudaPrinter::function(const Function& function) {
   const std::string word = function.is_kernel ? symbol(function.name) : name(function.name);
   out_.line("");
   out_.write(function.where, head + declare(function.result, fmt::format("{}({})", word, join(parameters))));
-  block(*function.body, prologue);
+  Stmt body = *function.body;
+  Stmt last{.kind = StmtKind::return_, .where = body.end};
+  // In C++, falling off the end is undefined even if nobody uses the result.
+  Expr nothing{.kind = ExprKind::list, .type = function.result};
+  if (!function.result->is_void() && (body.body.empty() || body.body.back()->kind != StmtKind::return_)) {
+    last.value = &nothing;
+    body.body.push_back(&last);
+  }
+  block(body, prologue);
 }
 
 void CudaPrinter::print(Translation& translation) {

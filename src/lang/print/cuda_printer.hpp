@@ -36,7 +36,7 @@ class CudaPrinter : Printer {
   Code place(const Expr& expr) override;
   std::string list(const Expr& expr) override;
   Code plain(const Expr& expr);
-  Code fold(const Expr& initializer);
+
   Code conversion(const Expr& expr);
   Code unary(const Expr& expr);
   Code infix_operator(const Expr& expr);
@@ -44,21 +44,18 @@ class CudaPrinter : Printer {
   Code swizzle(const Expr& expr);
   Code lanes(const Expr& expr);
   Code aggregate(const Expr& value);
+  Code literal(const Expr& value) override;
   Code call(const Expr& expr);
   Code builtin(const Expr& expr);
   std::string exact_arguments(const Expr& call);
   std::string vector_arguments(Type type);
-
-  // cuda_printf.cpp
-  Code print_call(const Expr& call);
 
   CudaOptions options_;
   NameSet library_names_;
   NameSet lanewise_names_;
   std::map<std::string, std::string> aliases_;
   std::uint64_t constant_bytes_ = 0;
-  bool is_in_constant_ = false;
-  int folded_ = 0;
+
   bool uses_dynamic_shared_ = false;
   const Function* function_ = nullptr;
   std::unordered_map<const Expr*, std::string> literal_homes_;

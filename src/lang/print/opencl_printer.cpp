@@ -1,7 +1,12 @@
 // Prints the tree as OpenCL C again, with the range guard and the view offsets of launch_abi.hpp.
 
+#include <algorithm>
+#include <map>
+
 #include "lang/constant.hpp"
+#include "lang/parse/builtins.hpp"
 #include "lang/print/printer.hpp"
+#include "lang/print/printf.hpp"
 #include "lang/print/targets.hpp"
 
 namespace kernwerk::lang {
@@ -11,7 +16,7 @@ constexpr std::string_view size_arguments = "__kw_size0, __kw_size1, __kw_size2"
 constexpr std::string_view size_parameters = "ulong __kw_size0, ulong __kw_size1, ulong __kw_size2";
 
 constexpr std::string_view size_function =
-    "static inline size_t __kw_global_size(uint d, ulong x, ulong y, ulong z) {"
+    "size_t __kw_global_size(uint d, ulong x, ulong y, ulong z) {"
     " return d == 0 ? x : d == 1 ? y : d == 2 ? z : 1; }";
 
 // No short cuts: with one branch a CPU compiler can still vectorise the loop over the work-items.
@@ -20,19 +25,27 @@ constexpr std::string_view guard =
     ">= "
     "__kw_size1) | (get_global_id(2) - get_global_offset(2) >= __kw_size2)) return;";
 
+// NVIDIA's OpenCL misses overflows in mad_sat of longs, and saturates some NaNs to the least value, not to 0.
+constexpr std::string_view long_mad_sat =
+    "{0} {1}({0} x, {0} y, {0} z) {{ const u{0} low = as_u{0}(x) * as_u{0}(y) + as_u{0}(z);"
+    " const {0} high = mul_hi(x, y) + (low < as_u{0}(z) ? 1L : 0L) + (z >> 63);"
+    " return high == as_{0}(low) >> 63 ? as_{0}(low) : (high >> 63) ^ LONG_MAX; }}";
+constexpr std::string_view zero_for_nan = "{0} {1}({0} x) {{ return x == x ? x : ({0})(0); }}";
+
 class OpenClPrinter : Printer {
  public:
   using Printer::Printer;
 
   void print(Translation& translation) {
-    for (const std::string_view pragma : unit_.extension_pragmas)
-      out_.line(fmt::format("#pragma {}", pragma));
-    out_.line(size_function);
     records();
     for (const Object* constant : unit_.constants) out_.write(constant->where, variable(*constant) + ';');
     for (const Function* each : unit_.functions) function(*each);
     for (const Function* kernel : unit_.kernels) translation.entry_names.push_back(name(kernel->name));
-    translation.text = out_.finish();
+    for (const std::string_view pragma : unit_.extension_pragmas)
+      translation.text += fmt::format("#pragma {}\n", pragma);
+    for (const auto& [word, definition] : helpers_)
+      translation.text += fmt::format("static inline {}\n", definition);
+    translation.text += out_.finish();
   }
 
  private:
@@ -103,10 +116,51 @@ class OpenClPrinter : Printer {
     const auto dimension = integer_value(call.operand());
     if (dimension && *dimension < 3)
       return {fmt::format("(size_t)__kw_size{}", *dimension), precedence::prefix};
+    helpers_["__kw_global_size"] = size_function;
     return {fmt::format("__kw_global_size({}, {})", operand(call.operand()), size_arguments)};
   }
 
+  Code literal(const Expr& value) override {
+    // Clang 14 gives an array literal no address space unless it is stated.
+    const bool is_table = value.type->is_array() && !innermost(value.type)->is_pointer();
+    const std::string text = value.kind == ExprKind::list ? list(value) : '{' + operand(value) + '}';
+    return {fmt::format("({}{}){}", is_table ? "__private " : "", type_text(value.type.unqualified()), text)};
+  }
+
+  /// Defines, for one type, a function that stands in for what some driver gets wrong.
+  std::string helper(std::string_view word, Type type, std::string_view definition) {
+    std::string full = fmt::format("__kw_{}_{}", word, simple_name(type));
+    helpers_[full] = fmt::format(fmt::runtime(definition), simple_name(type), full);
+    return full;
+  }
+
+  Code builtin(const Expr& call) {
+    if (call.text == "get_global_size") return global_size(call);
+    const auto is_vector = [](const Expr* argument) { return argument->type->is_vector(); };
+    if (call.text == "printf" && std::ranges::any_of(call.operands, is_vector)) {
+      const std::string word = fmt::format("__kw_printf{}", helpers_.size());
+      helpers_[word] =
+          fmt::format("int {}({}) {{ {} }}", word, printf_parameters(call), scalar_printf(call, false));
+      return {fmt::format("{}({})", word, arguments(call, false, 1))};
+    }
+    std::string callee{call.text};
+    std::string list = arguments(call, true);
+    if (call.text == "mad_sat" && call.type->scalar == Scalar::i64)
+      callee = helper("mad_sat", call.type, long_mad_sat);
+    if (const auto parts = split_builtin_name(call.text); parts && parts->saturates) {
+      const Type from = call.operand().type;
+      if (from->scalar == Scalar::f64 || (from->has_floats() && bits_of(call.type->scalar) == 64)) {
+        list = fmt::format("{}({})", helper("zero_for_nan", from, zero_for_nan), list);
+      }
+    }
+    return {fmt::format("{}({})", callee, list)};
+  }
+
   Code expression(const Expr& expr) override {
+    if (is_folded(expr) && expr.type->kind != TypeKind::sampler) return fold(*expr.object->initializer);
+    if (expr.is_predefined && expr.kind == ExprKind::floating && is_in_constant_) {
+      return {expr.text == "NAN" ? "(0.0f / 0.0f)" : "(1.0f / 0.0f)"};  // NVIDIA's macros are calls.
+    }
     if (expr.is_predefined) return {std::string{expr.text}};
     switch (expr.kind) {
       case ExprKind::convert:
@@ -116,13 +170,8 @@ class OpenClPrinter : Printer {
         return vector_literal(expr);
       case ExprKind::swizzle:
         return swizzle(expr);
-      case ExprKind::literal: {
-        const std::string value = operand(expr.operand());
-        // Clang 14 gives an array literal no address space unless it is stated.
-        const bool is_table = expr.type->is_array() && !innermost(expr.type)->is_pointer();
-        return {(is_table ? "(__private " : "(") + type_text(expr.type) + ')' +
-                (expr.operand().kind == ExprKind::list ? value : '{' + value + '}')};
-      }
+      case ExprKind::literal:
+        return literal(expr.operand());
       case ExprKind::call: {
         std::string list = arguments(expr, false);
         if (expr.function->effects.reads_global_size)
@@ -130,8 +179,7 @@ class OpenClPrinter : Printer {
         return {fmt::format("{}({})", name(expr.function->name), list)};
       }
       case ExprKind::builtin:
-        if (expr.text == "get_global_size") return global_size(expr);
-        return {fmt::format("{}({})", expr.text, arguments(expr, true))};
+        return builtin(expr);
       default:
         break;
     }
@@ -208,6 +256,7 @@ class OpenClPrinter : Printer {
     block(body, prologue);
   }
 
+  std::map<std::string, std::string> helpers_;
   std::string_view contraction_;
   bool is_in_kernel_ = false;
 };

@@ -1,5 +1,7 @@
 #include "lang/print/printer.hpp"
 
+#include "lang/constant.hpp"
+
 namespace kernwerk::lang {
 namespace {
 
@@ -90,12 +92,38 @@ std::string Printer::converted(const Expr& expr) {
   return cast(expr.type, value).text;
 }
 
-std::string Printer::arguments(const Expr& call, bool with_conversions) {
+std::string Printer::arguments(const Expr& call, bool with_conversions, std::size_t first) {
   std::vector<std::string> parts;
-  parts.reserve(call.operands.size());
-  for (const Expr* argument : call.operands)
-    parts.push_back(with_conversions ? converted(*argument) : operand(*argument));
+  for (std::size_t i = first; i < call.operands.size(); ++i) {
+    parts.push_back(with_conversions ? converted(call.operand(i)) : operand(call.operand(i)));
+  }
   return join(parts);
+}
+
+std::string Printer::printf_parameters(const Expr& call) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 1; i < call.operands.size(); ++i)
+    parts.push_back(declare(call.operand(i).type.unqualified(), fmt::format("a{}", i)));
+  return join(parts);
+}
+
+bool Printer::is_folded(const Expr& expr) const {
+  return is_in_constant_ && &expr != addressed_ && fixed_initializer(expr);
+}
+
+Code Printer::fold(const Expr& initializer) {
+  if (const auto value = integer_value(initializer)) {
+    Code code = integer(*value, initializer.type);
+    if (size_of(initializer.type) >= 4) return code;
+    return {fmt::format("({}){}", type_text(initializer.type.unqualified()), code.text), precedence::prefix};
+  }
+  const bool is_outermost = folded_ == 0;
+  folded_ += 1 + initializer.depth;
+  if (folded_ > limits::expression_depth)
+    fail_at(initializer.where, "this constant depends on too many others");
+  Code code = initializer.kind == ExprKind::list ? literal(initializer) : Code{converted(initializer), 0};
+  if (is_outermost) folded_ = 0;
+  return code;
 }
 
 Code Printer::infix(const Expr& expr, const std::string& right) {
@@ -104,6 +132,13 @@ Code Printer::infix(const Expr& expr, const std::string& right) {
   std::string text = assigns ? place(expr.operand()).at(precedence::prefix) : operand(expr.operand(), level);
   text.append(" ").append(expr.text).append(" ").append(right);
   return {std::move(text), expr.is_bracketed ? 0 : level};
+}
+
+/// The place whose address is taken, which must not be folded.
+Code Printer::address_of(const Expr& expr) {
+  addressed_ = &expr;
+  while (addressed_->kind == ExprKind::member) addressed_ = &addressed_->operand();
+  return place(expr);
 }
 
 Code Printer::member(const Expr& expr) {
@@ -133,7 +168,7 @@ Code Printer::expression(const Expr& expr) {
     case ExprKind::postfix:
       return {place(expr.operand()).at(precedence::postfix).append(expr.text)};
     case ExprKind::address:
-      return prefixed("&", place(expr.operand()));
+      return prefixed("&", address_of(expr.operand()));
     case ExprKind::dereference:
       return prefixed("*", expression(expr.operand()));
     case ExprKind::binary:
@@ -152,7 +187,7 @@ Code Printer::expression(const Expr& expr) {
     case ExprKind::member:
       return member(expr);
     case ExprKind::convert:
-      if (expr.operand().type->is_array()) return place(expr.operand());
+      if (expr.operand().type->is_array()) return address_of(expr.operand());
       return goes_without_saying(expr) ? expression(expr.operand()) : cast(expr.type, expr.operand());
     case ExprKind::list:
       return {list(expr)};
@@ -163,7 +198,10 @@ Code Printer::expression(const Expr& expr) {
 
 std::string Printer::variable(const Object& object) {
   std::string text = aligned(declare(object.type, name(object.name)), object.type);
-  return object.initializer ? text + " = " + operand(*object.initializer) : text;
+  is_in_constant_ = object.type.space == Space::constant || object.is_program_scope;
+  if (object.initializer) text += " = " + operand(*object.initializer);
+  is_in_constant_ = false;
+  return text;
 }
 
 void Printer::block(const Stmt& stmt, const std::vector<std::string>& prologue) {

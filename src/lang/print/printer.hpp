@@ -36,6 +36,8 @@ class Printer {
   /// Writes the definition of a struct or union. `head` is the keyword and the tag.
   virtual void define(const Record& record, const std::string& head) = 0;
   virtual std::string list(const Expr& expr) = 0;
+  /// An initialiser as an expression.
+  virtual Code literal(const Expr& value) = 0;
   virtual Code expression(const Expr& expr);
   /// The expression where it is assigned to, or where a part or the address of it is taken.
   virtual Code place(const Expr& expr) { return expression(expr); }
@@ -60,10 +62,16 @@ class Printer {
   }
   /// The expression with its implicit conversion written out.
   std::string converted(const Expr& expr);
-  std::string arguments(const Expr& call, bool with_conversions);
+  std::string arguments(const Expr& call, bool with_conversions, std::size_t first = 0);
+  /// Of a function that takes the values of a call of printf.
+  std::string printf_parameters(const Expr& call);
   Code cast(Type type, const Expr& value);
   Code infix(const Expr& expr, const std::string& right);
   static Code integer(std::uint64_t value, Type type, bool as_hex = false);
+
+  /// Many compilers read no constant while they initialise another, so there its value takes its place.
+  bool is_folded(const Expr& expr) const;
+  Code fold(const Expr& initializer);
 
   void records();
   /// Opens a block, writes `prologue` and the statements, and closes it.
@@ -71,12 +79,16 @@ class Printer {
 
   const Unit& unit_;
   LineWriter out_;
+  bool is_in_constant_ = false;
 
  private:
+  Code address_of(const Expr& expr);
   Code member(const Expr& expr);
   void for_loop(const Stmt& stmt);
 
   std::unordered_map<const Record*, std::string> record_names_;
+  int folded_ = 0;
+  const Expr* addressed_ = nullptr;
 };
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");

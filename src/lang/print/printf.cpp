@@ -1,7 +1,7 @@
-// printf. CUDA's knows no vectors and no %hh, and takes 32 arguments at most, so the format is rewritten.
+#include "lang/print/printf.hpp"
 
 #include "lang/constant.hpp"
-#include "lang/print/cuda_printer.hpp"
+#include "lang/print/printer.hpp"
 
 namespace kernwerk::lang {
 namespace {
@@ -56,31 +56,33 @@ Conversion take_conversion(std::string_view& rest, Location where) {
   return conversion;
 }
 
-/// The C++ type that a value is converted to for printing; empty if the value does not fit the conversion.
-std::string printed_type(const Conversion& conversion, Type type) {
+/// The cast that a value needs for printing; nothing if the value does not fit the conversion.
+std::optional<std::string> printing_cast(const Conversion& conversion, Type type) {
   const char letter = conversion.letter;
-  if (letter == 's' || letter == 'p') return type->is_pointer() ? "const char *" : "";
-  if (!type->is_numeric() || type->lanes != conversion.lanes) return "";
-  if (std::string_view{"fFeEgGaA"}.find(letter) != std::string_view::npos)
-    return type->has_floats() ? "double" : "";
-  if (type->has_floats()) return "";
+  const bool wants_pointer = letter == 's' || letter == 'p';
+  const bool wants_real = std::string_view{"fFeEgGaA"}.find(letter) != std::string_view::npos;
+  if (wants_pointer != type->is_pointer() || wants_real != type->has_floats() ||
+      type->lanes != conversion.lanes)
+    return {};
+  if (wants_pointer || wants_real) return "";
   const std::string_view length = conversion.length;
-  return std::string{letter == 'd' || letter == 'i' ? "signed " : "unsigned "} + (length == "hh"  ? "char"
-                                                                                  : length == "h" ? "short"
-                                                                                  : length.starts_with('l')
-                                                                                      ? "long long"
-                                                                                      : "int");
+  return fmt::format("({} {})", letter == 'd' || letter == 'i' ? "signed" : "unsigned",
+                     length == "hh"            ? "char"
+                     : length == "h"           ? "short"
+                     : length.starts_with('l') ? "long"
+                                               : "int");
 }
 
 }  // namespace
 
-Code CudaPrinter::print_call(const Expr& call) {
+std::string scalar_printf(const Expr& call, bool is_cuda) {
   const std::string whole = format_of(call);
   std::string body;
   std::string format;
   std::vector<std::string> values;
   const auto flush = [&] {
-    body += fmt::format("::printf({}{}{}); ", quote(format), values.empty() ? "" : ", ", join(values));
+    body += fmt::format("{}printf({}{}{}); ", is_cuda ? "::" : "", quote(format), values.empty() ? "" : ", ",
+                        join(values));
     format.clear();
     values.clear();
   };
@@ -105,28 +107,24 @@ Code CudaPrinter::print_call(const Expr& call) {
     }
     const std::size_t argument = take_argument();
     const Type type = call.operand(argument).type;
-    const std::string printed = printed_type(conversion, type);
-    if (printed.empty())
+    const auto cast = printing_cast(conversion, type);
+    if (!cast)
       fail_at(call.operand(argument).where, "printf's %{} cannot print '{}'", conversion.letter,
               to_string(type));
     for (int lane = 0; lane < conversion.lanes; ++lane) {
       if (values.size() + stars.size() >= most_arguments) flush();
       format += fmt::format("{}%{}{}{}", lane > 0 ? "," : "", conversion.options,
-                            printed.ends_with("long") ? "ll" : "",
+                            cast->ends_with("long)") ? "l" : "",
                             conversion.letter == 'F' ? 'f' : conversion.letter);
       values.insert(values.end(), stars.begin(), stars.end());
-      values.push_back(
-          fmt::format("({})a{}{}", printed, argument, type->is_vector() ? fmt::format(".s[{}]", lane) : ""));
+      values.push_back(fmt::format("{}a{}{}", *cast, argument,
+                                   !type->is_vector() ? ""
+                                   : is_cuda          ? fmt::format(".s[{}]", lane)
+                                                      : fmt::format(".s{:x}", lane)));
     }
   }
   flush();
-  std::vector<std::string> parameters;
-  std::vector<std::string> given;
-  for (std::size_t i = 1; i < call.operands.size(); ++i) {
-    parameters.push_back(declare(call.operand(i).type.unqualified(), fmt::format("a{}", i)));
-    given.push_back(operand(call.operand(i)));
-  }
-  return {fmt::format("([]({}) {{ {}return 0; }})({})", join(parameters), body, join(given))};
+  return body + "return 0;";
 }
 
 }  // namespace kernwerk::lang
