@@ -1,15 +1,16 @@
 // Times the translation of OpenCL C to CUDA C++, and a first build against an empty one. It needs no GPU.
+// Arguments name more files to build.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 #include <random>
 
 #include "backend/cuda/nvrtc.hpp"
 #include "lang/translate.hpp"
 #include "support/fail.hpp"
+#include "support/files.hpp"
+#include "support/timing.hpp"
 
 namespace kernwerk::bench {
 namespace {
@@ -18,9 +19,9 @@ using backend::cuda::Nvrtc;
 
 constexpr int any_driver = 20000;  // A CUDA version new enough for whichever NVRTC is installed.
 
-/// Ten lines of everyday code, with numbers that no cache has seen.
+/// Ten lines of everyday code.
 std::string paragraph() {
-  static std::mt19937 random{std::random_device{}()};
+  static std::mt19937 random{1};
   return fmt::format(
       "  for (int k = 0; k < count; ++k) {{\n"
       "    float4 other = in[(i + k * {}) % count];\n"
@@ -47,61 +48,49 @@ lang::Source program(std::size_t lines) {
     for (int i = 0; i < 9; ++i) text += paragraph();
     text += "  out[i] = sum;\n}\n\n";
   }
-  return {text, "smooth.cl"};
-}
-
-template <class Step>
-double milliseconds(const Step& step) {
-  const auto start = std::chrono::steady_clock::now();
-  step();
-  return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
+  return {text, "nine loops"};
 }
 
 void time_translation() {
-  fmt::print("{:>8}{:>12}{:>20}\n", "lines", "ms", "ms per 1,000 lines");
   for (const std::size_t lines : {1000u, 10'000u, 100'000u}) {
     const lang::Source source = program(lines);
-    double best = INFINITY;
-    for (int round = 0; round < 3; ++round) {
-      const double time = milliseconds([&] {
-        if (lang::to_cuda(source, false).kernels.size() != lines / 100)
-          fail(ErrorKind::build, "kernels are missing");
-      });
-      if (round == 0 && lines == 1000) fmt::print("{:8}{:12.2f}{:>20}\n", lines, time, "(first call)");
-      best = std::min(best, time);
-    }
-    fmt::print("{:8}{:12.2f}{:20.2f}\n", lines, best, best * 1000 / static_cast<double>(lines));
+    const auto translate = [&] {
+      if (lang::to_cuda(source, false).kernels.size() != lines / 100)
+        fail(ErrorKind::build, "kernels are missing");
+    };
+    const double milliseconds = 1e3 * median_seconds({{translate}}, 3)[0];
+    fmt::print("Translating {:6} lines: {:7.1f} ms, {:.1f} ms per 1,000\n", lines, milliseconds,
+               milliseconds * 1000 / static_cast<double>(lines));
   }
 }
 
-void time_first_build() {
+void compile(const std::string& text, std::vector<std::string> options) {
   const Nvrtc& nvrtc = Nvrtc::load(any_driver);
-  const auto compile = [&](const std::string& text, std::vector<std::string> options) {
-    options.insert(options.end(), {"--gpu-architecture=" + nvrtc.target(90), "-std=c++20", "-lineinfo"});
-    if (nvrtc.compile({text, "smooth.cu", options}).code.empty())
-      fail(ErrorKind::build, "NVRTC gave no code");
+  options.insert(options.end(), {"--gpu-architecture=" + nvrtc.target(90), "-std=c++20", "-lineinfo"});
+  // Where there is a driver, NVRTC keeps a cache of its own.
+  const std::string unique =
+      fmt::format("{}\n__device__ int unique = {};\n", text, std::random_device{}() / 2);
+  if (nvrtc.compile({unique, "timed.cu", options}).code.empty()) fail(ErrorKind::build, "NVRTC gave no code");
+}
+
+void time_first_build(const lang::Source& source) {
+  const auto build = [&] {
+    const lang::Translation translation = lang::to_cuda(source, false);
+    compile(translation.text, translation.compiler_flags);
   };
-  double empty = INFINITY, full = INFINITY;
-  for (int round = 0; round < 5; ++round) {
-    const std::string nothing = fmt::format("__global__ void nothing_{}() {{}}", std::random_device{}());
-    empty = std::min(empty, milliseconds([&] { compile(nothing, {}); }));
-    const lang::Source source = program(100);
-    full = std::min(full, milliseconds([&] {
-                      const lang::Translation translation = lang::to_cuda(source, false);
-                      compile(translation.text, translation.compiler_flags);
-                    }));
-  }
-  fmt::print(
-      "To a cubin with NVRTC {}: an empty kernel {:.0f} ms, 100 lines of OpenCL C {:.0f} ms, {:.1f}x\n",
-      nvrtc.version(), empty, full, full / empty);
+  const auto seconds = median_seconds({{build}, {[] { compile("__global__ void nothing() {}", {}); }}}, 3);
+  fmt::print("{}, {} lines, to a cubin: {:.0f} ms, {:.1f}x an empty NVRTC build's {:.0f} ms\n",
+             source.file_name, std::ranges::count(source.text, '\n'), seconds[0] * 1e3,
+             seconds[0] / seconds[1], seconds[1] * 1e3);
 }
 
 }  // namespace
 }  // namespace kernwerk::bench
 
-int main() try {
+int main(int argc, char** argv) try {
   kernwerk::bench::time_translation();
-  kernwerk::bench::time_first_build();
+  kernwerk::bench::time_first_build(kernwerk::bench::program(100));
+  for (int i = 1; i < argc; ++i) kernwerk::bench::time_first_build({kernwerk::read_file(argv[i]), argv[i]});
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

@@ -55,17 +55,16 @@ Contender set_up(const cl::Context& context, const cl::Program& program, const W
     }
     ++index;
   }
-  const auto run = [queue, kernel, image, global = range_of(workload.global),
-                    group = range_of(workload.group)](int launches) {
-    while (launches-- > 0) queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, group);
-    queue.finish();
+  const auto start = [queue, kernel, image, global = range_of(workload.global),
+                      group = range_of(workload.group)] {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, group);
   };
   const auto result = [queue, buffers] {
     Words words(buffers[0].getInfo<CL_MEM_SIZE>() / 4);
     queue.enqueueReadBuffer(buffers[0], CL_TRUE, 0, 4 * words.size(), words.data());
     return words;
   };
-  return {run, result};
+  return {{start, [queue] { queue.finish(); }}, result};
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cmath>
 #include <deque>
 #include <random>
@@ -117,14 +116,13 @@ Contender through_kernwerk(const Queue& queue, const Kernel& kernel, const Workl
       bound = detail::argument(std::get<float>(argument));
     }
   }
-  const auto run = [queue, kernel, state, range = range_of(workload)](int launches) {
-    while (launches-- > 0) detail::launch(queue, kernel, range, {}, state->arguments);
-    queue.finish();
+  const auto start = [queue, kernel, state, range = range_of(workload)] {
+    detail::launch(queue, kernel, range, {}, state->arguments);
   };
   const auto result = [queue, state] {
     return queue.read(Buffer<std::uint32_t>{state->regions[0].as(detail::element_type<std::uint32_t>)});
   };
-  return {run, result};
+  return {{start, [queue] { queue.finish(); }}, result};
 }
 
 bool agree(const Words& ours, const Words& theirs, double tolerance) {
@@ -135,12 +133,6 @@ bool agree(const Words& ours, const Words& theirs, double tolerance) {
   return std::ranges::equal(ours, theirs, [&](std::uint32_t a, std::uint32_t b) {
     return std::abs(std::bit_cast<float>(a) - std::bit_cast<float>(b)) <= tolerance * largest;
   });
-}
-
-double seconds_per_launch(const Contender& contender, int launches) {
-  const auto start = std::chrono::steady_clock::now();
-  contender.run(launches);
-  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count() / launches;
 }
 
 int run(const std::vector<std::string>& names) {
@@ -158,16 +150,11 @@ int run(const std::vector<std::string>& names) {
     if (!names.empty() && std::ranges::count(names, workload.kernel) == 0) continue;
     const Contender ours = through_kernwerk(queue, program.kernel(workload.kernel), workload);
     const Contender theirs = set_up_peer(workload);
-    ours.run(1);
-    theirs.run(1);
+    ours.timed.start();
+    theirs.timed.start();
     const bool same = agree(ours.result(), theirs.result(), workload.tolerance);
-
-    const int launches = 1 + static_cast<int>(0.02 / seconds_per_launch(ours, 2));
-    double our_time = INFINITY, their_time = INFINITY;
-    for (int round = 0; round < 5; ++round) {
-      our_time = std::min(our_time, seconds_per_launch(ours, launches));
-      their_time = std::min(their_time, seconds_per_launch(theirs, launches));
-    }
+    const std::vector<double> seconds = median_seconds({ours.timed, theirs.timed}, 5, 0.02);
+    const double our_time = seconds[0], their_time = seconds[1];
     fmt::print("{:<16}{:12.4f}{:12.4f}{:7.2f}x{}\n", workload.kernel, our_time * 1e3, their_time * 1e3,
                their_time / our_time, same ? "" : "  RESULTS DIFFER");
     log_sum += std::log(their_time / our_time);

@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "support/timing.hpp"
+
 namespace kernwerk::bench {
 
 /// 32-bit values of any type.
@@ -31,7 +33,7 @@ struct Workload {
 
 /// A workload that is set up on a device.
 struct Contender {
-  std::function<void(int launches)> run;  ///< Waits for them.
+  Timed timed;
   std::function<Words()> result;
 };
 
