@@ -310,6 +310,15 @@ TEST_F(Command, TranslatesToStdoutOrAFile) {
   EXPECT_EQ(read_file("k.cu"), outcome.out);
 }
 
+TEST_F(Command, OclgrindFindsARaceAtItsLines) {
+  if (!std::filesystem::exists("/usr/bin/oclgrind")) GTEST_SKIP() << "Oclgrind is not installed";
+  write("race.cl", "kernel void k(global int* out) {\n  out[0] = get_global_id(0);\n}\n");
+  const Outcome outcome = run_program({"/usr/bin/oclgrind", "--data-races", built_program("kernwerk"), "run",
+                                       "race.cl", "k", "--device", "opencl", "--global", "2", "out=b.npy"});
+  EXPECT_TRUE(succeeded(outcome));
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("data race.*line 2 .* of race.cl"));
+}
+
 TEST_F(Command, StartsOtherProgramsByName) {
   write("kernwerk-echo", "#!/bin/sh\nprintf '[%s]' \"$@\"\nexit 7\n");
   std::filesystem::permissions("kernwerk-echo", std::filesystem::perms::owner_all);

@@ -2,6 +2,12 @@
 
 namespace kernwerk::backend::opencl {
 
+std::string library_name() {
+  Dl_info found{};
+  const void* present = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
+  return present && dladdr(present, &found) ? found.dli_fname : "libOpenCL.so.1";
+}
+
 const Api& api() {
   static const Api* const loaded = new Api;  // Static objects may need it after main.
   return *loaded;

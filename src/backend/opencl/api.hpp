@@ -43,8 +43,11 @@ namespace kernwerk::backend::opencl {
   F(clCreateFromGLBuffer) F(clCreateFromGLTexture) F(clEnqueueAcquireGLObjects) F(clEnqueueReleaseGLObjects)
 // clang-format on
 
+/// The library that already gives this process OpenCL, as the `oclgrind` command preloads one; else the loader.
+std::string library_name();
+
 struct Api {
-  SharedLibrary library{{"libOpenCL.so.1"},
+  SharedLibrary library{{library_name()},
                         "Install the OpenCL loader (ocl-icd-libopencl1) and a driver: the GPU maker's, or "
                         "pocl-opencl-icd for the CPU."};
 
