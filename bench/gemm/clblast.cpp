@@ -39,7 +39,8 @@ struct Session {
 
   std::shared_ptr<_cl_mem> upload(const std::vector<std::byte>& bytes) const {
     cl_int status = CL_SUCCESS;
-    cl_mem memory = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes.size(), const_cast<std::byte*>(bytes.data()), &status);
+    cl_mem memory = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes.size(),
+                                   const_cast<std::byte*>(bytes.data()), &status);
     check(status);
     return {memory, clReleaseMemObject};
   }
@@ -61,17 +62,19 @@ Contender clblast(const Device& device, const Operands& operands) {
   // Given its workspace, CLBlast does not allocate in every call.
   std::size_t workspace_bytes = 0;
   check(static_cast<cl_int>(::clblast::GemmTempBufferSize<float>(
-      ::clblast::Layout::kRowMajor, operation(s.a_layout), operation(s.b_layout), s.m, s.n, s.k, 0, a_stride(s), 0,
-      b_stride(s), 0, s.n, &session.queue, workspace_bytes)));
+      ::clblast::Layout::kRowMajor, operation(s.a_layout), operation(s.b_layout), s.m, s.n, s.k, 0,
+      a_stride(s), 0, b_stride(s), 0, s.n, &session.queue, workspace_bytes)));
   const auto workspace = session.upload(std::vector<std::byte>(workspace_bytes + 1));
   const auto start = [s, a = session.upload(operands.a), b = session.upload(operands.b), c, workspace] {
-    check(static_cast<cl_int>(::clblast::Gemm(::clblast::Layout::kRowMajor, operation(s.a_layout), operation(s.b_layout),
-                                              s.m, s.n, s.k, 1.f, a.get(), 0, a_stride(s), b.get(), 0, b_stride(s), 0.f,
-                                              c.get(), 0, s.n, &session.queue, nullptr, workspace.get())));
+    check(static_cast<cl_int>(::clblast::Gemm(::clblast::Layout::kRowMajor, operation(s.a_layout),
+                                              operation(s.b_layout), s.m, s.n, s.k, 1.f, a.get(), 0,
+                                              a_stride(s), b.get(), 0, b_stride(s), 0.f, c.get(), 0, s.n,
+                                              &session.queue, nullptr, workspace.get())));
   };
   return {"CLBlast", {start, [] { check(clFinish(session.queue)); }}, [s, c] {
             std::vector<std::byte> bytes(s.c_bytes());
-            check(clEnqueueReadBuffer(session.queue, c.get(), CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr));
+            check(clEnqueueReadBuffer(session.queue, c.get(), CL_TRUE, 0, bytes.size(), bytes.data(), 0,
+                                      nullptr, nullptr));
             return bytes;
           }};
 }

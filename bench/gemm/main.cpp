@@ -1,4 +1,5 @@
-// bench_gemm [squares] [shapes] [types] [skinny] [accuracy]: matrix products on the default device beside its peers.
+// bench_gemm [squares] [shapes] [types] [skinny] [accuracy]: matrix products on the default device beside its
+// peers.
 
 #include <fmt/core.h>
 
@@ -15,11 +16,13 @@ Contender ours(const Queue& queue, const Operands& operands, Arithmetic arithmet
   const Workload work{queue.context(), operands};
   work.spoil(queue);
   return {arithmetic == Arithmetic::plain ? "plain" : "kernwerk",
-          {[=] { detail::gemm(queue, work.a, work.b, work.c, {.arithmetic = arithmetic}); }, [=] { queue.finish(); }},
+          {[=] { detail::gemm(queue, work.a, work.b, work.c, {.arithmetic = arithmetic}); },
+           [=] { queue.finish(); }},
           [=] { return work.result(queue); }};
 }
 
-std::vector<Contender> peers([[maybe_unused]] const Device& device, [[maybe_unused]] const Operands& operands) {
+std::vector<Contender> peers([[maybe_unused]] const Device& device,
+                             [[maybe_unused]] const Operands& operands) {
   std::vector<Contender> all;
 #ifdef WITH_CUBLAS
   if (device.id() == "cuda:0") all.push_back(cublas(operands));
@@ -28,7 +31,8 @@ std::vector<Contender> peers([[maybe_unused]] const Device& device, [[maybe_unus
   if (device.kind() == DeviceKind::cpu && !is_half(operands.shape.type)) all.push_back(openblas(operands));
 #endif
 #ifdef WITH_CLBLAST
-  if (device.backend() == Backend::opencl && device.kind() != DeviceKind::cpu && operands.shape.type == Type::f32) {
+  if (device.backend() == Backend::opencl && device.kind() != DeviceKind::cpu &&
+      operands.shape.type == Type::f32) {
     all.push_back(clblast(device, operands));
   }
 #endif
@@ -52,8 +56,8 @@ double compare(const Queue& queue, const Shape& shape, bool also_plain = false) 
   const Checker checker{operands};
   const double peer_seconds = first_own == 0 ? NAN : seconds[0];
   const auto letter = [](Layout layout) { return layout == Layout::row_major ? 'N' : 'T'; };
-  fmt::print("{:4} {}{} {:5} x {:5} x {:5}", type_names[static_cast<std::size_t>(shape.type)], letter(shape.a_layout),
-             letter(shape.b_layout), shape.m, shape.n, shape.k);
+  fmt::print("{:4} {}{} {:5} x {:5} x {:5}", type_names[static_cast<std::size_t>(shape.type)],
+             letter(shape.a_layout), letter(shape.b_layout), shape.m, shape.n, shape.k);
   for (std::size_t i = 0; i < all.size(); ++i) {
     checker.check(all[i].result(), all[i].name);
     fmt::print("  {} {:6.0f} GFLOP/s", all[i].name, shape.operations() / seconds[i] / 1e9);
@@ -87,28 +91,54 @@ void compare_all(const Queue& queue, const std::vector<Shape>& shapes) {
     least = std::min(least, ratio);
   }
   if (std::isnan(logarithms)) return;
-  fmt::print("geometric mean {:.2f}x, least {:.2f}x\n", std::exp(logarithms / static_cast<double>(shapes.size())), least);
+  fmt::print("geometric mean {:.2f}x, least {:.2f}x\n",
+             std::exp(logarithms / static_cast<double>(shapes.size())), least);
 }
 
 constexpr Layout by_rows = Layout::row_major, by_columns = Layout::column_major;
 
 void shapes(const Queue& queue) {
-  compare_all(queue, {{256, 256, 256},    {384, 384, 384},   {511, 513, 509},    {768, 768, 768},
-                      {1000, 1000, 1000}, {1024, 1024, 1024}, {1537, 1535, 1531}, {2048, 2048, 2048, Type::f32, by_columns},
-                      {3001, 3001, 3001}, {4096, 4096, 4096, Type::f32, by_rows, by_columns},
-                      {6000, 5000, 7000}, {8192, 8192, 256}, {8192, 256, 8192},  {256, 8192, 8192},
-                      {256, 256, 8192},   {8192, 256, 256},  {257, 4099, 1021},  {4096, 512, 1024},
-                      {777, 333, 5555, Type::f32, by_columns, by_columns},       {2000, 8191, 500}});
+  compare_all(queue, {{256, 256, 256},
+                      {384, 384, 384},
+                      {511, 513, 509},
+                      {768, 768, 768},
+                      {1000, 1000, 1000},
+                      {1024, 1024, 1024},
+                      {1537, 1535, 1531},
+                      {2048, 2048, 2048, Type::f32, by_columns},
+                      {3001, 3001, 3001},
+                      {4096, 4096, 4096, Type::f32, by_rows, by_columns},
+                      {6000, 5000, 7000},
+                      {8192, 8192, 256},
+                      {8192, 256, 8192},
+                      {256, 8192, 8192},
+                      {256, 256, 8192},
+                      {8192, 256, 256},
+                      {257, 4099, 1021},
+                      {4096, 512, 1024},
+                      {777, 333, 5555, Type::f32, by_columns, by_columns},
+                      {2000, 8191, 500}});
 }
 
 void skinny(const Queue& queue) {
-  compare_all(queue, {{64, 64, 64}, {128, 128, 128}, {4096, 1, 4096}, {1, 4096, 4096}, {4096, 8, 4096}, {16, 4096, 4096},
-                      {4096, 32, 4096}, {4096, 64, 4096}, {4096, 4096, 32}, {32, 32, 65536}});
+  compare_all(queue, {{64, 64, 64},
+                      {128, 128, 128},
+                      {4096, 1, 4096},
+                      {1, 4096, 4096},
+                      {4096, 8, 4096},
+                      {16, 4096, 4096},
+                      {4096, 32, 4096},
+                      {4096, 64, 4096},
+                      {4096, 4096, 32},
+                      {32, 32, 65536}});
 }
 
 void run(std::vector<std::string> names) {
-  const std::map<std::string, void (*)(const Queue&)> parts{
-      {"squares", squares}, {"shapes", shapes}, {"types", types}, {"skinny", skinny}, {"accuracy", compare_accuracy}};
+  const std::map<std::string, void (*)(const Queue&)> parts{{"squares", squares},
+                                                            {"shapes", shapes},
+                                                            {"types", types},
+                                                            {"skinny", skinny},
+                                                            {"accuracy", compare_accuracy}};
   if (names.empty()) names = {"squares", "types"};
   const Queue queue{Context{default_device()}};
   fmt::print("{} ({}); m x n x k\n", queue.context().device().name(), queue.context().device().id());

@@ -14,8 +14,9 @@ void call(Gemm gemm, const Operands& operands, Factor one, Factor zero, std::byt
   const Shape& s = operands.shape;
   const auto size = [](std::size_t value) { return static_cast<blasint>(value); };
   gemm(CblasRowMajor, operation(s.a_layout), operation(s.b_layout), size(s.m), size(s.n), size(s.k), one,
-       reinterpret_cast<const T*>(operands.a.data()), size(a_stride(s)), reinterpret_cast<const T*>(operands.b.data()),
-       size(b_stride(s)), zero, reinterpret_cast<T*>(c), size(s.n));
+       reinterpret_cast<const T*>(operands.a.data()), size(a_stride(s)),
+       reinterpret_cast<const T*>(operands.b.data()), size(b_stride(s)), zero, reinterpret_cast<T*>(c),
+       size(s.n));
 }
 
 }  // namespace

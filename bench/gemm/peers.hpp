@@ -27,7 +27,11 @@ std::vector<Contender> peers(const Device& device, const Operands& operands);
 /// Prints the errors of float products against float64, beside the first peer's.
 void compare_accuracy(const Queue& queue);
 
-inline std::size_t a_stride(const Shape& shape) { return shape.a_layout == Layout::row_major ? shape.k : shape.m; }
-inline std::size_t b_stride(const Shape& shape) { return shape.b_layout == Layout::row_major ? shape.n : shape.k; }
+inline std::size_t a_stride(const Shape& shape) {
+  return shape.a_layout == Layout::row_major ? shape.k : shape.m;
+}
+inline std::size_t b_stride(const Shape& shape) {
+  return shape.b_layout == Layout::row_major ? shape.n : shape.k;
+}
 
 }  // namespace kernwerk::gemm_parts

@@ -22,13 +22,14 @@ Kernel library_kernel(const Context& context, std::string_view file, std::string
                       const Defines& defines = {});
 
 /// The same for generated text.
-Kernel generated_kernel(const Context& context, Language language, std::string_view text, std::string_view name);
+Kernel generated_kernel(const Context& context, Language language, std::string_view text,
+                        std::string_view name);
 
 /// What `find` gave when the context first saw this key. It spares a small launch the making of its defines.
 Kernel remembered_kernel(const Context& context, std::string_view key, const std::function<Kernel()>& find);
 
-/// Runs `body` with an in-order queue, as one command of `queue`: it starts after `after`, and the event covers
-/// and times all of it.
+/// Runs `body` with an in-order queue, as one command of `queue`: it starts after `after`, and the event
+/// covers and times all of it.
 Event as_one_command(const Queue& queue, const std::vector<Event>& after,
                      const std::function<void(const Queue&)>& body);
 

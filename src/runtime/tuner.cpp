@@ -35,8 +35,9 @@ std::ptrdiff_t distance(const TuningSpace& space, const Parameters& a, const Par
 
 }  // namespace
 
-SearchResult search(const Device& device, const TuningSpace& space, const Parameters& start, const Trial& trial,
-                    std::chrono::duration<double> budget, const std::function<void(const std::string&)>& progress) {
+SearchResult search(const Device& device, const TuningSpace& space, const Parameters& start,
+                    const Trial& trial, std::chrono::duration<double> budget,
+                    const std::function<void(const std::string&)>& progress) {
   const auto began = std::chrono::steady_clock::now();
   constexpr double never = std::numeric_limits<double>::infinity();
   SearchResult result{start, never, never};
@@ -55,7 +56,8 @@ SearchResult search(const Device& device, const TuningSpace& space, const Parame
         seconds = std::max(seconds, trial(candidate));
       }
       const bool better = seconds * least_gain < result.best_seconds;
-      progress(fmt::format("{}: {:.3f} ms{}", parameter_text(candidate), seconds * 1e3, better ? ", the best so far" : ""));
+      progress(fmt::format("{}: {:.3f} ms{}", parameter_text(candidate), seconds * 1e3,
+                           better ? ", the best so far" : ""));
       if (better) {
         result.best = candidate;
         result.best_seconds = seconds;
@@ -67,7 +69,8 @@ SearchResult search(const Device& device, const TuningSpace& space, const Parame
     }
   }
   if (result.best_seconds == never) {
-    fail(ErrorKind::numerical, "tune: none of {} candidates for {} gave the right result", result.tried, space.name);
+    fail(ErrorKind::numerical, "tune: none of {} candidates for {} gave the right result", result.tried,
+         space.name);
   }
   return result;
 }

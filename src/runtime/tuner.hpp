@@ -8,7 +8,8 @@
 
 namespace kernwerk {
 
-/// Runs a kernel with these parameters, and gives its time in seconds. Throws an Error if its result is wrong.
+/// Runs a kernel with these parameters, and gives its time in seconds. Throws an Error if its result is
+/// wrong.
 using Trial = std::function<double(const Parameters&)>;
 
 /// What an algorithm offers to `kernwerk tune`.
@@ -25,9 +26,10 @@ struct SearchResult {
   int rejected = 0;
 };
 
-/// Tries the combinations that fit, always one nearest to the best so far, until none is left or the time is up.
-/// `start` is always tried. Throws if no candidate is right.
-SearchResult search(const Device& device, const TuningSpace& space, const Parameters& start, const Trial& trial,
-                    std::chrono::duration<double> budget, const std::function<void(const std::string&)>& progress);
+/// Tries the combinations that fit, always one nearest to the best so far, until none is left or the time is
+/// up. `start` is always tried. Throws if no candidate is right.
+SearchResult search(const Device& device, const TuningSpace& space, const Parameters& start,
+                    const Trial& trial, std::chrono::duration<double> budget,
+                    const std::function<void(const std::string&)>& progress);
 
 }  // namespace kernwerk

@@ -117,7 +117,8 @@ Defines with_macros(Defines defines, const Parameters& parameters) {
 
 std::string parameter_text(const Parameters& parameters) {
   std::string text;
-  for (const auto& [name, value] : parameters) text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+  for (const auto& [name, value] : parameters)
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
   return text;
 }
 
@@ -130,7 +131,8 @@ std::filesystem::path tuning_file() {
 
 void store_tuning(const Device& device, const TuningSpace& space, const Parameters& parameters) {
   const std::filesystem::path path = tuning_file();
-  if (path.empty()) fail(ErrorKind::io, "there is no place for the tuning file: set KERNWERK_TUNING_FILE or HOME");
+  if (path.empty())
+    fail(ErrorKind::io, "there is no place for the tuning file: set KERNWERK_TUNING_FILE or HOME");
   std::optional<std::vector<Row>> rows = read_rows(path);
   if (!rows) {
     const std::string kept = path.string() + ".damaged";

@@ -25,8 +25,8 @@ struct TuningSpace {
   std::function<bool(const Device&, const Parameters&)> fits;
 };
 
-/// The first row that fits: the user's for this device, then a shipped one for its architecture, for its kind, and
-/// for any device. Null if none does. The answer lasts, unchanged, as long as the process.
+/// The first row that fits: the user's for this device, then a shipped one for its architecture, for its
+/// kind, and for any device. Null if none does. The answer lasts, unchanged, as long as the process.
 const Parameters* tuned(const Device& device, const TuningSpace& space);
 
 /// Adds the parameters whose names are in capitals. The others are for the host.

@@ -46,6 +46,20 @@ struct TranslateFlags {
 };
 void translate(const TranslateFlags& flags);
 
+struct BenchFlags {
+  std::vector<std::string> names;
+  std::string device;
+  bool as_json = false;
+};
+void bench(const BenchFlags& flags);
+
+struct TuneFlags {
+  std::vector<std::string> names;
+  std::string device;
+  double seconds = 120;
+};
+void tune(const TuneFlags& flags);
+
 /// Replaces this process with the program kernwerk-NAME. Returns only if there is none.
 void start_external(const std::string& name, char** arguments);
 

@@ -78,6 +78,25 @@ void add_translate(CLI::App& app) {
   command.callback([flags] { translate(*flags); });
 }
 
+void add_bench(CLI::App& app) {
+  const auto flags = std::make_shared<BenchFlags>();
+  CLI::App& command = *app.add_subcommand("bench", "Measure the algorithms' speed");
+  command.add_option("name", flags->names, "An algorithm, such as gemm; by default all");
+  add_device_option(command, flags->device);
+  command.add_flag("--json", flags->as_json, "Print JSON");
+  command.callback([flags] { bench(*flags); });
+}
+
+void add_tune(CLI::App& app) {
+  const auto flags = std::make_shared<TuneFlags>();
+  CLI::App& command =
+      *app.add_subcommand("tune", "Find and store the algorithms' best parameters for a device");
+  command.add_option("name", flags->names, "An algorithm, such as gemm; by default all");
+  add_device_option(command, flags->device);
+  command.add_option("--seconds", flags->seconds, "The time to search for")->capture_default_str();
+  command.callback([flags] { tune(*flags); });
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app{"Write a kernel once, run it on any GPU or CPU.", "kernwerk"};
   app.set_version_flag("--version", "kernwerk " KERNWERK_VERSION);
@@ -86,6 +105,8 @@ int dispatch(int argc, char** argv) {
   add_devices(app);
   add_run(app);
   add_translate(app);
+  add_bench(app);
+  add_tune(app);
 
   if (argc == 1) {
     fmt::print(stderr, "{}", app.help());

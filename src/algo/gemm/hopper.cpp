@@ -17,37 +17,42 @@ constexpr std::size_t ring_overhead = 1024 + 128;  // for its alignment and barr
 Range resident_blocks(const Queue& queue, const Launch& launch, const Plan& plan, std::size_t tile_n) {
   const Problem& problem = launch.problem;
   const std::size_t cluster = plan["CLUSTER"];
-  const std::size_t needed =
-      steps_over(problem.m(), tile_m * cluster) * steps_over(problem.n(), tile_n) * launch.slices() * problem.c.count;
+  const std::size_t needed = steps_over(problem.m(), tile_m * cluster) * steps_over(problem.n(), tile_n) *
+                             launch.slices() * problem.c.count;
   const std::size_t resident = queue.context().device().properties().compute_units / cluster;
   return Range{std::min(needed, resident) * cluster * block_threads}.group(block_threads);
 }
 
 std::size_t split_blocks(const Problem& problem) {
-  return (problem.a.count * steps_over(problem.m(), tile_m) + problem.b.count * steps_over(problem.n(), tile_m)) *
+  return (problem.a.count * steps_over(problem.m(), tile_m) +
+          problem.b.count * steps_over(problem.n(), tile_m)) *
          steps_over(problem.k(), tile_k);
 }
 
 /// The copy engine needs aligned lines.
 MatrixView readable(const Queue& queue, const MatrixView& operand) {
-  return lines_are_aligned(operand) ? operand : aligned_copy(queue, operand, operand.layout, operand.region.element);
+  return lines_are_aligned(operand) ? operand
+                                    : aligned_copy(queue, operand, operand.layout, operand.region.element);
 }
 
 backend::cuda::TensorMap map_of(const MatrixView& operand) {
   const MatrixView lines = operand.layout == Layout::row_major ? operand : operand.transposed();
-  return backend::cuda::map_squares(*lines.region.memory->native, lines.region.offset, {lines.columns, lines.rows, lines.count},
-                                    {2 * lines.stride, 2 * (lines.count == 1 ? lines.stride : lines.batch_stride)});
+  return backend::cuda::map_squares(
+      *lines.region.memory->native, lines.region.offset, {lines.columns, lines.rows, lines.count},
+      {2 * lines.stride, 2 * (lines.count == 1 ? lines.stride : lines.batch_stride)});
 }
 
 }  // namespace
 
 std::size_t half_shared_bytes(const Parameters& parameters) {
-  return static_cast<std::size_t>(parameters.at("STAGES") * (128 + parameters.at("TILE_N"))) * tile_k * 2 + ring_overhead;
+  return static_cast<std::size_t>(parameters.at("STAGES") * (128 + parameters.at("TILE_N"))) * tile_k * 2 +
+         ring_overhead;
 }
 
 std::size_t double_shared_bytes(const Parameters& parameters) {
   constexpr std::size_t padded_k = 20;
-  return static_cast<std::size_t>(parameters.at("STAGES") * (parameters.at("TILE_M") + parameters.at("TILE_N"))) *
+  return static_cast<std::size_t>(parameters.at("STAGES") *
+                                  (parameters.at("TILE_M") + parameters.at("TILE_N"))) *
          padded_k * sizeof(double);
 }
 
@@ -73,30 +78,34 @@ void run_tensor_split(const Queue& queue, const Launch& launch, const Plan& plan
   const auto summaries = notes.view(0, count * sizeof(std::uint32_t)).as<std::int32_t>();
   const auto served = notes.view(count * sizeof(std::uint32_t), tiles);
 
-  queue.launch(kernel("split"), Range{count * 256}.group(256), launch.product, problem.a.region, problem.b.region, blocks,
-               summaries);
+  queue.launch(kernel("split"), Range{count * 256}.group(256), launch.product, problem.a.region,
+               problem.b.region, blocks, summaries);
   launch(queue, kernel("tensor_split"), resident_blocks(queue, launch, plan, tile_m),
-         {.shared_bytes = plan["STAGES"] * 2 * split_block_bytes + ring_overhead}, blocks, summaries, launch.c, served);
-  run_tiled(queue, launch, {Variant::large, tuned(queue.context().device(), space_of(Variant::large, Type::f32))}, &served);
+         {.shared_bytes = plan["STAGES"] * 2 * split_block_bytes + ring_overhead}, blocks, summaries,
+         launch.c, served);
+  run_tiled(queue, launch, fallback_plan(queue.context().device(), problem), &served);
 }
 
 void run_tensor_half(const Queue& queue, const Launch& launch, const Plan& plan) {
   const MatrixView a = readable(queue, launch.problem.a), b = readable(queue, launch.problem.b);
-  const Kernel kernel = product_kernel(queue.context(), "tensor_half.cu", "tensor_half", type_of(a), *plan.parameters,
-                                       {a.layout == Layout::row_major, b.layout == Layout::row_major});
+  const Kernel kernel =
+      product_kernel(queue.context(), "tensor_half.cu", "tensor_half", type_of(a), *plan.parameters,
+                     {a.layout == Layout::row_major, b.layout == Layout::row_major});
   launch(queue, kernel, resident_blocks(queue, launch, plan, plan["TILE_N"]),
-         {.shared_bytes = half_shared_bytes(*plan.parameters)}, stored(a), stored(b), launch.c, map_of(a), map_of(b));
+         {.shared_bytes = half_shared_bytes(*plan.parameters)}, stored(a), stored(b), launch.c, map_of(a),
+         map_of(b));
 }
 
 void run_tensor_double(const Queue& queue, const Launch& launch, const Plan& plan) {
   const Problem& problem = launch.problem;
   const std::size_t threads = plan["TILE_M"] / plan["WARP_M"] * (plan["TILE_N"] / plan["WARP_N"]) * 32;
-  const std::size_t blocks = steps_over(problem.m(), plan["TILE_M"]) * steps_over(problem.n(), plan["TILE_N"]) *
-                             launch.slices() * problem.c.count;
+  const std::size_t blocks = steps_over(problem.m(), plan["TILE_M"]) *
+                             steps_over(problem.n(), plan["TILE_N"]) * launch.slices() * problem.c.count;
   const Kernel kernel = product_kernel(queue.context(), "tensor_double.cu", "tensor_double", Type::f64,
                                        *plan.parameters, switches_of(problem));
-  launch(queue, kernel, Range{blocks * threads}.group(threads), {.shared_bytes = double_shared_bytes(*plan.parameters)},
-         problem.a.region, problem.b.region, launch.c);
+  launch(queue, kernel, Range{blocks * threads}.group(threads),
+         {.shared_bytes = double_shared_bytes(*plan.parameters)}, problem.a.region, problem.b.region,
+         launch.c);
 }
 
 }  // namespace kernwerk::gemm_parts

@@ -12,12 +12,15 @@ int band_limit(std::ptrdiff_t limit) {
   return static_cast<int>(std::clamp(limit, -far, far));
 }
 
-long batch_step(const MatrixView& matrix) { return matrix.count == 1 ? 0 : static_cast<long>(matrix.batch_stride); }
+long batch_step(const MatrixView& matrix) {
+  return matrix.count == 1 ? 0 : static_cast<long>(matrix.batch_stride);
+}
 
 bool along_k(const MatrixView& operand) { return operand.column_step() == 1; }
 
 bool consists_of_runs(const MatrixView& operand) {
-  return lines_are_aligned(operand) && (along_k(operand) ? operand.columns : operand.rows) * operand.region.element.size % 16 == 0;
+  return lines_are_aligned(operand) &&
+         (along_k(operand) ? operand.columns : operand.rows) * operand.region.element.size % 16 == 0;
 }
 
 }  // namespace
@@ -99,7 +102,8 @@ MatrixView aligned_copy(const Queue& queue, const MatrixView& matrix, Layout lay
   }
   const std::size_t stride = round_up(matrix.columns, 16 / element.size);
   const detail::Region memory = detail::temporary(queue, element, matrix.count * matrix.rows * stride);
-  MatrixView copy = MatrixView::of(memory, matrix.rows, matrix.columns, {.stride = stride}).batch(matrix.count, 0);
+  MatrixView copy =
+      MatrixView::of(memory, matrix.rows, matrix.columns, {.stride = stride}).batch(matrix.count, 0);
   copy_matrix(queue, matrix, copy);
   return copy;
 }

@@ -63,15 +63,24 @@ MatrixView aligned_copy(const Queue& queue, const MatrixView& matrix, Layout lay
 /// Adds up `slices` results in `partial`, and updates c with the sum.
 void finish(const Queue& queue, const Problem& problem, const detail::Region& partial, std::size_t slices);
 
+/// c = beta * c.
+void scale(const Queue& queue, Problem problem);
+
+/// The real product that as_real computes. Only its extents mean anything.
+Problem real_shape_of(const Problem& problem);
+
 /// The bytes that a plan needs for copies of the operands.
 std::size_t packed_workspace(const Problem& problem, const Plan& plan);
 std::size_t split_workspace(const Problem& problem);
 std::size_t half_workspace(const Problem& problem);
+std::size_t as_real_workspace(const Problem& problem);
 
+void run_as_real(const Queue& queue, const Problem& problem, const Plan& plan, std::size_t workspace_bytes);
 void run_vector(const Queue& queue, const Launch& launch, const Plan& plan);
 void run_packed(const Queue& queue, const Problem& problem, const Plan& plan);
 /// `served` is null, or marks the squares of c to leave out.
-void run_tiled(const Queue& queue, const Launch& launch, const Plan& plan, const Buffer<std::uint8_t>* served = nullptr);
+void run_tiled(const Queue& queue, const Launch& launch, const Plan& plan,
+               const Buffer<std::uint8_t>* served = nullptr);
 void run_tensor_split(const Queue& queue, const Launch& launch, const Plan& plan);
 void run_tensor_half(const Queue& queue, const Launch& launch, const Plan& plan);
 void run_tensor_double(const Queue& queue, const Launch& launch, const Plan& plan);

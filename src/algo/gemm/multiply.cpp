@@ -12,6 +12,7 @@ std::size_t workspace_of(const Problem& problem, const Plan& plan) {
   if (plan.variant == Variant::packed) return packed_workspace(problem, plan);
   if (plan.variant == Variant::tensor_split) return split_workspace(problem);
   if (plan.variant == Variant::tensor_half) return half_workspace(problem);
+  if (plan.variant == Variant::as_real) return as_real_workspace(problem);
   if (plan.variant == Variant::vector && problem.b.column_step() != 1) {
     return problem.b.count * problem.k() * problem.b.region.element.size;
   }
@@ -20,8 +21,8 @@ std::size_t workspace_of(const Problem& problem, const Plan& plan) {
 
 using Part = Problem (Problem::*)(std::size_t, std::size_t) const;
 
-void multiply_in_two(const Queue& queue, const Problem& problem, const Forced& forced, Part part, std::size_t first,
-                     std::size_t extent) {
+void multiply_in_two(const Queue& queue, const Problem& problem, const Forced& forced, Part part,
+                     std::size_t first, std::size_t extent) {
   multiply(queue, (problem.*part)(0, first), forced);
   multiply(queue, (problem.*part)(first, extent - first), forced);
 }
@@ -30,7 +31,9 @@ void multiply_in_two(const Queue& queue, const Problem& problem, const Forced& f
 void multiply_halves(const Queue& queue, const Problem& problem, const Forced& forced) {
   const std::size_t count = problem.c.count, extent = std::max({problem.m(), problem.n(), problem.k()});
   if (count > 1) return multiply_in_two(queue, problem, forced, &Problem::products, count / 2, count);
-  const Part part = extent == problem.m() ? &Problem::rows : extent == problem.n() ? &Problem::columns : &Problem::terms;
+  const Part part = extent == problem.m()   ? &Problem::rows
+                    : extent == problem.n() ? &Problem::columns
+                                            : &Problem::terms;
   multiply_in_two(queue, problem, forced, part, round_up(extent / 2, extent > 512 ? 256 : 1), extent);
 }
 
@@ -93,25 +96,22 @@ void run(const Queue& queue, const Problem& problem, const Plan& plan) {
 
 void multiply(const Queue& queue, const Problem& problem, const Forced& forced) {
   if (problem.c.empty()) return;
-  const bool is_vector = (problem.m() == 1 || problem.n() == 1) && (!forced.plan || forced.plan->variant == Variant::vector);
+  const bool is_vector =
+      (problem.m() == 1 || problem.n() == 1) && (!forced.plan || forced.plan->variant == Variant::vector);
   if (is_vector ? problem.n() != 1 : problem.c.layout == Layout::column_major) {
     return multiply(queue, problem.transposed(), forced);
   }
   if (std::max({problem.m(), problem.n(), problem.k(), problem.c.count}) > max_extent) {
     return multiply_halves(queue, problem, forced);
   }
-  if (problem.k() == 0 || problem.alpha == 0.0) {
-    Problem scaling = problem;
-    scaling.alpha = 0;
-    if (problem.beta != 1.0) finish(queue, scaling, problem.c.region, 0);
-    return;
-  }
+  if (problem.k() == 0 || problem.alpha == 0.0) return scale(queue, problem);
 
   const Device& device = queue.context().device();
   const Plan plan = forced.plan ? *forced.plan : choose_plan(device, problem);
-  const std::size_t workspace = std::min(
-      {forced.workspace_bytes, device.properties().max_allocation_bytes, device.properties().memory_bytes / 8});
+  const std::size_t workspace = std::min({forced.workspace_bytes, device.properties().max_allocation_bytes,
+                                          device.properties().memory_bytes / 8});
   if (workspace_of(problem, plan) > workspace) return multiply_halves(queue, problem, forced);
+  if (plan.variant == Variant::as_real) return run_as_real(queue, problem, plan, workspace);
   const bool has_tiles = plan.variant != Variant::packed && plan.variant != Variant::vector;
   if (!forced.plan && has_tiles && multiply_with_rim(queue, problem, plan, forced)) return;
   run(queue, problem, plan);

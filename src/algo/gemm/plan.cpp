@@ -13,57 +13,70 @@ constexpr std::size_t max_partial_bytes = std::size_t{64} << 20;
 /// Below this depth, the error of splitting is no longer hidden by that of a plain sum.
 constexpr std::size_t least_split_k = 128;
 
-// Fitted to an H100. Cycles are those of one compute unit.
-constexpr double launch_cycles = 3500;
+// Fitted to an H200. Cycles are those of one compute unit.
+constexpr double launch_cycles = 3500;  // between two kernels, on the device
+constexpr double host_cycles = 8000;    // to queue a kernel
 constexpr double bytes_per_cycle = 12;
 
-/// How a variant spends its time on one tile.
+/// How a variant spends its time.
 struct Costs {
   std::size_t tile_m, tile_n;
-  double per_k;        ///< Cycles for one value of k, when the compute unit is busy.
-  double alone_per_k;  ///< The same when the tile has the unit to itself, and waits for memory.
+  double per_k;    ///< Cycles for one tile and one value of k, when the compute unit is busy.
+  double waiting;  ///< What comes on top when the tile has the unit to itself.
   double per_tile;
-  double fixed = 0;
+  double launches = 1;
+  double bytes = 0;  ///< Moved before the product starts.
 };
 
 double real(std::size_t value) { return static_cast<double>(value); }
 
-Costs costs_of(const Problem& problem, const Plan& plan, double units) {
-  const double operand_bytes = real(problem.k() * (problem.a.count * problem.m() + problem.b.count * problem.n()));
+double cycles_to_move(const Device& device, double bytes) {
+  return bytes / (bytes_per_cycle * real(device.properties().compute_units));
+}
+
+Costs costs_of(const Problem& problem, const Plan& plan) {
   switch (plan.variant) {
     case Variant::tensor_split:
-      return {128, 128, 32, 32, 5000, 2 * launch_cycles + 8 * operand_bytes / (bytes_per_cycle * units)};
+      return {128, 128, 32, 0, 5000, 3, 2 * real(split_workspace(problem))};
     case Variant::tensor_half:
-      return {128, plan["TILE_N"], real(plan["TILE_N"]) / 14, real(plan["TILE_N"]) / 14, 8000};
+      return {128, plan["TILE_N"], real(plan["TILE_N"]) / 14, 0, 8000, 1, 2 * real(half_workspace(problem))};
     case Variant::tensor_double: {
       const double area = real(plan["TILE_M"] * plan["TILE_N"]);
-      return {plan["TILE_M"], plan["TILE_N"], area / 110, area / 90, area / 2};
+      return {plan["TILE_M"], plan["TILE_N"], area / 115, 15, area / 2};
     }
     default:
       break;
   }
   std::size_t m = plan["TILE_M"], n = plan["TILE_N"];
-  if (plan.variant == Variant::narrow && problem.m() < problem.n()) std::swap(m, n);
   const Type type = problem.type();
-  const double weight = (is_complex(type) ? 4 : 1) * (is_double(type) ? 2 : 1);
-  const double sums = real(plan["ITEM_M"] * plan["ITEM_N"]), reads = real(plan["ITEM_M"] + plan["ITEM_N"]);
-  const double per_item = weight * sums + 1.5 * reads;
-  return {m, n, real(m * n) / sums * per_item / 128, std::max(1.2 * per_item, 600 / real(plan["TILE_K"])), real(m * n) / 4};
+  const double weight = (is_complex(type) ? 4 : 1) * (is_double(type) ? 2.5 : 1);
+  const double per_k = real(m * n) / 128 * (weight + 18 / real(plan["ITEM_M"] * plan["ITEM_N"]));
+  if (plan.variant != Variant::narrow) return {m, n, per_k, 18, real(m * n) / 4};
+  // Its long operand comes from memory, not from the cache.
+  const double reading = real(m * problem.a.region.element.size) / bytes_per_cycle;
+  if (problem.m() < problem.n()) std::swap(m, n);
+  return {m, n, std::max(per_k, reading), 50, real(m * n) / 4};
 }
 
 /// Finds the best number of slices for the plan's variant.
 Plan estimated(const Device& device, const Problem& problem, Plan plan) {
   const std::size_t units = device.properties().compute_units;
-  const Costs costs = costs_of(problem, plan, real(units));
-  const std::size_t tiles = steps_over(problem.m(), costs.tile_m) * steps_over(problem.n(), costs.tile_n) * problem.c.count;
+  const Costs costs = costs_of(problem, plan);
+  const std::size_t tiles =
+      steps_over(problem.m(), costs.tile_m) * steps_over(problem.n(), costs.tile_n) * problem.c.count;
   const std::size_t c_bytes = problem.m() * problem.n() * problem.c.count * problem.c.region.element.size;
-  const std::size_t most = std::min({steps_over(problem.k(), slice_step), max_partial_bytes / c_bytes, 8 * units / tiles});
+  const std::size_t most =
+      std::min({steps_over(problem.k(), slice_step), max_partial_bytes / c_bytes, 8 * units / tiles});
   plan.cycles = std::numeric_limits<double>::infinity();
-  for (std::size_t slices = 1; slices == 1 || slices <= most; slices += 1 + slices / 4) {
+  for (std::size_t slices = 1; slices == 1 || slices <= most; slices += 1 + slices / 8) {
     const double k = real(std::min(problem.k(), round_up(steps_over(problem.k(), slices), slice_step)));
     const double turns = real(steps_over(tiles * slices, units));
-    const double adding = slices == 1 ? 0 : launch_cycles + real((slices + 1) * c_bytes) / (bytes_per_cycle * real(units));
-    const double cycles = costs.fixed + std::max(turns * costs.per_k, costs.alone_per_k) * k + turns * costs.per_tile + adding;
+    const double launches = costs.launches + (slices == 1 ? 0 : 1);
+    const double bytes = costs.bytes + (slices == 1 ? 0 : real((slices + 1) * c_bytes));
+    const double on_device = launches * launch_cycles + cycles_to_move(device, bytes) +
+                             (turns * costs.per_k + costs.waiting / turns) * k + turns * costs.per_tile;
+    // Host and device work side by side, and the slower sets the pace; the other breaks a tie.
+    const double cycles = std::max(on_device, launches * host_cycles + on_device / 8);
     if (cycles < plan.cycles) {
       plan.cycles = cycles;
       plan.slices = slices;
@@ -80,10 +93,12 @@ Plan vector_plan(const Device& device, const Problem& problem) {
   Plan plan = plan_for(device, problem, Variant::vector);
   const bool by_rows = problem.a.column_step() == 1, cpu = device.kind() == DeviceKind::cpu;
   const std::size_t units = device.properties().compute_units;
-  const std::size_t groups = problem.c.count * steps_over(problem.m(), by_rows ? plan["ROWS"] : plan["ITEMS"] * plan["UNROLL"]);
+  const std::size_t groups =
+      problem.c.count * steps_over(problem.m(), by_rows ? plan["ROWS"] : plan["ITEMS"] * plan["UNROLL"]);
   const std::size_t least_k = cpu ? 65536 : by_rows ? 4096 : 64;
   plan.slices = std::clamp<std::size_t>(problem.k() / least_k, 1, steps_over(units * (cpu ? 1 : 16), groups));
-  plan.cycles = launch_cycles + real(problem.m() * problem.k() * problem.a.region.element.size) / (bytes_per_cycle * real(units));
+  plan.cycles =
+      launch_cycles + cycles_to_move(device, real(problem.m() * problem.k() * problem.a.region.element.size));
   return plan;
 }
 
@@ -95,6 +110,7 @@ bool offers(const Device& device, Variant variant, Type type) {
   if (variant == Variant::tensor_split && !(hopper && type == Type::f32)) return false;
   if (variant == Variant::tensor_half && !(hopper && is_half(type))) return false;
   if (variant == Variant::tensor_double && !(hopper && type == Type::f64)) return false;
+  if (variant == Variant::as_real && !is_complex(type)) return false;
   return tuned(device, space_of(variant, type)) != nullptr;
 }
 
@@ -104,8 +120,8 @@ Plan choose_plan(const Device& device, const Problem& problem) {
   Plan best = plan_for(device, problem, Variant::packed);
   best.cycles = std::numeric_limits<double>::infinity();
   if (device.kind() == DeviceKind::cpu) return best;
-  for (const Variant variant : {Variant::large, Variant::medium, Variant::small, Variant::narrow, Variant::tensor_split,
-                                Variant::tensor_half, Variant::tensor_double}) {
+  for (const Variant variant : {Variant::large, Variant::medium, Variant::small, Variant::narrow,
+                                Variant::tensor_split, Variant::tensor_half, Variant::tensor_double}) {
     if (variant >= Variant::tensor_split && problem.arithmetic == Arithmetic::plain) continue;
     if (variant == Variant::tensor_split && problem.k() < least_split_k) continue;
     if (variant == Variant::narrow && std::min(problem.m(), problem.n()) > 48) continue;
@@ -113,7 +129,20 @@ Plan choose_plan(const Device& device, const Problem& problem) {
     const Plan plan = estimated(device, problem, plan_for(device, problem, variant));
     if (plan.cycles < best.cycles) best = plan;
   }
+  if (is_complex(problem.type()) && problem.arithmetic == Arithmetic::fastest && problem.wants_all()) {
+    const Plan parts = choose_plan(device, real_shape_of(problem));
+    Plan plan = plan_for(device, problem, Variant::as_real);
+    plan.cycles = parts.cycles + host_cycles + cycles_to_move(device, real(as_real_workspace(problem)));
+    if (parts.variant >= Variant::tensor_split && plan.cycles < best.cycles) best = plan;
+  }
   return best;
+}
+
+Plan fallback_plan(const Device& device, const Problem& problem) {
+  // Medium tiles spread a small result over the device, and their short sums are the more accurate.
+  const bool small = problem.m() * problem.n() * problem.c.count <=
+                     2 * device.properties().compute_units * verdict_tile * verdict_tile;
+  return plan_for(device, problem, small ? Variant::medium : Variant::large);
 }
 
 }  // namespace kernwerk::gemm_parts

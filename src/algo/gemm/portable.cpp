@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::size_t pack_depth = 32;
 
-bool can_read_in_place(const MatrixView& a) { return a.column_step() == 1 && !a.conjugated && !is_half(type_of(a)); }
+bool can_read_in_place(const MatrixView& a) {
+  return a.column_step() == 1 && !a.conjugated && !is_half(type_of(a));
+}
 
 std::size_t panel_columns(const Problem& problem, const Plan& plan) {
   return plan["VECTORS"] * plan["VECTOR_BYTES"] / problem.c.region.element.size;
@@ -35,6 +37,11 @@ void finish(const Queue& queue, const Problem& problem, const detail::Region& pa
          Range{problem.n(), problem.m(), problem.c.count}, {}, partial, problem.c.region);
 }
 
+void scale(const Queue& queue, Problem problem) {
+  problem.alpha = 0;
+  if (problem.beta != 1.0) finish(queue, problem, problem.c.region, 0);
+}
+
 void run_vector(const Queue& queue, const Launch& launch, const Plan& plan) {
   const Problem& problem = launch.problem;
   const bool by_rows = launch.product.a.k_step == 1;
@@ -43,17 +50,21 @@ void run_vector(const Queue& queue, const Launch& launch, const Plan& plan) {
   const Kernel kernel = product_kernel(queue.context(), "vector.cl", by_rows ? "by_rows" : "by_columns",
                                        problem.type(), *plan.parameters);
   const bool gather = by_rows && problem.b.column_step() != 1;
-  const MatrixView x = gather ? aligned_copy(queue, problem.b, Layout::row_major, problem.b.region.element) : problem.b;
+  const MatrixView x =
+      gather ? aligned_copy(queue, problem.b, Layout::row_major, problem.b.region.element) : problem.b;
   Launch adapted = launch;
   adapted.product.b = operand_of(x);
-  adapted(queue, kernel, Range{steps_over(problem.m(), rows) * items, launch.slices(), problem.c.count}.group(items), {},
+  adapted(queue, kernel,
+          Range{steps_over(problem.m(), rows) * items, launch.slices(), problem.c.count}.group(items), {},
           stored(problem.a), stored(x), launch.c);
 }
 
 std::size_t packed_workspace(const Problem& problem, const Plan& plan) {
   const MatrixView& a = problem.a;
-  return problem.b.count * steps_over(problem.n(), panel_columns(problem, plan)) * panel_bytes(problem, plan) +
-         (can_read_in_place(a) ? 0 : a.count * a.rows * round_up(a.columns * problem.c.region.element.size, 16));
+  return problem.b.count * steps_over(problem.n(), panel_columns(problem, plan)) *
+             panel_bytes(problem, plan) +
+         (can_read_in_place(a) ? 0
+                               : a.count * a.rows * round_up(a.columns * problem.c.region.element.size, 16));
 }
 
 void run_packed(const Queue& queue, const Problem& problem, const Plan& plan) {
@@ -62,37 +73,43 @@ void run_packed(const Queue& queue, const Problem& problem, const Plan& plan) {
   const auto kernel = [&](std::string_view name) {
     return product_kernel(queue.context(), "packed.cl", name, problem.type(), *plan.parameters);
   };
-  const MatrixView a = can_read_in_place(problem.a) ? problem.a : aligned_copy(queue, problem.a, Layout::row_major, element);
+  const MatrixView a =
+      can_read_in_place(problem.a) ? problem.a : aligned_copy(queue, problem.a, Layout::row_major, element);
   Launch launch{problem, 1};
   launch.product.a = operand_of(a);
 
   const std::size_t width = panel_columns(problem, plan), panel_count = steps_over(problem.n(), width);
   const detail::Region panels =
       detail::temporary(queue, real, problem.b.count * panel_count * panel_bytes(problem, plan) / real.size);
-  queue.launch(kernel("pack"), Range{panel_count, steps_over(problem.k(), pack_depth), problem.b.count}.group(1),
+  queue.launch(kernel("pack"),
+               Range{panel_count, steps_over(problem.k(), pack_depth), problem.b.count}.group(1),
                launch.product, stored(problem.b), panels);
 
   const std::size_t depth = piece_of(problem.k(), plan["depth"] / element.lanes, 4);
-  const std::size_t columns = piece_of(problem.n(), (plan["block_kib"] << 10) / (depth * element.lanes * element.size), width);
+  const std::size_t columns =
+      piece_of(problem.n(), (plan["block_kib"] << 10) / (depth * element.lanes * element.size), width);
   // Tall blocks reuse the cached panels best, but every core needs several, and the same number.
   const std::size_t units = queue.context().device().properties().compute_units;
   const std::size_t across = steps_over(problem.n(), columns);
-  const std::size_t down = round_up(steps_over(problem.m(), 384), steps_over(2 * units, across * problem.c.count));
+  const std::size_t down =
+      round_up(steps_over(problem.m(), 384), steps_over(2 * units, across * problem.c.count));
   const std::size_t rows = round_up(steps_over(problem.m(), down), plan["ROWS"]);
   launch.product.slice_k = static_cast<int>(depth);
-  launch(queue, kernel("packed"), Range{steps_over(problem.m(), rows), across, problem.c.count}.group(1), {}, a.region,
-         panels, launch.c, rows, columns);
+  launch(queue, kernel("packed"), Range{steps_over(problem.m(), rows), across, problem.c.count}.group(1), {},
+         a.region, panels, launch.c, rows, columns);
 }
 
-void run_tiled(const Queue& queue, const Launch& launch, const Plan& plan, const Buffer<std::uint8_t>* served) {
+void run_tiled(const Queue& queue, const Launch& launch, const Plan& plan,
+               const Buffer<std::uint8_t>* served) {
   const Problem& problem = launch.problem;
   const std::size_t items = plan["TILE_M"] / plan["ITEM_M"] * (plan["TILE_N"] / plan["ITEM_N"]);
   const bool turned = plan.variant == Variant::narrow && problem.m() < problem.n();
-  const std::size_t tiles =
-      steps_over(problem.m(), plan[turned ? "TILE_N" : "TILE_M"]) * steps_over(problem.n(), plan[turned ? "TILE_M" : "TILE_N"]);
+  const std::size_t tiles = steps_over(problem.m(), plan[turned ? "TILE_N" : "TILE_M"]) *
+                            steps_over(problem.n(), plan[turned ? "TILE_M" : "TILE_N"]);
   Switches switches = switches_of(problem);
   switches.turned = turned;
-  const Kernel kernel = product_kernel(queue.context(), "tiled.cl", "tiled", problem.type(), *plan.parameters, switches);
+  const Kernel kernel =
+      product_kernel(queue.context(), "tiled.cl", "tiled", problem.type(), *plan.parameters, switches);
   const Range range = Range{tiles * items, launch.slices(), problem.c.count}.group(items);
   if (served) {
     launch(queue, kernel, range, {}, stored(problem.a), stored(problem.b), launch.c, *served);
@@ -109,11 +126,15 @@ void copy_matrix(const Queue& queue, const MatrixView& from, const MatrixView& t
   if (to.layout == Layout::column_major) return copy_matrix(queue, from.transposed(), to.transposed());
   const Device& device = queue.context().device();
   const bool alone = device.kind() == DeviceKind::cpu || device.properties().max_group_size < 256;
-  const std::size_t edge = from.region.element.size <= 4 && !alone ? 64 : 32, across = alone ? 1 : 32, down = alone ? 1 : 8;
-  const Parameters parameters{{"EDGE", edge}, {"ACROSS", across}, {"DOWN", down}, {"WIDEN", type_of(from) != type_of(to)}};
-  queue.launch(product_kernel(queue.context(), "copy.cl", "copy", type_of(from), parameters),
-               Range{steps_over(from.columns, edge) * across, steps_over(from.rows, edge) * down, to.count}.group(across, down),
-               stored(from), operand_of(from), stored(to), operand_of(to), from.rows, from.columns);
+  const std::size_t edge = from.region.element.size <= 4 && !alone ? 64 : 32, across = alone ? 1 : 32,
+                    down = alone ? 1 : 8;
+  const Parameters parameters{
+      {"EDGE", edge}, {"ACROSS", across}, {"DOWN", down}, {"WIDEN", type_of(from) != type_of(to)}};
+  queue.launch(
+      product_kernel(queue.context(), "copy.cl", "copy", type_of(from), parameters),
+      Range{steps_over(from.columns, edge) * across, steps_over(from.rows, edge) * down, to.count}.group(
+          across, down),
+      stored(from), operand_of(from), stored(to), operand_of(to), from.rows, from.columns);
 }
 
 }  // namespace kernwerk

@@ -33,11 +33,19 @@ Problem Problem::of(const MatrixView& a, const MatrixView& b, const MatrixView& 
           options.triangle == Triangle::lower ? 0 : static_cast<std::ptrdiff_t>(c.columns)};
 }
 
-Problem Problem::transposed() const { return {b, a, c.transposed(), alpha, beta, arithmetic, -highest, -lowest}; }
+Problem Problem::transposed() const {
+  return {b, a, c.transposed(), alpha, beta, arithmetic, -highest, -lowest};
+}
 
 Problem Problem::rows(std::size_t first, std::size_t count) const {
   const auto shift = static_cast<std::ptrdiff_t>(first);
-  return {a.block(first, 0, count, k()), b, c.block(first, 0, count, n()), alpha, beta, arithmetic, lowest + shift,
+  return {a.block(first, 0, count, k()),
+          b,
+          c.block(first, 0, count, n()),
+          alpha,
+          beta,
+          arithmetic,
+          lowest + shift,
           highest + shift};
 }
 

@@ -26,7 +26,9 @@ inline int result_bytes(Type type) { return real_bytes(type) * (is_complex(type)
 inline constexpr std::size_t max_extent = std::size_t{1} << 28;
 
 constexpr std::size_t steps_over(std::size_t extent, std::size_t step) { return (extent + step - 1) / step; }
-constexpr std::size_t round_up(std::size_t extent, std::size_t step) { return steps_over(extent, step) * step; }
+constexpr std::size_t round_up(std::size_t extent, std::size_t step) {
+  return steps_over(extent, step) * step;
+}
 
 /// c = alpha * a * transpose(b) + beta * c: the rows of both operands run along k.
 struct Problem {
@@ -41,6 +43,9 @@ struct Problem {
   std::size_t n() const { return c.columns; }
   std::size_t k() const { return a.columns; }
   Type type() const { return type_of(a); }
+  bool wants_all() const {
+    return lowest <= 1 - static_cast<std::ptrdiff_t>(m()) && highest >= static_cast<std::ptrdiff_t>(n()) - 1;
+  }
 
   Problem transposed() const;
   Problem rows(std::size_t first, std::size_t count) const;
@@ -59,9 +64,11 @@ enum class Variant {
   tensor_split,  ///< These three are for Hopper.
   tensor_half,
   tensor_double,
+  as_real,  ///< Complex numbers through one of the others.
 };
-inline constexpr std::array<std::string_view, 9> variant_names{
-    "vector", "packed", "large", "medium", "small", "narrow", "tensor_split", "tensor_half", "tensor_double"};
+inline constexpr std::array<std::string_view, 10> variant_names{
+    "vector", "packed",       "large",       "medium",        "small",
+    "narrow", "tensor_split", "tensor_half", "tensor_double", "as_real"};
 
 const TuningSpace& space_of(Variant variant, Type type);
 
@@ -82,6 +89,9 @@ bool offers(const Device& device, Variant variant, Type type);
 
 /// For a problem that is not empty, with a row-major c or a single column.
 Plan choose_plan(const Device& device, const Problem& problem);
+
+/// For the tiles that tensor_split leaves.
+Plan fallback_plan(const Device& device, const Problem& problem);
 
 /// What tests and the tuner put in place of the choices.
 struct Forced {

@@ -20,7 +20,11 @@ bool fits_locally(const Device& device, int bytes) {
 
 TuningSpace tiled_space(const std::vector<int>& rows, const std::vector<int>& columns, int bytes) {
   return {{},
-          {{"TILE_M", rows}, {"TILE_N", columns}, {"TILE_K", {8, 16, 32}}, {"ITEM_M", {4, 8, 16}}, {"ITEM_N", {4, 8, 16}}},
+          {{"TILE_M", rows},
+           {"TILE_N", columns},
+           {"TILE_K", {8, 16, 32}},
+           {"ITEM_M", {4, 8, 16}},
+           {"ITEM_N", {4, 8, 16}}},
           [bytes](const Device& device, const Parameters& p) {
             const int m = p.at("TILE_M"), n = p.at("TILE_N"), k = p.at("TILE_K");
             const int sums = p.at("ITEM_M") * p.at("ITEM_N"), items = m * n / sums, run = 16 / bytes;
@@ -37,7 +41,9 @@ TuningSpace make_space(Variant variant, Type type) {
     case Variant::vector:
       return {{},
               {{"ITEMS", {1, 32, 64}}, {"ROWS", {1, 2, 4}}, {"UNROLL", {4, 8, 16, 32, 64}}},
-              [](const Device& device, const Parameters& p) { return fits_group(device, p.at("ITEMS") * p.at("ROWS")); }};
+              [](const Device& device, const Parameters& p) {
+                return fits_group(device, p.at("ITEMS") * p.at("ROWS"));
+              }};
     case Variant::packed:
       return {{},
               {{"VECTOR_BYTES", {16, 32, 64}},
@@ -55,8 +61,9 @@ TuningSpace make_space(Variant variant, Type type) {
     case Variant::narrow:
       return tiled_space({32, 64, 128}, {16}, bytes);
     case Variant::tensor_split:
-      // SUM_K bears on the accuracy, so it is not left to the tuner.
-      return {{}, {{"CLUSTER", {1, 2}}, {"STAGES", {2, 3}}, {"SUM_K", {32, 64}}}, always};
+      return {{}, {{"CLUSTER", {1, 2}}, {"STAGES", {2, 3}}}, always};
+    case Variant::as_real:
+      return {{}, {}, always};
     case Variant::tensor_half:
       return {{},
               {{"CLUSTER", {1, 2}}, {"STAGES", {3, 4, 6}}, {"TILE_N", {128, 256}}},
@@ -65,7 +72,11 @@ TuningSpace make_space(Variant variant, Type type) {
       break;
   }
   return {{},
-          {{"TILE_M", {64, 128}}, {"TILE_N", {64, 128}}, {"WARP_M", {32, 64}}, {"WARP_N", {32, 64}}, {"STAGES", {3, 4}},
+          {{"TILE_M", {64, 128}},
+           {"TILE_N", {64, 128}},
+           {"WARP_M", {32, 64}},
+           {"WARP_N", {32, 64}},
+           {"STAGES", {3, 4}},
            {"RESIDENT", {1, 2, 3}}},
           [](const Device&, const Parameters& p) {
             const int per_warp = p.at("WARP_M") * p.at("WARP_N"), tile = p.at("TILE_M") * p.at("TILE_N");

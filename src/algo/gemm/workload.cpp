@@ -30,7 +30,8 @@ constexpr float half_shift = 0x1p112f;
 void store_real(Type type, double value, std::byte* to) {
   const auto narrow = static_cast<float>(value);
   const auto bits = std::bit_cast<std::uint32_t>(type == Type::f16 ? narrow / half_shift : narrow);
-  const auto half = static_cast<std::uint16_t>(type == Type::f16 ? (bits >> 16 & 0x8000) | bits >> 13 : bits >> 16);
+  const auto half =
+      static_cast<std::uint16_t>(type == Type::f16 ? (bits >> 16 & 0x8000) | bits >> 13 : bits >> 16);
   if (is_half(type)) {
     std::memcpy(to, &half, sizeof half);
   } else if (is_double(type)) {
@@ -56,7 +57,8 @@ std::vector<std::byte> random_elements(Type type, std::size_t count, std::size_t
   const std::size_t drawn = std::min(count, period) * element.size;
   std::mt19937_64 engine{period};
   std::normal_distribution<double> normal;
-  for (std::size_t at = 0; at < drawn; at += element.size / element.lanes) store_real(type, normal(engine), &bytes[at]);
+  for (std::size_t at = 0; at < drawn; at += element.size / element.lanes)
+    store_real(type, normal(engine), &bytes[at]);
   for (std::size_t at = drawn; at < bytes.size(); at += drawn) {
     std::memcpy(&bytes[at], bytes.data(), std::min(drawn, bytes.size() - at));
   }
@@ -83,15 +85,17 @@ Vector times(const std::vector<std::byte>& bytes, Layout layout, const Vector& x
 }
 
 Vector times(Type type, const std::vector<std::byte>& bytes, Layout layout, const Vector& x) {
-  constexpr std::array by_type{&times<float>, &times<double>, &times<std::complex<float>>,
-                               &times<std::complex<double>>, &times<Half>, &times<BFloat16>};
+  constexpr std::array by_type{
+      &times<float>, &times<double>,  &times<std::complex<float>>, &times<std::complex<double>>,
+      &times<Half>,  &times<BFloat16>};
   return by_type[static_cast<std::size_t>(type)](bytes, layout, x);
 }
 
 MatrixView matrix_on(const Context& context, Type type, std::size_t rows, std::size_t columns, Layout layout,
                      const std::byte* values) {
-  return MatrixView::of(detail::allocate(context, detail::MemoryKind::device, element_of(type), rows * columns, false, values),
-                        rows, columns, {layout});
+  return MatrixView::of(
+      detail::allocate(context, detail::MemoryKind::device, element_of(type), rows * columns, false, values),
+      rows, columns, {layout});
 }
 
 Buffer<std::byte> bytes_of(const MatrixView& matrix) {
@@ -100,11 +104,13 @@ Buffer<std::byte> bytes_of(const MatrixView& matrix) {
 
 Trial trial_of(const Queue& queue, Variant variant, const Shape& shape) {
   const Operands operands = random_operands(shape);
-  return [queue, variant, checker = Checker{operands}, work = Workload{queue.context(), operands}](const Parameters& parameters) {
+  return [queue, variant, checker = Checker{operands},
+          work = Workload{queue.context(), operands}](const Parameters& parameters) {
     const Plan plan{variant, &parameters};
     const Problem problem = Problem::of(work.a, work.b, work.c, {});
     work.spoil(queue);
-    const double seconds = median_seconds({{[&] { multiply(queue, problem, {&plan}); }, [&] { queue.finish(); }}}).front();
+    const double seconds =
+        median_seconds({{[&] { multiply(queue, problem, {&plan}); }, [&] { queue.finish(); }}}).front();
     checker.check(work.result(queue), "the candidate");
     return seconds;
   };
@@ -113,14 +119,16 @@ Trial trial_of(const Queue& queue, Variant variant, const Shape& shape) {
 }  // namespace
 
 Operands random_operands(const Shape& shape) {
-  return {shape, random_elements(shape.type, shape.m * shape.k, 262147), random_elements(shape.type, shape.k * shape.n, 262151)};
+  return {shape, random_elements(shape.type, shape.m * shape.k, 262147),
+          random_elements(shape.type, shape.k * shape.n, 262151)};
 }
 
 Checker::Checker(const Operands& operands) : shape_{operands.shape}, x_(shape_.n) {
   std::mt19937_64 engine{1};
   std::uniform_real_distribution<double> angle{0, 6.283};
   for (auto& value : x_) value = std::polar(1.0, angle(engine));
-  expected_ = times(shape_.type, operands.a, shape_.a_layout, times(shape_.type, operands.b, shape_.b_layout, x_));
+  expected_ =
+      times(shape_.type, operands.a, shape_.a_layout, times(shape_.type, operands.b, shape_.b_layout, x_));
 }
 
 void Checker::check(const std::vector<std::byte>& c, std::string_view who) const {
@@ -135,7 +143,8 @@ void Checker::check(const std::vector<std::byte>& c, std::string_view who) const
   const double roundings = 8 + 2 * std::sqrt(k) + (is_half(shape_.type) ? k / 16 : 0);
   const double allowed = roundings * (is_double(shape_.type) ? 0x1p-50 : 0x1p-24);
   if (!(std::sqrt(error / size) <= allowed)) {
-    fail(ErrorKind::numerical, "{} gave a wrong product: its relative error is {:.2g}, and rounding explains {:.2g}", who,
+    fail(ErrorKind::numerical,
+         "{} gave a wrong product: its relative error is {:.2g}, and rounding explains {:.2g}", who,
          std::sqrt(error / size), allowed);
   }
 }
@@ -162,7 +171,8 @@ std::vector<Tunable> tunables(const Queue& queue) {
     const std::size_t n = is_complex(type) ? edge / 8 * 4 : edge;
     all.push_back({&space_of(variant, type), [=] { return trial_of(queue, variant, {n, n, n, type}); }});
   };
-  for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) offer(cpu ? Variant::packed : Variant::large, type);
+  for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64})
+    offer(cpu ? Variant::packed : Variant::large, type);
   offer(Variant::tensor_split, Type::f32);
   offer(Variant::tensor_half, Type::f16);
   offer(Variant::tensor_double, Type::f64);

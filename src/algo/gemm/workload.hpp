@@ -29,7 +29,8 @@ struct Operands {
 /// Normally distributed.
 Operands random_operands(const Shape& shape);
 
-/// Compares c * x with a * (b * x) in double, for a random x: every element counts, at the cost of reading it.
+/// Compares c * x with a * (b * x) in double, for a random x: every element counts, at the cost of reading
+/// it.
 class Checker {
  public:
   explicit Checker(const Operands& operands);

@@ -12,9 +12,9 @@ TensorMap map_squares(const Memory& memory, std::size_t offset, const std::array
   constexpr std::array<std::uint32_t, 3> box{64, 64, 1}, every_element{1, 1, 1};
   const Current current{*static_cast<const CudaMemory&>(memory).context};
   TensorMap map{};
-  check(driver().cuTensorMapEncodeTiled(&map, uint16, 3, address_of(&memory, offset), extent.data(), step_bytes.data(),
-                                        box.data(), every_element.data(), no_interleave, swizzle_128,
-                                        promote_to_128_bytes, fill_with_zeros),
+  check(driver().cuTensorMapEncodeTiled(&map, uint16, 3, address_of(&memory, offset), extent.data(),
+                                        step_bytes.data(), box.data(), every_element.data(), no_interleave,
+                                        swizzle_128, promote_to_128_bytes, fill_with_zeros),
         "describe a matrix to the copy engine");
   return map;
 }

@@ -18,8 +18,10 @@ class GemmAccuracy : public test::DeviceTest {
   std::vector<float> product(Variant variant, std::size_t slices = 1) const {
     const Buffer<float> left{context(), a}, right{context(), b}, c{context(), m * n};
     const Plan plan{variant, tuned(device(), space_of(variant, Type::f32)), slices};
-    multiply(queue(), Problem::of(view_of(matrix(left, m, k)), view_of(matrix(right, k, n)), view_of(matrix(c, m, n)), {}),
-             {offers(device(), variant, Type::f32) ? &plan : nullptr});
+    multiply(
+        queue(),
+        Problem::of(view_of(matrix(left, m, k)), view_of(matrix(right, k, n)), view_of(matrix(c, m, n)), {}),
+        {offers(device(), variant, Type::f32) ? &plan : nullptr});
     return queue().read(c);
   }
 
@@ -64,7 +66,8 @@ TEST_P(GemmAccuracy, SpreadExponents) {
 }
 
 TEST_P(GemmAccuracy, VeryLargeAndVerySmallOperands) {
-  for (const auto& [of_a, of_b] : {std::pair{100, -100}, {-45, -45}, {-50, -50}, {46, 46}, {58, 58}, {-120, 110}}) {
+  for (const auto& [of_a, of_b] :
+       {std::pair{100, -100}, {-45, -45}, {-50, -50}, {46, 46}, {58, 58}, {-120, 110}}) {
     fill([&] { return normal(); });
     for (float& value : a) value = std::ldexp(value, of_a);
     for (float& value : b) value = std::ldexp(value, of_b);
@@ -100,8 +103,10 @@ TEST_P(GemmAccuracy, TensorCoresServeOrdinaryTilesAndLeaveTheOthers) {
   if (!has_tensor_cores()) GTEST_SKIP() << "needs Hopper under CUDA";
   a[0] = 1e-20f;          // harmless among ordinary elements
   a[130 * k] = INFINITY;  // in the second tile of rows
-  const std::vector<float> c = product(Variant::tensor_split), plain = product(Variant::large);
-  const auto row = [](const std::vector<float>& all, std::size_t i) { return std::vector(&all[i * n], &all[i * n + n]); };
+  const std::vector<float> c = product(Variant::tensor_split), plain = product(Variant::medium);
+  const auto row = [](const std::vector<float>& all, std::size_t i) {
+    return std::vector(&all[i * n], &all[i * n + n]);
+  };
   EXPECT_NE(row(c, 0), row(plain, 0));
   EXPECT_EQ(row(c, 131), row(plain, 131));
   EXPECT_NE(row(c, 257), row(plain, 257));

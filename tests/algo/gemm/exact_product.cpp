@@ -14,7 +14,8 @@ using Number = std::complex<double>;
 Half to_half(double value) {
   constexpr std::array<std::uint16_t, 4> magnitudes{0, 0x3c00, 0x4000, 0x4200};
   if (std::isnan(value)) return {0x7e00};
-  return {static_cast<std::uint16_t>(magnitudes.at(static_cast<std::size_t>(std::abs(value))) | (value < 0 ? 0x8000 : 0))};
+  return {static_cast<std::uint16_t>(magnitudes.at(static_cast<std::size_t>(std::abs(value))) |
+                                     (value < 0 ? 0x8000 : 0))};
 }
 
 template <class Convert>
@@ -41,7 +42,8 @@ detail::Region upload(const Context& context, const std::vector<Number>& values,
       break;
   }
   return upload(context, values, [](Number x) {
-    return BFloat16{static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(x.real())) >> 16)};
+    return BFloat16{
+        static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(x.real())) >> 16)};
   });
 }
 
@@ -83,7 +85,8 @@ struct HostMatrix {
   }
 
   Number& at(std::size_t matrix, std::size_t i, std::size_t j) {
-    return values[margin + (count == 1 ? 0 : matrix) * batch_stride + (by_columns ? j * stride + i : i * stride + j)];
+    return values[margin + (count == 1 ? 0 : matrix) * batch_stride +
+                  (by_columns ? j * stride + i : i * stride + j)];
   }
   Number read(std::size_t matrix, std::size_t i, std::size_t j) {
     return conjugated ? std::conj(at(matrix, i, j)) : at(matrix, i, j);
@@ -104,40 +107,51 @@ struct HostMatrix {
 };
 
 std::string text_of(const Case& c) {
-  return fmt::format("{} {} {}x{}x{}, column-major {}, conjugated {}, single {}, count {}, margin {}, triangle {}, slices {}",
-                     c.variant ? variant_names[static_cast<std::size_t>(*c.variant)] : "chosen",
-                     type_names[static_cast<std::size_t>(c.type)], c.m, c.n, c.k, c.column_major, c.conjugated, c.single,
-                     c.count, c.margin, static_cast<int>(c.options.triangle), c.slices);
+  return fmt::format(
+      "{} {} {}x{}x{}, column-major {}, conjugated {}, single {}, count {}, margin {}, triangle {}, slices "
+      "{}",
+      c.variant ? variant_names[static_cast<std::size_t>(*c.variant)] : "chosen",
+      type_names[static_cast<std::size_t>(c.type)], c.m, c.n, c.k, c.column_major, c.conjugated, c.single,
+      c.count, c.margin, static_cast<int>(c.options.triangle), c.slices);
 }
 
 }  // namespace
 
 testing::AssertionResult is_exact(const Queue& queue, const Case& product) {
   const Context& context = queue.context();
-  HostMatrix a{product, 0, product.m, product.k}, b{product, 1, product.k, product.n}, c{product, 2, product.m, product.n};
+  HostMatrix a{product, 0, product.m, product.k}, b{product, 1, product.k, product.n},
+      c{product, 2, product.m, product.n};
   const detail::Region result = upload(context, c.values, c.type);
+  if (product.variant && !offers(context.device(), *product.variant, product.type)) {
+    return testing::AssertionFailure() << text_of(product) << ": the device lacks this variant";
+  }
   Plan plan;
-  if (product.variant) plan = {*product.variant, tuned(context.device(), space_of(*product.variant, product.type)), product.slices};
+  if (product.variant)
+    plan = {*product.variant, tuned(context.device(), space_of(*product.variant, product.type)),
+            product.slices};
   multiply(queue,
-           Problem::of(a.view(upload(context, a.values, a.type)), b.view(upload(context, b.values, b.type)), c.view(result),
-                       product.options),
+           Problem::of(a.view(upload(context, a.values, a.type)), b.view(upload(context, b.values, b.type)),
+                       c.view(result), product.options),
            {product.variant ? &plan : nullptr, product.workspace_bytes});
 
   const Multiply& options = product.options;
   c.for_each([&](std::size_t matrix, std::size_t i, std::size_t j) {
-    if ((options.triangle == Triangle::lower && j > i) || (options.triangle == Triangle::upper && j < i)) return;
+    if ((options.triangle == Triangle::lower && j > i) || (options.triangle == Triangle::upper && j < i))
+      return;
     Number sum;
     for (std::size_t k = 0; k < product.k; ++k) sum += a.read(matrix, i, k) * b.read(matrix, k, j);
     Number& element = c.at(matrix, i, j);
     element = options.alpha * sum + (options.beta == 0.0 ? 0 : options.beta * element);
   });
 
-  constexpr std::array by_type{&download<float>, &download<double>, &download<std::complex<float>>, &download<Number>};
+  constexpr std::array by_type{&download<float>, &download<double>, &download<std::complex<float>>,
+                               &download<Number>};
   const std::vector<Number> found = by_type.at(static_cast<std::size_t>(c.type))(queue, result);
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (found[i] == c.values[i] || (std::isnan(found[i].real()) && std::isnan(c.values[i].real()))) continue;
-    return testing::AssertionFailure() << text_of(product) << ": element " << i << " of the buffer, whose stride is "
-                                       << c.stride << ", is " << found[i] << ", not " << c.values[i];
+    return testing::AssertionFailure()
+           << text_of(product) << ": element " << i << " of the buffer, whose stride is " << c.stride
+           << ", is " << found[i] << ", not " << c.values[i];
   }
   return testing::AssertionSuccess();
 }

@@ -30,8 +30,8 @@ class Gemm : public test::DeviceTest {
   /// Runs tests of this suite in another process.
   void expect_passes(const std::string& name, std::vector<std::string> environment) const {
     environment.push_back("KERNWERK_DEVICE=" + GetParam());
-    const test::Outcome outcome =
-        test::run_program({test::built_program("test_gemm"), "--gtest_filter=Gemm." + name + "/*"}, environment);
+    const test::Outcome outcome = test::run_program(
+        {test::built_program("test_gemm"), "--gtest_filter=Gemm." + name + "/*"}, environment);
     EXPECT_THAT(outcome.out, HasSubstr("[  PASSED  ] 1 test")) << outcome.err;
     output = outcome.out;
   }
@@ -49,7 +49,8 @@ TEST_P(Gemm, MultipliesRowMajorMatricesByDefault) {
 
 TEST_P(Gemm, TakesViewsAndFactors) {
   const Buffer<float> a = floats(counting(6)), c = floats(counting(4));
-  gemm(queue(), matrix(a, 2, 3), matrix(a, 3, 2), matrix(c, 2, 2, {.layout = Layout::column_major}), {.alpha = 0.5, .beta = -1});
+  gemm(queue(), matrix(a, 2, 3), matrix(a, 3, 2), matrix(c, 2, 2, {.layout = Layout::column_major}),
+       {.alpha = 0.5, .beta = -1});
   EXPECT_THAT(queue().read(c), ElementsAre(10, 22.5, 11, 28));
 }
 
@@ -82,7 +83,8 @@ TEST_P(Gemm, Transposes) {
     const std::size_t within = i % (rows * columns);
     ASSERT_EQ(found[i], 1 + i - within + within % rows * columns + within / rows) << i;
   }
-  transpose(queue(), matrix(from, rows, columns), matrix(to, columns, rows, {.layout = Layout::column_major}));
+  transpose(queue(), matrix(from, rows, columns),
+            matrix(to, columns, rows, {.layout = Layout::column_major}));
   EXPECT_EQ(queue().read(to.view(0, rows * columns)), counting(rows * columns));
 }
 
@@ -103,7 +105,8 @@ TEST_P(Gemm, AZeroFactorHidesNan) {
 
 TEST_P(Gemm, RefusesWhatItCannotCompute) {
   const Buffer<float> a = floats(counting(24)), c{context(), 24};
-  const auto refused = [&](const Matrix<float>& x, const Matrix<float>& y, const Matrix<float>& z, const std::string& why) {
+  const auto refused = [&](const Matrix<float>& x, const Matrix<float>& y, const Matrix<float>& z,
+                           const std::string& why) {
     return fails_with(ErrorKind::invalid_argument, {"gemm", why}, [&] { gemm(queue(), x, y, z); });
   };
   const Matrix<float> square = matrix(a, 2, 2), result = matrix(c, 2, 2);
@@ -112,13 +115,17 @@ TEST_P(Gemm, RefusesWhatItCannotCompute) {
   EXPECT_TRUE(refused(square, matrix(c.view(3, 4), 2, 2), result, "C overlaps matrix B"));
   EXPECT_TRUE(refused(square, square, result.batch(2, 3), "overlap, 3 elements apart"));
   EXPECT_TRUE(refused(matrix(Buffer<float>{Context{device()}, 4}, 2, 2), square, result, "matrix A"));
-  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"overlaps"}, [&] { transpose(queue(), square, square); }));
-  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"shapes"}, [&] { transpose(queue(), matrix(a, 2, 3), matrix(c, 2, 3)); }));
+  EXPECT_TRUE(
+      fails_with(ErrorKind::invalid_argument, {"overlaps"}, [&] { transpose(queue(), square, square); }));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"shapes"},
+                         [&] { transpose(queue(), matrix(a, 2, 3), matrix(c, 2, 3)); }));
 }
 
 TEST_P(Gemm, AViewStaysInsideItsBuffer) {
   const Buffer<float> a{context(), 10};
-  const auto refused = [](const std::string& why, const auto& call) { return fails_with(ErrorKind::invalid_argument, {why}, call); };
+  const auto refused = [](const std::string& why, const auto& call) {
+    return fails_with(ErrorKind::invalid_argument, {why}, call);
+  };
   EXPECT_EQ(matrix(a, 3, 2, {.stride = 4}).stride(), 4);
   EXPECT_TRUE(refused("needs 12 elements, but the buffer has 10", [&] { matrix(a, 3, 4); }));
   EXPECT_TRUE(refused("the buffer has 10", [&] { matrix(a, std::size_t{1} << 32, std::size_t{1} << 32); }));
@@ -135,7 +142,8 @@ TEST_P(Gemm, ReturnsWhileEarlierWorkIsStillHeldUp) {
   queue().fill(a.view(0, 1), INFINITY).wait();
 
   std::promise<void> go;
-  const Event gate = other.call([opened = go.get_future().share()] { opened.wait_for(std::chrono::seconds{20}); });
+  const Event gate =
+      other.call([opened = go.get_future().share()] { opened.wait_for(std::chrono::seconds{20}); });
   const Event done = gemm(queue(), matrix(a, n, n), matrix(a, n, n), matrix(c, n, n), {.after = {gate}});
   EXPECT_FALSE(gate.done());
   EXPECT_FALSE(done.done());
@@ -148,12 +156,14 @@ TEST_P(Gemm, EightThreadsMakeTheirFirstCallAtOnce) {
   const Queue shared{fresh};
   std::vector<std::jthread> threads;
   for (std::size_t i = 0; i < 8; ++i) {
-    threads.emplace_back([&, i] { EXPECT_TRUE(is_exact(i % 2 ? shared : Queue{fresh}, {.m = 70 + i, .n = 67, .k = 33})); });
+    threads.emplace_back(
+        [&, i] { EXPECT_TRUE(is_exact(i % 2 ? shared : Queue{fresh}, {.m = 70 + i, .n = 67, .k = 33})); });
   }
 }
 
 TEST_P(Gemm, WorksInANewContextAfterTheLastWasDestroyed) {
-  for (int round = 0; round < 2; ++round) EXPECT_TRUE(is_exact(Queue{Context{device()}}, {.m = 70, .n = 67, .k = 33}));
+  for (int round = 0; round < 2; ++round)
+    EXPECT_TRUE(is_exact(Queue{Context{device()}}, {.m = 70, .n = 67, .k = 33}));
 }
 
 TEST_P(Gemm, IgnoresADecimalCommaLocale) {
@@ -163,7 +173,8 @@ TEST_P(Gemm, IgnoresADecimalCommaLocale) {
     std::string do_grouping() const override { return "\1"; }
   };
   const std::locale comma{std::locale::classic(), new Comma}, before = std::locale::global(comma);
-  EXPECT_TRUE(is_exact(Queue{Context{device()}}, {.m = 70, .n = 67, .k = 33, .options = {.alpha = 0.5, .beta = 1.5}}));
+  EXPECT_TRUE(is_exact(Queue{Context{device()}},
+                       {.m = 70, .n = 67, .k = 33, .options = {.alpha = 0.5, .beta = 1.5}}));
   EXPECT_EQ(std::locale::global(before), comma);
 }
 
@@ -174,8 +185,10 @@ TEST_P(Gemm, EveryKindOfProduct) {
 }
 
 TEST_P(Gemm, IsRightWithSmallWorkGroups) {
-  if (device().properties().platform.find("Portable") == std::string::npos) GTEST_SKIP() << "only PoCL can be limited";
-  for (const std::string limit : {"64", "1"}) expect_passes("EveryKindOfProduct", {"POCL_MAX_WORK_GROUP_SIZE=" + limit});
+  if (device().properties().platform.find("Portable") == std::string::npos)
+    GTEST_SKIP() << "only PoCL can be limited";
+  for (const std::string limit : {"64", "1"})
+    expect_passes("EveryKindOfProduct", {"POCL_MAX_WORK_GROUP_SIZE=" + limit});
 }
 
 TEST_P(Gemm, ASecondProcessCompilesNothing) {

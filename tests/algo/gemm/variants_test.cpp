@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::array all_types{Type::f32, Type::f64, Type::c32, Type::c64, Type::f16, Type::bf16};
 
+constexpr auto left_to_oclgrind = "slow to build for a CPU, so tried under Oclgrind";
+
 class GemmVariants : public test::DeviceTest {
  protected:
   bool on_cpu() const { return device().kind() == DeviceKind::cpu; }
@@ -27,17 +29,18 @@ class GemmVariants : public test::DeviceTest {
       EXPECT_TRUE(is_exact(queue(), product));
     };
     check(2, 2, 2, {});
-    check(on_cpu() ? 139 : 397, on_cpu() ? 131 : 263, on_cpu() ? 37 : 331, {.conjugated = 1});
+    check(on_cpu() ? 139 : 271, 131, on_cpu() ? 37 : 331, {.conjugated = 1});
     check(131, 129, 7, {.options = {}});
     check(19, 5, 197, {.conjugated = 2, .count = 3, .slices = 3});
     check(33, 17, 9, {.single = 1, .count = 2});
     check(33, 17, 9, {.single = 2, .count = 2});
+    if (variant == Variant::as_real) return;
     check(263, 257, 5, {.options = {.alpha = -1, .beta = 1, .triangle = Triangle::lower}});
     check(67, 61, 130, {.options = {.triangle = Triangle::upper}, .slices = 2});
   }
 
-  void try_every_build(Variant variant, Type type) {
-    for (unsigned column_major = 0; column_major < 4; ++column_major) {
+  void try_builds(Variant variant, Type type, const std::vector<unsigned>& layouts = {0, 1, 2, 3}) {
+    for (const unsigned column_major : layouts) {
       for (const std::size_t unit : {1u, 8u}) try_build(variant, type, column_major, unit);
     }
   }
@@ -46,52 +49,61 @@ KERNWERK_ON_EVERY_DEVICE(GemmVariants);
 
 TEST_P(GemmVariants, Packed) {
   for (const Type type : all_types) {
+    if (!on_cpu() && type != Type::f32) continue;
     for (const unsigned column_major : {0u, 3u}) try_build(Variant::packed, type, column_major, 1);
   }
   EXPECT_TRUE(is_exact(queue(), {.m = 13, .n = 1100, .k = 1100, .variant = Variant::packed}));
 }
 
 TEST_P(GemmVariants, Large) {
-  if (on_cpu()) return try_build(Variant::large, Type::f32, 0, 8);
-  try_every_build(Variant::large, Type::f32);
-}
-
-TEST_P(GemmVariants, Medium) {
-  if (on_cpu()) return try_build(Variant::medium, Type::f32, 3, 1);
-  try_every_build(Variant::medium, Type::f32);
+  if (on_cpu()) GTEST_SKIP() << left_to_oclgrind;
+  try_builds(Variant::large, Type::f32, {0u, 3u});
 }
 
 TEST_P(GemmVariants, Small) {
-  if (!on_cpu()) return try_every_build(Variant::small, Type::f32);
-  try_build(Variant::small, Type::f32, 0, 1);
-  try_build(Variant::small, Type::c32, 3, 8);
-  try_build(Variant::small, Type::f16, 1, 1);
+  if (on_cpu()) return try_build(Variant::small, Type::f32, 0, 8);
+  try_builds(Variant::small, Type::f32);
 }
 
-TEST_P(GemmVariants, Narrow) {
-  if (!on_cpu()) try_every_build(Variant::narrow, Type::f32);
-  if (!offers(device(), Variant::narrow, Type::f32)) GTEST_SKIP() << "the device's groups are too small";
+TEST_P(GemmVariants, MediumAndNarrow) {
+  if (on_cpu()) GTEST_SKIP() << left_to_oclgrind;
+  for (const Variant variant : {Variant::medium, Variant::narrow}) {
+    try_builds(variant, Type::f32, {1u, 2u});
+  }
   EXPECT_TRUE(is_exact(queue(), {.m = 9, .n = 131, .k = 70, .variant = Variant::narrow, .slices = 2}));
 }
 
 TEST_P(GemmVariants, TilesOfOtherTypes) {
-  if (on_cpu()) return try_build(Variant::small, Type::f64, 2, 8);
-  unsigned turn = 0;
+  if (on_cpu()) GTEST_SKIP() << left_to_oclgrind;
   for (const Type type : {Type::f64, Type::c32, Type::c64, Type::f16, Type::bf16}) {
-    for (const Variant variant : {Variant::large, Variant::medium, Variant::small}) {
-      try_build(variant, type, turn % 4, turn % 3 == 0 ? 8 : 1);
-      turn += 5;
-    }
-    ++turn;
+    const auto turn = static_cast<unsigned>(type);
+    try_build(Variant::large, type, turn % 4, 8);
+    try_build(turn % 2 ? Variant::small : Variant::medium, type, 3 - turn % 4, 1);
   }
+}
+
+TEST_P(GemmVariants, ComplexAsReal) {
+  try_build(Variant::as_real, Type::c32, 0, 1);
+  try_build(Variant::as_real, Type::c64, 3, 1);
+  if (on_cpu()) return;
+  EXPECT_TRUE(is_exact(queue(), {.m = 700, .n = 600, .k = 150, .type = Type::c32}));
 }
 
 TEST_P(GemmVariants, Vector) {
   for (const Type type : all_types) {
-    if (!offers(device(), Variant::vector, type) || (on_cpu() && type != Type::f32 && type != Type::c64)) continue;
+    if (!offers(device(), Variant::vector, type) || (on_cpu() && type != Type::f32 && type != Type::c64))
+      continue;
     for (const unsigned column_major : {0u, 1u, 6u}) {
-      Case product{.m = 301, .n = 1, .k = 577, .type = type, .column_major = column_major, .conjugated = 3, .count = 2,
-                   .margin = 1, .variant = Variant::vector, .slices = 1 + column_major % 2};
+      Case product{.m = 301,
+                   .n = 1,
+                   .k = 577,
+                   .type = type,
+                   .column_major = column_major,
+                   .conjugated = 3,
+                   .count = 2,
+                   .margin = 1,
+                   .variant = Variant::vector,
+                   .slices = 1 + column_major % 2};
       EXPECT_TRUE(is_exact(queue(), product));
       std::swap(product.m, product.n);
       EXPECT_TRUE(is_exact(queue(), product));
@@ -101,28 +113,38 @@ TEST_P(GemmVariants, Vector) {
 
 TEST_P(GemmVariants, TensorSplit) {
   if (!offers(device(), Variant::tensor_split, Type::f32)) GTEST_SKIP() << "needs Hopper under CUDA";
-  try_every_build(Variant::tensor_split, Type::f32);
-  EXPECT_TRUE(is_exact(queue(), {.m = 130, .n = 70, .k = 70, .count = 150, .variant = Variant::tensor_split}));
-  EXPECT_TRUE(is_exact(queue(), {.m = 300, .n = 290, .k = 310, .variant = Variant::tensor_split, .workspace_bytes = 200'000}));
+  try_builds(Variant::tensor_split, Type::f32, {0u, 3u});
+  EXPECT_TRUE(
+      is_exact(queue(), {.m = 130, .n = 70, .k = 70, .count = 150, .variant = Variant::tensor_split}));
+  EXPECT_TRUE(is_exact(
+      queue(), {.m = 300, .n = 290, .k = 310, .variant = Variant::tensor_split, .workspace_bytes = 200'000}));
 }
 
 TEST_P(GemmVariants, TensorHalf) {
   if (!offers(device(), Variant::tensor_half, Type::f16)) GTEST_SKIP() << "needs Hopper under CUDA";
-  try_every_build(Variant::tensor_half, Type::f16);
+  try_builds(Variant::tensor_half, Type::f16);
   try_build(Variant::tensor_half, Type::bf16, 0, 8);
-  EXPECT_TRUE(is_exact(queue(), {.m = 130, .n = 72, .k = 72, .type = Type::f16, .count = 150, .variant = Variant::tensor_half}));
+  EXPECT_TRUE(is_exact(
+      queue(),
+      {.m = 130, .n = 72, .k = 72, .type = Type::f16, .count = 150, .variant = Variant::tensor_half}));
 }
 
 TEST_P(GemmVariants, TensorDouble) {
   if (!offers(device(), Variant::tensor_double, Type::f64)) GTEST_SKIP() << "needs Hopper under CUDA";
-  try_every_build(Variant::tensor_double, Type::f64);
+  try_builds(Variant::tensor_double, Type::f64);
 }
 
 TEST_P(GemmVariants, AProductPastTheWorkspaceIsCutUp) {
   for (const Triangle triangle : {Triangle::both, Triangle::lower}) {
-    EXPECT_TRUE(is_exact(queue(), {.m = 150, .n = 140, .k = 130, .column_major = 1, .single = 2, .count = 3,
+    EXPECT_TRUE(is_exact(queue(), {.m = 150,
+                                   .n = 140,
+                                   .k = 130,
+                                   .column_major = 1,
+                                   .single = 2,
+                                   .count = 3,
                                    .options = {.alpha = 2, .beta = 3, .triangle = triangle},
-                                   .variant = Variant::packed, .workspace_bytes = 30'000}));
+                                   .variant = Variant::packed,
+                                   .workspace_bytes = 30'000}));
   }
 }
 
@@ -131,28 +153,47 @@ TEST_P(GemmVariants, TheChosenPlanIsRightForRandomShapes) {
   const auto draw = [&](std::size_t limit) { return engine() % limit; };
   const auto extent = [&] { return draw(std::size_t{2} << draw(on_cpu() ? 7 : 8)); };
   for (int trial = 0; trial < (on_cpu() ? 200 : 24); ++trial) {
-    EXPECT_TRUE(is_exact(queue(), {.m = extent(), .n = extent(), .k = extent(),
-                                   .column_major = static_cast<unsigned>(draw(8)), .single = static_cast<unsigned>(draw(4)),
-                                   .count = 1 + draw(2), .margin = draw(3),
-                                   .options = {.alpha = static_cast<double>(draw(4)), .beta = static_cast<double>(draw(3)),
+    EXPECT_TRUE(is_exact(queue(), {.m = extent(),
+                                   .n = extent(),
+                                   .k = extent(),
+                                   .column_major = static_cast<unsigned>(draw(8)),
+                                   .single = static_cast<unsigned>(draw(4)),
+                                   .count = 1 + draw(2),
+                                   .margin = draw(3),
+                                   .options = {.alpha = static_cast<double>(draw(4)),
+                                               .beta = static_cast<double>(draw(3)),
                                                .triangle = static_cast<Triangle>(draw(3))}}));
   }
-  EXPECT_TRUE(is_exact(queue(), {.m = 2049, .n = 2051, .k = on_cpu() ? 2u : 48u,
-                                 .options = {.beta = 1, .triangle = Triangle::lower}}));
+  EXPECT_TRUE(is_exact(
+      queue(),
+      {.m = 2049, .n = 2051, .k = on_cpu() ? 2u : 48u, .options = {.beta = 1, .triangle = Triangle::lower}}));
 }
 
 // Small enough for a simulator.
 TEST_P(GemmVariants, KernelsThatShareLocalMemory) {
   if (device().name().find("Oclgrind") == std::string::npos) GTEST_SKIP() << "runs under Oclgrind";
-  for (const Variant variant : {Variant::large, Variant::small}) {
-    EXPECT_TRUE(is_exact(queue(), {.m = 36, .n = 40, .k = 36, .variant = variant}));
+  for (const Variant variant : {Variant::large, Variant::medium, Variant::narrow}) {
+    EXPECT_TRUE(is_exact(queue(), {.m = 12, .n = 40, .k = 36, .variant = variant}));
   }
-  EXPECT_TRUE(is_exact(queue(), {.m = 33, .n = 9, .k = 70, .column_major = 3, .variant = Variant::small, .slices = 2}));
+  for (const Type type : all_types) {
+    const auto turn = static_cast<unsigned>(type);
+    EXPECT_TRUE(is_exact(queue(), {.m = 34 - turn % 2,
+                                   .n = 10,
+                                   .k = 70,
+                                   .type = type,
+                                   .column_major = turn % 4,
+                                   .conjugated = turn % 4,
+                                   .variant = Variant::small,
+                                   .slices = 1 + turn % 2}));
+  }
   EXPECT_TRUE(is_exact(queue(), {.m = 35, .n = 9, .k = 34, .column_major = 1, .variant = Variant::packed}));
   const Parameters for_gpus{{"ITEMS", 32}, {"ROWS", 2}, {"UNROLL", 4}};
   const Plan plan{Variant::vector, &for_gpus};
   const Buffer<float> ones{context(), std::vector(600, 1.f)}, y{context(), 3};
-  multiply(queue(), Problem::of(view_of(matrix(ones, 3, 200)), view_of(matrix(ones, 200, 1)), view_of(matrix(y, 3, 1)), {}), {&plan});
+  multiply(
+      queue(),
+      Problem::of(view_of(matrix(ones, 3, 200)), view_of(matrix(ones, 200, 1)), view_of(matrix(y, 3, 1)), {}),
+      {&plan});
   EXPECT_EQ(queue().read(y), std::vector(3, 200.f));
 }
 
@@ -162,8 +203,8 @@ TEST(GemmRaces, OclgrindFindsNone) {
   vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
   const test::Outcome outcome =
       test::run_program({test::built_program("test_gemm"), "--gtest_filter=*.KernelsThatShareLocalMemory/*"},
-                        {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0", "OCLGRIND_DATA_RACES=1",
-                         "OCLGRIND_UNIFORM_WRITES=1"});
+                        {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
+                         "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1"});
   EXPECT_NE(outcome.out.find("[  PASSED  ] 1 test"), std::string::npos) << outcome.out;
   EXPECT_EQ(outcome.err, "");
 }

@@ -1,5 +1,6 @@
-// Copies a matrix into a row-major one. With WIDEN, 16-bit elements become floats; otherwise they stay as they are.
-// A group of ACROSS x DOWN work-items moves a square of EDGE elements, and turns it in local memory if it has to.
+// Copies a matrix into a row-major one. With WIDEN, 16-bit elements become floats; otherwise they stay as
+// they are. A group of ACROSS x DOWN work-items moves a square of EDGE elements, and turns it in local memory
+// if it has to.
 
 #include "algo/gemm/kernels/numbers.clh"
 
@@ -11,9 +12,11 @@ typedef number result;
 #define READ(at) with_sign(load(at), source.imaginary_sign)
 #endif
 
-kernel __attribute__((reqd_work_group_size(ACROSS, DOWN, 1))) void copy(
-    const global stored* restrict from, Operand source, global result* restrict to, Operand target, long rows,
-    long columns) {
+kernel __attribute__((reqd_work_group_size(ACROSS, DOWN, 1))) void copy(const global stored* restrict from,
+                                                                        Operand source,
+                                                                        global result* restrict to,
+                                                                        Operand target, long rows,
+                                                                        long columns) {
   local result square[EDGE][EDGE + 1];
   const long column = get_group_id(0) * EDGE, row = get_group_id(1) * EDGE;
   const int width = min(columns - column, (long)EDGE), height = min(rows - row, (long)EDGE);

@@ -1,7 +1,7 @@
 #pragma once
 
-// The sums of a warp's tensor-core instructions cover 16 rows, in fragments of 8 columns. Of each, lane l holds two
-// neighbours at column 2 * (l % 4) in row l / 4, and then the two that lie 8 rows below.
+// The sums of a warp's tensor-core instructions cover 16 rows, in fragments of 8 columns. Of each, lane l
+// holds two neighbours at column 2 * (l % 4) in row l / 4, and then the two that lie 8 rows below.
 
 #include "algo/gemm/kernels/tiles.clh"
 
@@ -10,7 +10,9 @@ struct alignas(2 * sizeof(T)) Pair {
   T first, second;
 };
 
-INLINE unsigned shared_address(const void* pointer) { return static_cast<unsigned>(__cvta_generic_to_shared(pointer)); }
+INLINE unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
 
 // Updates the warp's rows of c. Old elements are read ahead of the writes, so that the reads overlap.
 template <int size, class T>
@@ -23,7 +25,9 @@ INLINE void write_fragments(const Product& p, T alpha, T beta, T* c, int row, in
   for (int i = 0; i < size; ++i) sums[i] *= alpha;
 
   if (whole) {
-    const auto pair = [&](int i) { return reinterpret_cast<Pair<T>*>(c + i % 4 * 4 * p.c_row_step + i / 4 * 8); };
+    const auto pair = [&](int i) {
+      return reinterpret_cast<Pair<T>*>(c + i % 4 * 4 * p.c_row_step + i / 4 * 8);
+    };
     if (beta != 0) {
 #pragma unroll
       for (int i = 0; i < size; i += 2) {

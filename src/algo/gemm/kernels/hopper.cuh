@@ -1,8 +1,9 @@
 #pragma once
 
-// What Hopper's tensor-core kernels share. A block stays on its multiprocessor and takes tile after tile of 128 rows.
-// One thread has the copy engine fill a ring of shared memory; two warpgroups, of 64 rows each, multiply what it holds.
-// The CLUSTER blocks of a cluster work on tiles above one another, and each loads a part of b for all of them.
+// What Hopper's tensor-core kernels share. A block stays on its multiprocessor and takes tile after tile of
+// 128 rows. One thread has the copy engine fill a ring of shared memory; two warpgroups, of 64 rows each,
+// multiply what it holds. The CLUSTER blocks of a cluster work on tiles above one another, and each loads a
+// part of b for all of them.
 
 #include "algo/gemm/kernels/fragments.cuh"
 
@@ -20,7 +21,8 @@ struct Tile {
 template <int tile_n, class Visit>
 INLINE void for_each_tile(const Product& p, Visit visit) {
   const int rows = steps_over(p.m, tile_m * CLUSTER), columns = steps_over(p.n, tile_n);
-  for (int index = blockIdx.x / CLUSTER; index < rows * columns * p.slices * p.count; index += gridDim.x / CLUSTER) {
+  for (int index = blockIdx.x / CLUSTER; index < rows * columns * p.slices * p.count;
+       index += gridDim.x / CLUSTER) {
     Tile tile;
     locate_tile(index % (rows * columns), rows, columns, 16 / CLUSTER, &tile.row, &tile.column);
     tile.row *= tile_m * CLUSTER;
@@ -36,7 +38,8 @@ INLINE void for_each_tile(const Product& p, Visit visit) {
 }
 
 template <int size>
-INLINE void write_tile(const Product& p, float alpha, float beta, float* c, const Tile& tile, float (&sums)[size]) {
+INLINE void write_tile(const Product& p, float alpha, float beta, float* c, const Tile& tile,
+                       float (&sums)[size]) {
   c += tile.product * p.c_batch_step + tile.slice * p.c_slice_step;
   // In pieces, as there are no registers to spare for more of c.
 #pragma unroll
@@ -72,7 +75,8 @@ class Ring {
 
   INLINE void begin_filling() const {
     wait(empty(stage_), lap_ ^ 1);
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(full()), "n"(stage_bytes) : "memory");
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(full()), "n"(stage_bytes)
+                 : "memory");
   }
 
   INLINE void wait_until_full() const { wait(full(), lap_); }
@@ -83,7 +87,8 @@ class Ring {
     asm volatile(
         "{ .reg .b32 remote;\n"
         "mapa.shared::cluster.u32 remote, %0, %1;\n"
-        "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(empty(stage)), "r"(threadIdx.x % 32)
+        "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(empty(stage)),
+        "r"(threadIdx.x % 32)
         : "memory");
   }
 
@@ -101,7 +106,8 @@ class Ring {
     asm volatile(
         "{ .reg .pred done;\n"
         "again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;\n"
-        "@!done bra again; }" ::"r"(barrier), "r"(lap)
+        "@!done bra again; }" ::"r"(barrier),
+        "r"(lap)
         : "memory");
   }
 
@@ -192,15 +198,18 @@ template <bool a_along_k, bool b_along_k, int size>
 INLINE void start_product(float (&sums)[size], unsigned a, unsigned b, int k, bool add) {
   const auto a_descriptor = describe<a_along_k>(a, k), b_descriptor = describe<b_along_k>(b, k);
   if constexpr (size == 64) {
-    asm volatile("{ .reg .pred add; setp.ne.b32 add, %66, 0;\n"
-                 "wgmma.mma_async.sync.aligned.m64n128k16" WGMMA_TYPES " {" FIRST_64 "}, %64, %65, add, 1, 1, %67, %68; }"
-                 : SUMS_64(0)
-                 : "l"(a_descriptor), "l"(b_descriptor), "r"(int{add}), "n"(int{!a_along_k}), "n"(int{!b_along_k}));
+    asm volatile(
+        "{ .reg .pred add; setp.ne.b32 add, %66, 0;\n"
+        "wgmma.mma_async.sync.aligned.m64n128k16" WGMMA_TYPES " {" FIRST_64
+        "}, %64, %65, add, 1, 1, %67, %68; }"
+        : SUMS_64(0)
+        : "l"(a_descriptor), "l"(b_descriptor), "r"(int{add}), "n"(int{!a_along_k}), "n"(int{!b_along_k}));
   } else {
-    asm volatile("{ .reg .pred add; setp.ne.b32 add, %130, 0;\n"
-                 "wgmma.mma_async.sync.aligned.m64n256k16" WGMMA_TYPES " {" FIRST_64 ", " SECOND_64
-                 "}, %128, %129, add, 1, 1, %131, %132; }"
-                 : SUMS_64(0), SUMS_64(64)
-                 : "l"(a_descriptor), "l"(b_descriptor), "r"(int{add}), "n"(int{!a_along_k}), "n"(int{!b_along_k}));
+    asm volatile(
+        "{ .reg .pred add; setp.ne.b32 add, %130, 0;\n"
+        "wgmma.mma_async.sync.aligned.m64n256k16" WGMMA_TYPES " {" FIRST_64 ", " SECOND_64
+        "}, %128, %129, add, 1, 1, %131, %132; }"
+        : SUMS_64(0), SUMS_64(64)
+        : "l"(a_descriptor), "l"(b_descriptor), "r"(int{add}), "n"(int{!a_along_k}), "n"(int{!b_along_k}));
   }
 }

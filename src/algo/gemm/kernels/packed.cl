@@ -1,7 +1,8 @@
 // The product for CPUs, with one work-item in a group. `pack` lays b out as panels of VECTORS vectors across.
 // `packed` keeps ROWS rows of a panel's sums in registers, and a block of panels in the second-level cache.
 //
-// A complex product is a real one of twice the depth and width: x + iy of b is packed as the rows (x, y), (-y, x).
+// A complex product is a real one of twice the depth and width: x + iy of b is packed as the rows (x, y),
+// (-y, x).
 
 #include "algo/gemm/kernels/numbers.clh"
 
@@ -43,7 +44,8 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void pack(Product p, const
   if (p.b.line_step == 1 && columns == PANEL) {
     for (long k = first; k < last; ++k) {
 #pragma unroll
-      for (int v = 0; v < VECTORS; ++v) store_vector(load_vector(v, b + k * p.b.k_step), v, panels + k * PANEL);
+      for (int v = 0; v < VECTORS; ++v)
+        store_vector(load_vector(v, b + k * p.b.k_step), v, panels + k * PANEL);
     }
     return;
   }
@@ -121,9 +123,11 @@ INLINE void multiply_panel(const Product* p, number alpha, number beta, const gl
 }
 
 // Work-items are blocks of rows by blocks of columns by products. The rows of `a` are contiguous.
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void packed(
-    Product p, number alpha, number beta, const global number* restrict a, const global real* restrict panels,
-    global number* restrict c, int block_rows, int block_columns) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void packed(Product p, number alpha, number beta,
+                                                                  const global number* restrict a,
+                                                                  const global real* restrict panels,
+                                                                  global number* restrict c, int block_rows,
+                                                                  int block_columns) {
   const int first_row = get_group_id(0) * block_rows, first_column = get_group_id(1) * block_columns;
   const int last_row = min(p.m, first_row + block_rows), last_column = min(p.n, first_column + block_columns);
   const long panel_size = (long)p.k * PARTS * PANEL;
@@ -136,8 +140,8 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void packed(
       for (int column = first_column; column < last_column; column += PANEL_COLUMNS) {
         if (!wants_any(&p, row, column, ROWS, PANEL_COLUMNS)) continue;
         const global real* panel = panels + column / PANEL_COLUMNS * panel_size + (long)k * PARTS * PANEL;
-        multiply_panel(&p, alpha, k == 0 ? beta : ONE, (const global real*)(a + k), (const global vector*)panel, c,
-                       row, column, min(p.slice_k, p.k - k) * PARTS);
+        multiply_panel(&p, alpha, k == 0 ? beta : ONE, (const global real*)(a + k),
+                       (const global vector*)panel, c, row, column, min(p.slice_k, p.k - k) * PARTS);
       }
     }
   }

@@ -1,4 +1,5 @@
-// CHAINS independent chains of multiply-adds of type VECTOR, which touch no memory: the rate that no product passes.
+// CHAINS independent chains of multiply-adds of type VECTOR, which touch no memory: the rate that no product
+// passes.
 kernel void peak(global VECTOR* out, float factor, int steps) {
   VECTOR chains[CHAINS];
 #pragma unroll

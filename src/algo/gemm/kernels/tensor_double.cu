@@ -1,5 +1,6 @@
-// Double products on Hopper's tensor cores, whose multiply-adds round as the ordinary ones do. A block computes
-// TILE_M x TILE_N elements of c and a warp WARP_M x WARP_N, from a ring of STAGES slabs that fill asynchronously.
+// Double products on Hopper's tensor cores, whose multiply-adds round as the ordinary ones do. A block
+// computes TILE_M x TILE_N elements of c and a warp WARP_M x WARP_N, from a ring of STAGES slabs that fill
+// asynchronously.
 
 #include "algo/gemm/kernels/fragments.cuh"
 
@@ -29,7 +30,8 @@ struct Slab {
 #else
       asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;"
 #endif
-                   ::"r"(shared_address(&elements[y + i][x])), "l"(from), "r"(i < valid_outer ? 8 * width : 0)
+                   ::"r"(shared_address(&elements[y + i][x])),
+                   "l"(from), "r"(i < valid_outer ? 8 * width : 0)
                    : "memory");
     }
   }
@@ -42,20 +44,22 @@ struct Stage {
 
 // 16 rows by 8 columns by 8 values of k.
 INLINE void multiply_add(double* sums, const double (&a)[4], const double (&b)[2]) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, "
+      "%1, %2, %3};"
       : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
       : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
 }
 
 // Blocks are numbered by product, slice and tile.
 extern "C" __global__ void __launch_bounds__(threads, RESIDENT)
-    tensor_double(const __grid_constant__ Product p, double alpha, double beta, const double* a, const double* b,
-                  double* c) {
+    tensor_double(const __grid_constant__ Product p, double alpha, double beta, const double* a,
+                  const double* b, double* c) {
   extern __shared__ double2 ring_memory[];
   Stage* const ring = reinterpret_cast<Stage*>(ring_memory);
 
   const int rows = steps_over(p.m, TILE_M), columns = steps_over(p.n, TILE_N);
-  const int slice = blockIdx.x / (rows * columns) % p.slices, product = blockIdx.x / (rows * columns) / p.slices;
+  const int slice = blockIdx.x / (rows * columns) % p.slices,
+            product = blockIdx.x / (rows * columns) / p.slices;
   int row, column;
   locate_tile(blockIdx.x % (rows * columns), rows, columns, 12, &row, &column);
   row *= TILE_M;
@@ -82,12 +86,14 @@ extern "C" __global__ void __launch_bounds__(threads, RESIDENT)
   const auto multiply = [&](const Stage& stage, int k) {
     double b_fragments[WARP_N / 8][2];
 #pragma unroll
-    for (int j = 0; j < WARP_N / 4; ++j) b_fragments[j / 2][j % 2] = stage.b.at(warp_column + j / 2 * 8 + line, k + j % 2 * 4);
+    for (int j = 0; j < WARP_N / 4; ++j)
+      b_fragments[j / 2][j % 2] = stage.b.at(warp_column + j / 2 * 8 + line, k + j % 2 * 4);
 #pragma unroll
     for (int i = 0; i < WARP_M / 16; ++i) {
       double a_fragment[4];
 #pragma unroll
-      for (int j = 0; j < 4; ++j) a_fragment[j] = stage.a.at(warp_row + i * 16 + j % 2 * 8 + line, k + j / 2 * 4);
+      for (int j = 0; j < 4; ++j)
+        a_fragment[j] = stage.a.at(warp_row + i * 16 + j % 2 * 8 + line, k + j / 2 * 4);
 #pragma unroll
       for (int j = 0; j < WARP_N / 8; ++j) multiply_add(sums[i] + 4 * j, a_fragment, b_fragments[j]);
     }

@@ -1,5 +1,5 @@
-// fp16 or bf16 operands on Hopper's tensor cores, in tiles of 128 x TILE_N. The copy engine reads the matrices
-// where they are, and gives zeros past their edges.
+// fp16 or bf16 operands on Hopper's tensor cores, in tiles of 128 x TILE_N. The copy engine reads the
+// matrices where they are, and gives zeros past their edges.
 
 #include "algo/gemm/kernels/hopper.cuh"
 
@@ -27,8 +27,9 @@ INLINE void load_square(unsigned to, unsigned barrier, const TensorMap& map, int
 
 // The unnamed parameters are the operands, which the launch has to keep alive.
 extern "C" __global__ void __launch_bounds__(block_threads, 1) __cluster_dims__(CLUSTER, 1, 1)
-    tensor_half(const __grid_constant__ Product p, float alpha, float beta, const unsigned short*, const unsigned short*,
-                float* c, const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b) {
+    tensor_half(const __grid_constant__ Product p, float alpha, float beta, const unsigned short*,
+                const unsigned short*, float* c, const __grid_constant__ TensorMap a,
+                const __grid_constant__ TensorMap b) {
   constexpr int a_squares = tile_m / 64, b_squares = TILE_N / 64;
   Ring<STAGES, (a_squares + b_squares) * square_bytes> ring;
 
@@ -58,8 +59,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) __cluster_dims__(
       begin_products();
 #pragma unroll
       for (int k = 0; k < tile_k; k += 16) {
-        start_product<A_ALONG_K, B_ALONG_K>(sums, data + own_rows,
-                                            data + a_squares * square_bytes, k, k > 0 || step > tile.first_step);
+        start_product<A_ALONG_K, B_ALONG_K>(sums, data + own_rows, data + a_squares * square_bytes, k,
+                                            k > 0 || step > tile.first_step);
       }
       commit_products();
       wait_for_products<1>();

@@ -1,9 +1,9 @@
 // Float products at full accuracy on Hopper's tensor cores, after Ootomo and Yokota (arXiv:2203.03341).
 //
-// `split` cuts the operands into blocks of 128 lines by 64 values of k. It scales each block by a power of two, so
-// that its largest element lies in [2^14, 2^15), and stores each element as two fp16 values: high + low / 2^11.
-// `tensor_split` multiplies high * high, high * low and low * high. Tensor cores truncate their sums, so these are
-// kept short, and added up by ordinary, rounding arithmetic.
+// `split` cuts the operands into blocks of 128 lines by 64 values of k. It scales each block by a power of
+// two, so that its largest element lies in [2^14, 2^15), and stores each element as two fp16 values: high +
+// low / 2^11. `tensor_split` multiplies high * high, high * low and low * high. Tensor cores truncate their
+// sums, so these are kept short, and added up by ordinary, rounding arithmetic.
 //
 // A tile of c for which that would be less accurate is left alone, and marked for the plain kernel.
 
@@ -14,14 +14,15 @@ constexpr int block_bytes = 2 * plane_bytes;
 constexpr int top_exponent = 14;
 constexpr float low_scale = 2048;
 
-// Once scaled, an element below `tiny` is off by up to 2^-36, which is more than its last bit. That is harmless
-// beside 8 products of elements of at least `large`: 128 such errors, times 2^15, are under 2^-26 of their sum.
+// Once scaled, an element below `tiny` is off by up to 2^-36, which is more than its last bit. That is
+// harmless beside 8 products of elements of at least `large`: 128 such errors, times 2^15, are under 2^-26 of
+// their sum.
 constexpr float tiny = 0x1p-13f;
 constexpr float large = 0x1p5f;
 constexpr int enough_large_products = 8;
 
 struct Summary {
-  int exponent;   // of the largest element; far out of range for infinities, NaN and near-subnormals
+  int exponent;  // of the largest element; far out of range for infinities, NaN and near-subnormals
   int has_tiny;
   int not_large;  // the most in one line, leaving aside lines of zeros
 
@@ -73,8 +74,9 @@ INLINE void load_eight(float (&to)[8], const float* from, long k_step, int valid
 // Blocks are numbered by operand, matrix, panel of lines, and step of k.
 INLINE int first_block(const Product& p, bool of_b, int matrix, int line) {
   const int a_panels = steps_over(p.m, tile_m), b_panels = steps_over(p.n, tile_m);
-  const int panel = of_b ? (p.a.batch_step ? p.count : 1) * a_panels + (p.b.batch_step ? matrix : 0) * b_panels
-                         : (p.a.batch_step ? matrix : 0) * a_panels;
+  const int panel = of_b
+                        ? (p.a.batch_step ? p.count : 1) * a_panels + (p.b.batch_step ? matrix : 0) * b_panels
+                        : (p.a.batch_step ? matrix : 0) * a_panels;
   return (panel + min(line / tile_m, (of_b ? b_panels : a_panels) - 1)) * steps_over(p.k, tile_k);
 }
 
@@ -130,7 +132,8 @@ extern "C" __global__ void __launch_bounds__(256, 3)
       split_pair(group + 2, high.y, low.y);
       split_pair(group + 4, high.z, low.z);
       split_pair(group + 6, high.w, low.w);
-      unsigned char* to = blocks + block * block_bytes + line_of(i) * 128 + (group_of(j) ^ line_of(i) % 8) * 16;
+      unsigned char* to =
+          blocks + block * block_bytes + line_of(i) * 128 + (group_of(j) ^ line_of(i) % 8) * 16;
       *reinterpret_cast<uint4*>(to) = high;
       *reinterpret_cast<uint4*>(to + plane_bytes) = low;
     }
@@ -140,7 +143,8 @@ extern "C" __global__ void __launch_bounds__(256, 3)
   }
   not_large = block_maximum(not_large, of_warps[1]);
   has_tiny = __syncthreads_or(has_tiny);
-  if (threadIdx.x == 0) summaries[block] = Summary{in_range ? exponent : 1000, has_tiny, static_cast<int>(not_large)}.packed();
+  if (threadIdx.x == 0)
+    summaries[block] = Summary{in_range ? exponent : 1000, has_tiny, static_cast<int>(not_large)}.packed();
 }
 
 template <bool to_cluster>
@@ -152,13 +156,15 @@ INLINE void load_bytes(unsigned to, unsigned barrier, const unsigned char* from,
         "l"(from), "r"(bytes), "r"(barrier), "h"(whole_cluster)
         : "memory");
   } else {
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
-                 "l"(from), "r"(bytes), "r"(barrier)
-                 : "memory");
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+        "l"(from), "r"(bytes), "r"(barrier)
+        : "memory");
   }
 }
 
-INLINE void start_products(float (&partial)[64], unsigned a, unsigned b, int first_k, int last_k, bool add = false) {
+INLINE void start_products(float (&partial)[64], unsigned a, unsigned b, int first_k, int last_k,
+                           bool add = false) {
 #pragma unroll
   for (int k = first_k; k < last_k; k += 16) start_product<true, true>(partial, a, b, k, add || k > first_k);
 }
@@ -170,31 +176,25 @@ INLINE void add_scaled(float (&sums)[64], float (&partial)[64], float scale) {
   pin(sums);
 }
 
-// Adds one stage's products. The high parts are summed SUM_K values of k at a time.
+// Adds one stage's products. The high parts go in two halves: a sum of all 64 would lose too much.
 INLINE void multiply_blocks(float (&sums)[64], unsigned a, unsigned b, float scale, auto release) {
   float high[64], low[64];
   begin_products();
-  start_products(high, a, b, 0, SUM_K);
+  start_products(high, a, b, 0, tile_k / 2);
   commit_products();
   start_products(low, a, b + plane_bytes, 0, tile_k);
   start_products(low, a + plane_bytes, b, 0, tile_k, true);
   commit_products();
   wait_for_products<1>();
   add_scaled(sums, high, scale);
-  if constexpr (SUM_K < tile_k) {
-    begin_products();
-    start_products(high, a, b, SUM_K, tile_k);
-    commit_products();
-    wait_for_products<1>();
-    add_scaled(sums, low, scale / low_scale);
-    wait_for_products<0>();
-    release();
-    add_scaled(sums, high, scale);
-  } else {
-    wait_for_products<0>();
-    release();
-    add_scaled(sums, low, scale / low_scale);
-  }
+  begin_products();
+  start_products(high, a, b, tile_k / 2, tile_k);
+  commit_products();
+  wait_for_products<1>();
+  add_scaled(sums, low, scale / low_scale);
+  wait_for_products<0>();
+  release();
+  add_scaled(sums, high, scale);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) __cluster_dims__(CLUSTER, 1, 1)
@@ -204,19 +204,21 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) __cluster_dims__(
 
   const auto load = [&](const Tile& tile) {
     const int part = blockIdx.x % CLUSTER * (block_bytes / CLUSTER);
-    const long a = first_block(p, false, tile.product, tile.row), b = first_block(p, true, tile.product, tile.column);
+    const long a = first_block(p, false, tile.product, tile.row),
+               b = first_block(p, true, tile.product, tile.column);
     for (int step = tile.first_step; step < tile.last_step; ++step, ring.advance()) {
       ring.begin_filling();
       load_bytes<false>(ring.data(), ring.full(), blocks + (a + step) * block_bytes, block_bytes);
-      load_bytes<(CLUSTER > 1)>(ring.data() + block_bytes + part, ring.full(), blocks + (b + step) * block_bytes + part,
-                                block_bytes / CLUSTER);
+      load_bytes<(CLUSTER > 1)>(ring.data() + block_bytes + part, ring.full(),
+                                blocks + (b + step) * block_bytes + part, block_bytes / CLUSTER);
     }
   };
 
   const unsigned own_rows = warpgroup_index() * square_bytes;
   const auto multiply = [&](const Tile& tile) {
     if (beta != 0) prefetch_tile<tile_m>(p, c, tile);
-    const int a = first_block(p, false, tile.product, tile.row), b = first_block(p, true, tile.product, tile.column);
+    const int a = first_block(p, false, tile.product, tile.row),
+              b = first_block(p, true, tile.product, tile.column);
     float sums[64] = {};
     bool serving = true;
     int next_a = summaries[a + tile.first_step], next_b = summaries[b + tile.first_step];

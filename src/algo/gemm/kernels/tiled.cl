@@ -1,7 +1,8 @@
-// The product for GPUs. A group computes TILE_M x TILE_N elements of c, and a work-item ITEM_M x ITEM_N of them
-// in registers. Slabs of TILE_K pass through local memory; the next is fetched while one is multiplied.
+// The product for GPUs. A group computes TILE_M x TILE_N elements of c, and a work-item ITEM_M x ITEM_N of
+// them in registers. Slabs of TILE_K pass through local memory; the next is fetched while one is multiplied.
 //
-// A_ALONG_K and B_ALONG_K say in which direction an operand is contiguous. With ALIGNED, both consist of whole runs.
+// A_ALONG_K and B_ALONG_K say in which direction an operand is contiguous. With ALIGNED, both consist of
+// whole runs.
 
 #include "algo/gemm/kernels/numbers.clh"
 
@@ -9,6 +10,9 @@
 #define ITEMS_N (TILE_N / ITEM_N)
 #define ITEMS (ITEMS_M * ITEMS_N)
 #define WIDTH (ALIGNED ? RUN : 1)
+
+// Where registers allow, a sum is moved into a total after every 64 terms, which loses fewer digits.
+#define SHORT_SUMS (ITEM_M * ITEM_N * REAL_BYTES * PARTS <= 128)
 
 // A slab is stored by k, with a run of padding that spreads transposing stores over the banks.
 #define PITCH(lines) ((lines) + RUN)
@@ -24,8 +28,8 @@ INLINE void place(int item, int i, int lines, bool along_k, int* line, int* k) {
   *k = along_k ? inner : outer;
 }
 
-// `from` is the address of the work-item's first fetch. Lines past the matrix keep stale values, which reach no
-// stored result; elements before `first_k` are left at zero.
+// `from` is the address of the work-item's first fetch. Lines past the matrix keep stale values, which reach
+// no stored result; elements before `first_k` are left at zero.
 INLINE void fetch(number* share, const global stored* from, long stride, int item, int lines, bool along_k,
                   int valid_lines, int first_k) {
 #pragma unroll
@@ -34,7 +38,8 @@ INLINE void fetch(number* share, const global stored* from, long stride, int ite
     place(item, 0, lines, along_k, &line, &k);
     place(0, i, lines, along_k, &line_offset, &k_offset);
     if (line < valid_lines - line_offset && (first_k == 0 || k + k_offset >= first_k)) {
-      const global stored* at = from + (along_k ? line_offset * stride + k_offset : k_offset * stride + line_offset);
+      const global stored* at =
+          from + (along_k ? line_offset * stride + k_offset : k_offset * stride + line_offset);
 #if ALIGNED
       scatter(*(const global run*)at, share + i * RUN);
 #else
@@ -67,23 +72,27 @@ INLINE int spread(int i, int items) { return i / RUN * items * RUN + i % RUN; }
 
 INLINE void read_lines(number* to, const local run* slab, int k, int lines, int count) {
 #pragma unroll
-  for (int i = 0; i < count / RUN; ++i) scatter(slab[k * (PITCH(lines) / RUN) + i * (lines / count)], to + i * RUN);
+  for (int i = 0; i < count / RUN; ++i)
+    scatter(slab[k * (PITCH(lines) / RUN) + i * (lines / count)], to + i * RUN);
 }
 
 // Going back and forth lets each multiply-add reuse a register of the one before.
 INLINE void accumulate(number sums[ITEM_M][ITEM_N], const number* a, const number* b) {
 #pragma unroll
-  for (int s = 0; s < ITEM_M * ITEM_N; ++s) {
-#if ORDER == 0
-    const int i = s / ITEM_N, j = i % 2 ? ITEM_N - 1 - s % ITEM_N : s % ITEM_N;
-#elif ORDER == 1
-    const int j = s / ITEM_M, i = j % 2 ? ITEM_M - 1 - s % ITEM_M : s % ITEM_M;
-#elif ORDER == 2
-    const int i = s / ITEM_N, j = s % ITEM_N;
-#else
-    const int j = s / ITEM_M, i = s % ITEM_M;
-#endif
-    sums[i][j] = multiply_add(a[i], b[j], sums[i][j]);
+  for (int i = 0; i < ITEM_M; ++i) {
+#pragma unroll
+    for (int step = 0; step < ITEM_N; ++step) {
+      const int j = i % 2 ? ITEM_N - 1 - step : step;
+      sums[i][j] = multiply_add(a[i], b[j], sums[i][j]);
+    }
+  }
+}
+
+INLINE void move_into(number totals[ITEM_M][ITEM_N], number sums[ITEM_M][ITEM_N]) {
+#pragma unroll
+  for (int i = 0; i < ITEM_M * ITEM_N; ++i) {
+    totals[i / ITEM_N][i % ITEM_N] += sums[i / ITEM_N][i % ITEM_N];
+    sums[i / ITEM_N][i % ITEM_N] = (number)(0);
   }
 }
 
@@ -110,8 +119,8 @@ INLINE void write_runs(global number* c, long row_step, number sums[ITEM_M][ITEM
   }
 }
 
-INLINE void write_elements(global number* c, const Product* p, int row, int column, number sums[ITEM_M][ITEM_N],
-                           number beta) {
+INLINE void write_elements(global number* c, const Product* p, int row, int column,
+                           number sums[ITEM_M][ITEM_N], number beta) {
 #pragma unroll
   for (int i = 0; i < ITEM_M; ++i) {
     const int down = spread(i, ITEMS_M);
@@ -132,12 +141,11 @@ INLINE void write_elements(global number* c, const Product* p, int row, int colu
 }
 
 // Groups are tiles by slices by products. `served` is null, or marks the squares that need no work.
-#if GROUPS
-__attribute__((kernwerk_min_groups(GROUPS)))
-#endif
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
-    Product p, number alpha, number beta, const global stored* restrict a, const global stored* restrict b,
-    global number* c, const global uchar* served) {
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(Product p, number alpha, number beta,
+                                                                     const global stored* restrict a,
+                                                                     const global stored* restrict b,
+                                                                     global number* c,
+                                                                     const global uchar* served) {
   local run a_slabs[2 * SLAB_RUNS(TILE_M)];
   local run b_slabs[2 * SLAB_RUNS(TILE_N)];
 
@@ -160,9 +168,11 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   const long b_stride = B_ALONG_K ? p.b.line_step : p.b.k_step;
   int line, k;
   place(item, 0, TILE_M, A_ALONG_K, &line, &k);
-  a += product * p.a.batch_step + (row + line) * p.a.line_step + (slice * p.slice_k - skipped + k) * p.a.k_step;
+  a += product * p.a.batch_step + (row + line) * p.a.line_step +
+       (slice * p.slice_k - skipped + k) * p.a.k_step;
   place(item, 0, TILE_N, B_ALONG_K, &line, &k);
-  b += product * p.b.batch_step + (column + line) * p.b.line_step + (slice * p.slice_k - skipped + k) * p.b.k_step;
+  b += product * p.b.batch_step + (column + line) * p.b.line_step +
+       (slice * p.slice_k - skipped + k) * p.b.k_step;
 
   number a_share[SHARE(TILE_M)] = {0}, b_share[SHARE(TILE_N)] = {0};
   fetch(a_share, a, a_stride, item, TILE_M, A_ALONG_K, p.m - row, skipped);
@@ -171,24 +181,20 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   deposit(b_slabs, b_share, p.b.imaginary_sign, item, TILE_N, B_ALONG_K);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-#if SQUARE
-  const int item_m = item / 8 % ITEMS_M, item_n = item % 8 + item / (8 * ITEMS_M) * 8;
-#else
   const int item_m = item / ITEMS_N, item_n = item % ITEMS_N;
-#endif
-  number sums[ITEM_M][ITEM_N] = {{0}};
+  number sums[ITEM_M][ITEM_N] = {{0}}, totals[ITEM_M][ITEM_N] = {{0}};
   number a_lines[2][ITEM_M], b_lines[2][ITEM_N];
   read_lines(a_lines[0], a_slabs + item_m, 0, TILE_M, ITEM_M);
   read_lines(b_lines[0], b_slabs + item_n, 0, TILE_N, ITEM_N);
 
   // A fetch is used in the loop's next turn, which keeps compilers from putting it off to save registers.
-#define FETCH_NEXT(wanted) \
-  a += A_ALONG_K ? TILE_K : TILE_K * a_stride; \
-  b += B_ALONG_K ? TILE_K : TILE_K * b_stride; \
+#define FETCH_NEXT(wanted)                                                           \
+  a += A_ALONG_K ? TILE_K : TILE_K * a_stride;                                       \
+  b += B_ALONG_K ? TILE_K : TILE_K * b_stride;                                       \
   fetch(a_share, a, a_stride, item, TILE_M, A_ALONG_K, (wanted) ? p.m - row : 0, 0); \
   fetch(b_share, b, b_stride, item, TILE_N, B_ALONG_K, (wanted) ? p.n - column : 0, 0)
   // Each step reads the next one's lines first. The last step's come from the new slab.
-#define STEP(now, next_k)                                                      \
+#define STEP(now, next_k)                                                          \
   read_lines(a_lines[1 - (now)], a_slabs + a_at + item_m, next_k, TILE_M, ITEM_M); \
   read_lines(b_lines[1 - (now)], b_slabs + b_at + item_n, next_k, TILE_N, ITEM_N); \
   accumulate(sums, a_lines[now], b_lines[now])
@@ -207,12 +213,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
     barrier(CLK_LOCAL_MEM_FENCE);
     FETCH_NEXT(left > 2);
     STEP(1, 0);
+    if (SHORT_SUMS && left % (64 / TILE_K) == 1) move_into(totals, sums);
   }
 
 #pragma unroll
   for (int i = 0; i < ITEM_M; ++i) {
 #pragma unroll
-    for (int j = 0; j < ITEM_N; ++j) sums[i][j] = times(alpha, sums[i][j]);
+    for (int j = 0; j < ITEM_N; ++j) sums[i][j] = times(alpha, SHORT_SUMS ? totals[i][j] : sums[i][j]);
   }
   const bool whole = p.c_aligned && wants_all(&p, row, column, TILE_M, TILE_N);
   row += item_m * RUN;

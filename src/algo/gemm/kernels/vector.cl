@@ -1,5 +1,5 @@
-// Products with a single column, which only have to read `a` once at full speed. ITEMS neighbouring work-items
-// each take UNROLL elements at a time, ITEMS apart: on a CPU, ITEMS is 1, and they make a vector.
+// Products with a single column, which only have to read `a` once at full speed. ITEMS neighbouring
+// work-items each take UNROLL elements at a time, ITEMS apart: on a CPU, ITEMS is 1, and they make a vector.
 // Groups are blocks of rows by slices by products.
 
 #include "algo/gemm/kernels/numbers.clh"
@@ -14,9 +14,11 @@ INLINE void write_row(const Product* p, global number* y, int row, number sum, n
 }
 
 // The rows of `a` and `x` are contiguous. A group has ROWS rows.
-kernel __attribute__((reqd_work_group_size(ITEMS * ROWS, 1, 1))) void by_rows(
-    Product p, number alpha, number beta, const global stored* restrict a, const global stored* restrict x,
-    global number* y) {
+kernel __attribute__((reqd_work_group_size(ITEMS * ROWS, 1, 1))) void by_rows(Product p, number alpha,
+                                                                              number beta,
+                                                                              const global stored* restrict a,
+                                                                              const global stored* restrict x,
+                                                                              global number* y) {
   local number partial[ITEMS * ROWS];
   const int id = get_local_id(0), item = id % ITEMS, row = get_group_id(0) * ROWS + id / ITEMS;
   const int first = get_group_id(1) * p.slice_k, last = min(p.k, first + p.slice_k);
@@ -42,7 +44,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS * ROWS, 1, 1))) void by_rows(
   }
 }
 
-INLINE void add_column(const Product* p, number* sums, const global stored* a, const global stored* x, int rows) {
+INLINE void add_column(const Product* p, number* sums, const global stored* a, const global stored* x,
+                       int rows) {
 #pragma unroll
   for (int u = 0; u < UNROLL; ++u) {
     if (u * ITEMS < rows) sums[u] = term(p, a + u * ITEMS, x, sums[u]);
@@ -50,9 +53,11 @@ INLINE void add_column(const Product* p, number* sums, const global stored* a, c
 }
 
 // The columns of `a` are contiguous. A group has ITEMS * UNROLL rows.
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void by_columns(
-    Product p, number alpha, number beta, const global stored* restrict a, const global stored* restrict x,
-    global number* y) {
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void by_columns(Product p, number alpha,
+                                                                          number beta,
+                                                                          const global stored* restrict a,
+                                                                          const global stored* restrict x,
+                                                                          global number* y) {
   const int row = get_group_id(0) * ITEMS * UNROLL + get_local_id(0);
   const int first = get_group_id(1) * p.slice_k, last = min(p.k, first + p.slice_k);
   a += get_group_id(2) * p.a.batch_step + row;
@@ -61,9 +66,11 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void by_columns(
   number sums[UNROLL] = {0};
   if (row + (UNROLL - 1) * ITEMS < p.m) {
 #pragma unroll 4
-    for (int k = first; k < last; ++k) add_column(&p, sums, a + k * p.a.k_step, x + k * p.b.k_step, UNROLL * ITEMS);
+    for (int k = first; k < last; ++k)
+      add_column(&p, sums, a + k * p.a.k_step, x + k * p.b.k_step, UNROLL * ITEMS);
   } else {
-    for (int k = first; k < last; ++k) add_column(&p, sums, a + k * p.a.k_step, x + k * p.b.k_step, p.m - row);
+    for (int k = first; k < last; ++k)
+      add_column(&p, sums, a + k * p.a.k_step, x + k * p.b.k_step, p.m - row);
   }
 #pragma unroll
   for (int u = 0; u < UNROLL; ++u) write_row(&p, y, row + u * ITEMS, sums[u], alpha, beta);
