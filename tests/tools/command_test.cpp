@@ -138,7 +138,7 @@ TEST_P(RunCommand, ShapesTheOutputLikeTheRangeOrAsGiven) {
   ASSERT_TRUE(succeeded(
       run({"ids", "--global", "3x2", "--offset", "1x2", "out=b.npy", "-100", "18446744073709551615"})));
   EXPECT_THAT(npy_values<long>("b.npy", "<i8", "(2, 3, )"), ElementsAre(-78, -77, -76, -68, -67, -66));
-  ASSERT_TRUE(succeeded(run({"scale", "a.npy", "out=b.npy,4x2", "1e1"})));
+  ASSERT_TRUE(succeeded(run({"scale", "--global", "3x2", "a.npy", "out=b.npy,4x2", "1e1"})));
   EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 4, )"), ElementsAre(10, 20, 30, 40, 50, 60, 0, 0));
 }
 
@@ -165,7 +165,7 @@ TEST_P(RunCommand, TakesLocalMemoryAndStructs) {
 TEST_P(RunCommand, ReadsAndWritesPictures) {
   const std::vector<stbi_uc> rgb{10, 20, 30, 40, 50, 60};
   stbi_write_png("in.PNG", 2, 1, 3, rgb.data(), 0);
-  ASSERT_TRUE(succeeded(run({"green", "in.PNG", "out=grey.png"})));
+  ASSERT_TRUE(succeeded(run({"green", "--global", "2x1", "in.PNG", "out=grey.png"})));
   EXPECT_THAT(picture("grey.png"), ElementsAre(2, 1, 1, 20, 50));
   ASSERT_TRUE(succeeded(run({"scale", "--global", "6", "in.PNG", "out=bright.png", "5"})));
   EXPECT_THAT(picture("bright.png"), ElementsAre(2, 1, 3, 50, 100, 150, 200, 250, 255));
@@ -268,13 +268,14 @@ TEST_F(Command, RefusesBadArgumentsByParameter) {
       {{"scale", "a.npy", "out=b.npy", "2,5"}, {"factor", "decimal"}},
       {{"scale", "a.npy", "out=b.npy", "1e50"}, {"factor", "range"}},
       {{"scale", "out=b.npy", "a.npy", "1"}, {"in)", "only reads"}},
-      {{"scale", "a.npy", "out=none/b.npy", "1"}, {"none/b.npy"}},
-      {{"scale", "a.npy", "out=b.png,6", "1"}, {"b.png", "height"}},
+      {{"scale", "--global", "6", "a.npy", "out=none/b.npy", "1"}, {"none/b.npy"}},
+      {{"scale", "--global", "6", "a.npy", "out=b.png,6", "1"}, {"b.png", "height"}},
       {{"scale", "a.npy", "out=b.npy", "1", "--global", "-6"}, {"-6"}},
       {{"scale", "a.npy", "out=b.npy", "1", "--globl", "6"}, {"--globl"}},
       {{"ids", "out=b.npy", "1", "1"}, {"--global"}},
       {{"ids", "--global", "1", "out=b.npy", "128", "1"}, {"small", "range"}},
       {{"ids", "--global", "1", "out=b.npy", "1", "2.5"}, {"large", "whole"}},
+      {{"scale", "a.npy", "out=b.npy", "1"}, {"--global 3x2", "--global 6"}},
       {{"absent"}, {"absent", "scale"}}};
   for (const auto& [words, parts] : cases) EXPECT_TRUE(refused(run(words), parts)) << parts[0];
   EXPECT_FALSE(std::filesystem::exists("b.npy"));

@@ -40,7 +40,9 @@ void add_run(CLI::App& app) {
   add_source_options(command, flags->source);
   command.add_option("kernel", flags->kernel, "Its name")->required();
   add_device_option(command, flags->device);
-  command.add_option("--global", flags->global, "Work-items; by default one per element of the first input")
+  command
+      .add_option("--global", flags->global,
+                  "Work-items; by default those of a first input that is a vector or an image")
       ->type_name("W[xH[xD]]");
   command.add_option("--group", flags->group, "Work-items in a group")->type_name("W[xH[xD]]");
   command.add_option("--offset", flags->offset, "The first global id")->type_name("X[xY[xZ]]");

@@ -18,6 +18,7 @@ class Operand {
 
   bool is_input() const { return role_ == Role::input || role_ == Role::in_out; }
   bool is_output() const { return role_ == Role::output || role_ == Role::in_out; }
+  bool is_image() const { return parameter_.kind == lang::ParameterKind::image; }
   const std::string& path() const { return path_; }
   const Array& array() const { return array_; }
 
@@ -41,7 +42,6 @@ class Operand {
   void load_buffer();
   void load_image();
   void shape_output(const Operand* first_input, const Shape& range);
-  bool is_image() const { return parameter_.kind == lang::ParameterKind::image; }
   std::size_t image_axes() const;
   detail::Place host_place();
 

@@ -64,7 +64,14 @@ std::vector<std::size_t> global_size(const RunFlags& flags, const Operand* first
   if (!first_input) fail(ErrorKind::invalid_argument, "no input gives the range: add --global SIZE");
   const Shape& elements = first_input->elements();
   if (elements.empty()) return {1};
-  return {elements.rbegin(), elements.rend()};
+  std::vector<std::size_t> lengths{elements.rbegin(), elements.rend()};
+  // A kernel for one dimension, run over two, would quietly leave all rows but the first undone.
+  if (lengths.size() > 1 && !first_input->is_image()) {
+    fail(ErrorKind::invalid_argument,
+         "{} has several axes: add --global {} or --global {}, as the kernel expects", first_input->path(),
+         fmt::to_string(fmt::join(lengths, "x")), product(lengths));
+  }
+  return lengths;
 }
 
 std::array<std::size_t, 3> three(std::vector<std::size_t> lengths, std::size_t filler,
@@ -136,8 +143,10 @@ void run(const RunFlags& flags) {
   for (const Operand& operand : operands) {
     if (!operand.is_output()) continue;
     operand.save();
-    fmt::print("wrote {}: {} ({})\n", operand.path(), name_of(operand.array().scalar),
-               fmt::join(operand.array().shape, ", "));
+    const Array& array = operand.array();
+    fmt::print("wrote {}: {}{} ({})\n", operand.path(), array.complex ? "complex " : "",
+               name_of(array.scalar),
+               fmt::join(array.shape.begin(), array.shape.end() - (array.complex ? 1 : 0), ", "));
   }
 }
 
