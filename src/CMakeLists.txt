@@ -40,3 +40,13 @@ target_compile_features(kernwerk PUBLIC cxx_std_20)
 set_target_properties(kernwerk PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
                                           LINK_DEPENDS "$<TARGET_FILE:kernwerk_internal>")
 install(TARGETS kernwerk EXPORT kernwerk-targets)
+
+if(KERNWERK_GL)
+  find_library(KERNWERK_EPOXY_LIBRARY epoxy REQUIRED)
+  add_library(kernwerk_gl SHARED gl/objects.cpp gl/sharing.cpp)
+  add_library(kernwerk::gl ALIAS kernwerk_gl)
+  target_link_libraries(kernwerk_gl PUBLIC kernwerk PRIVATE kernwerk_settings "${KERNWERK_EPOXY_LIBRARY}")
+  set_target_properties(kernwerk_gl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION} EXPORT_NAME gl
+                                               CXX_VISIBILITY_PRESET hidden)
+  install(TARGETS kernwerk_gl EXPORT kernwerk-targets)
+endif()

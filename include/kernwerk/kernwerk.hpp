@@ -7,6 +7,7 @@
 #include <kernwerk/gemm.hpp>
 #include <kernwerk/image.hpp>
 #include <kernwerk/matrix.hpp>
+#include <kernwerk/pipeline.hpp>
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
 #include <kernwerk/range.hpp>

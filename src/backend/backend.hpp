@@ -202,6 +202,8 @@ struct Device : Object {
   bool pageable_copies_block = false;  ///< The driver copies ordinary host memory before it returns.
 
   virtual std::shared_ptr<Context> open() const = 0;
+  /// With OpenCL's properties for a GL context. Null if they are refused, or not needed.
+  virtual std::shared_ptr<Context> open_for_gl(const std::vector<std::intptr_t>&) const { return nullptr; }
 };
 
 struct Platform {

@@ -13,9 +13,7 @@ struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   OpenClDevice(cl_platform_id platform, cl_device_id handle);
 
   std::shared_ptr<Context> open() const override;
-
-  /// With further context properties, such as those that name a GL context. Null if the driver refuses them.
-  std::shared_ptr<Context> open(std::vector<cl_context_properties> properties) const;
+  std::shared_ptr<Context> open_for_gl(const std::vector<std::intptr_t>& gl) const override;
 
   bool has(std::string_view extension) const;
 

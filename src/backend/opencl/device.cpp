@@ -31,6 +31,11 @@ std::string cpu_architecture(std::size_t float_vector_width) {
 #endif
 }
 
+OwnedContext create_context(const OpenClDevice& device, std::vector<cl_context_properties> properties, cl_int& code) {
+  properties.insert(properties.end(), {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0});
+  return OwnedContext{api().clCreateContext(properties.data(), 1, &device.handle, nullptr, nullptr, &code)};
+}
+
 Platform describe(cl_platform_id id) {
   Platform platform{query_text(api().clGetPlatformInfo, id, CL_PLATFORM_NAME),
                     query_text(api().clGetPlatformInfo, id, CL_PLATFORM_VERSION)};
@@ -122,16 +127,17 @@ bool OpenClDevice::has(std::string_view extension) const {
   return std::ranges::find(target.extensions, extension) != target.extensions.end();
 }
 
-std::shared_ptr<Context> OpenClDevice::open() const { return open({}); }
-
-std::shared_ptr<Context> OpenClDevice::open(std::vector<cl_context_properties> further) const {
-  const bool optional = !further.empty();
-  further.insert(further.end(), {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0});
+std::shared_ptr<Context> OpenClDevice::open() const {
   cl_int code = CL_SUCCESS;
-  OwnedContext context{api().clCreateContext(further.data(), 1, &handle, nullptr, nullptr, &code)};
-  if (optional && code != CL_SUCCESS) return nullptr;
+  OwnedContext context = create_context(*this, {}, code);
   check(code, "open the device");
   return std::make_shared<OpenClContext>(shared_from_this(), std::move(context));
+}
+
+std::shared_ptr<Context> OpenClDevice::open_for_gl(const std::vector<std::intptr_t>& gl) const {
+  cl_int code = CL_SUCCESS;
+  OwnedContext context = has("cl_khr_gl_sharing") ? create_context(*this, gl, code) : nullptr;
+  return context ? std::make_shared<OpenClContext>(shared_from_this(), std::move(context)) : nullptr;
 }
 
 }  // namespace opencl

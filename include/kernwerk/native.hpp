@@ -1,0 +1,71 @@
+#pragma once
+
+// Opt-in: the drivers' own handles, for programs that mix kernwerk with CUDA or OpenCL code. The types are those
+// of cudaStream_t, CUstream, cl_mem and so on, declared here so that neither SDK is needed. Asking a CUDA object
+// for an OpenCL handle, or the reverse, throws.
+
+#include <cstddef>
+
+#include <kernwerk/queue.hpp>
+
+struct CUstream_st;
+struct _cl_command_queue;
+struct _cl_context;
+struct _cl_device_id;
+struct _cl_mem;
+
+namespace kernwerk {
+
+namespace detail {
+KERNWERK_API void* cuda_pointer(const Region& region);
+KERNWERK_API Region adopt_cuda(const Context& context, void* pointer, std::size_t count, const ElementType& element);
+KERNWERK_API _cl_mem* opencl_memory(const Region& region);
+KERNWERK_API Region adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element);
+}  // namespace detail
+
+namespace native {
+
+// CUDA. A Context is the device's primary context, which the runtime API uses too. What is adopted stays the
+// caller's, and must outlive the work that uses it.
+
+/// Of an in-order queue.
+KERNWERK_API CUstream_st* cuda_stream(const Queue& queue);
+KERNWERK_API Queue adopt_cuda_stream(const Context& context, CUstream_st* stream);
+
+template <class T>
+T* cuda_pointer(const Buffer<T>& buffer) {
+  return static_cast<T*>(detail::cuda_pointer(region_of(buffer)));
+}
+
+template <class T>
+Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count) {
+  return Buffer<T>{detail::adopt_cuda(context, pointer, count, detail::element_type<T>)};
+}
+
+// OpenCL. What is adopted is retained; what is handed out is not.
+
+KERNWERK_API _cl_device_id* opencl_device(const Device& device);
+KERNWERK_API _cl_context* opencl_context(const Context& context);
+KERNWERK_API Context adopt_opencl_context(_cl_context* context, _cl_device_id* device);
+
+/// Of an in-order queue.
+KERNWERK_API _cl_command_queue* opencl_queue(const Queue& queue);
+KERNWERK_API Queue adopt_opencl_queue(const Context& context, _cl_command_queue* queue);
+
+struct OpenClBuffer {
+  _cl_mem* memory = nullptr;  ///< Null if the buffer is empty.
+  std::size_t offset = 0;     ///< Of a view, in elements.
+};
+
+template <class T>
+OpenClBuffer opencl_buffer(const Buffer<T>& buffer) {
+  return {detail::opencl_memory(region_of(buffer)), region_of(buffer).offset / sizeof(T)};
+}
+
+template <class T>
+Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory) {
+  return Buffer<T>{detail::adopt_opencl(context, memory, detail::element_type<T>)};
+}
+
+}  // namespace native
+}  // namespace kernwerk
