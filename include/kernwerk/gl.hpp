@@ -1,7 +1,7 @@
 #pragma once
 
-// The optional component kernwerk::gl. Everything here, destructors included, needs the GL context that owns the
-// objects to be current on the calling thread.
+// The optional component kernwerk::gl. Everything here, destructors included, needs the GL context that owns
+// the objects to be current on the calling thread.
 
 #include <memory>
 #include <vector>
@@ -16,8 +16,8 @@ struct GlObject;
 
 namespace gl {
 
-/// A context that shares with the current GL context if the driver can; otherwise an ordinary one. Only OpenCL
-/// needs it: any CUDA context shares.
+/// A context that shares with the current GL context if the driver can; otherwise an ordinary one. Only
+/// OpenCL needs it: any CUDA context shares.
 KERNWERK_API Context make_context(const Device& device);
 
 /// A GL object that is registered with a context.
@@ -52,7 +52,8 @@ class SharedImage : public Shared, public Image {
       : Shared{context, target, texture, use}, Image{image()} {}
 };
 
-/// Lends GL objects to a queue for a scope, after the GL commands given so far. GL must leave them alone meanwhile.
+/// Lends GL objects to a queue for a scope, after the GL commands given so far. GL must leave them alone
+/// meanwhile.
 class KERNWERK_API Acquired {
  public:
   Acquired(const Queue& queue, const std::vector<Shared>& objects);
@@ -60,7 +61,8 @@ class KERNWERK_API Acquired {
   Acquired& operator=(const Acquired&) = delete;
   ~Acquired();
 
-  /// Waits for the queue and gives the objects back to GL, as the destructor does, but reports errors at once.
+  /// Waits for the queue and gives the objects back to GL, as the destructor does, but reports errors at
+  /// once.
   void release();
 
  private:

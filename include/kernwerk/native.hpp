@@ -1,8 +1,8 @@
 #pragma once
 
-// Opt-in: the drivers' own handles, for programs that mix kernwerk with CUDA or OpenCL code. The types are those
-// of cudaStream_t, CUstream, cl_mem and so on, declared here so that neither SDK is needed. Asking a CUDA object
-// for an OpenCL handle, or the reverse, throws.
+// Opt-in: the drivers' own handles, for programs that mix kernwerk with CUDA or OpenCL code. The types are
+// those of cudaStream_t, CUstream, cl_mem and so on, declared here so that neither SDK is needed. Asking a
+// CUDA object for an OpenCL handle, or the reverse, throws.
 
 #include <cstddef>
 
@@ -18,7 +18,8 @@ namespace kernwerk {
 
 namespace detail {
 KERNWERK_API void* cuda_pointer(const Region& region);
-KERNWERK_API Region adopt_cuda(const Context& context, void* pointer, std::size_t count, const ElementType& element);
+KERNWERK_API Region adopt_cuda(const Context& context, void* pointer, std::size_t count,
+                               const ElementType& element);
 KERNWERK_API _cl_mem* opencl_memory(const Region& region);
 KERNWERK_API Region adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element);
 }  // namespace detail

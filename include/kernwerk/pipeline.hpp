@@ -25,13 +25,15 @@ KERNWERK_API void run_pipeline(const Context& context, const Place& input, const
 }  // namespace detail
 
 /// Streams host data of any size through a device: one chunk is uploaded while the one before is computed and
-/// the one before that is downloaded. `work(queue, in, out, first_item)` queues the computation of a chunk and
-/// sets all of `out`; it is called in order, on this thread. Returns when `output` is complete.
+/// the one before that is downloaded. `work(queue, in, out, first_item)` queues the computation of a chunk
+/// and sets all of `out`; it is called in order, on this thread. Returns when `output` is complete.
 template <std::ranges::contiguous_range Input, detail::WritableRange Output, class Work>
 void pipeline(const Context& context, const Input& input, Output&& output, Work work,
               const PipelineOptions& options = {}) {
-  const auto typed = [&](const Queue& queue, const detail::Region& in, const detail::Region& out, std::size_t first) {
-    work(queue, Buffer<std::ranges::range_value_t<Input>>{in}, Buffer<std::ranges::range_value_t<Output>>{out}, first);
+  const auto typed = [&](const Queue& queue, const detail::Region& in, const detail::Region& out,
+                         std::size_t first) {
+    work(queue, Buffer<std::ranges::range_value_t<Input>>{in},
+         Buffer<std::ranges::range_value_t<Output>>{out}, first);
   };
   detail::run_pipeline(context, detail::host_place(input), detail::host_place(output), typed, options);
 }

@@ -44,17 +44,20 @@ class StateChange {
   }
 
   void bind_buffer(GLenum target, GLenum binding, GLuint buffer) {
-    undo_.emplace_back([target, before = static_cast<GLuint>(value_of(binding))] { glBindBuffer(target, before); });
+    undo_.emplace_back(
+        [target, before = static_cast<GLuint>(value_of(binding))] { glBindBuffer(target, before); });
     glBindBuffer(target, buffer);
   }
 
   void bind_texture(GLenum target, GLuint texture) {
     const GLenum binding = target == GL_TEXTURE_3D ? GL_TEXTURE_BINDING_3D : GL_TEXTURE_BINDING_2D;
-    undo_.emplace_back([target, before = static_cast<GLuint>(value_of(binding))] { glBindTexture(target, before); });
+    undo_.emplace_back(
+        [target, before = static_cast<GLuint>(value_of(binding))] { glBindTexture(target, before); });
     glBindTexture(target, texture);
     if (static_cast<GLuint>(value_of(binding)) == texture) return;
     glGetError();  // The failed binding is not the caller's error.
-    fail(ErrorKind::invalid_argument, "GL texture {} is not a {}-D texture", texture, target == GL_TEXTURE_3D ? 3 : 2);
+    fail(ErrorKind::invalid_argument, "GL texture {} is not a {}-D texture", texture,
+         target == GL_TEXTURE_3D ? 3 : 2);
   }
 
   /// Pixels go to and from plain memory, packed.
@@ -62,9 +65,10 @@ class StateChange {
     bind_buffer(GL_PIXEL_PACK_BUFFER, GL_PIXEL_PACK_BUFFER_BINDING, 0);
     bind_buffer(GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING, 0);
     for (const GLenum setting : std::initializer_list<GLenum>{
-             GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_IMAGE_HEIGHT, GL_PACK_SKIP_PIXELS, GL_PACK_SKIP_ROWS,
-             GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES, GL_UNPACK_ALIGNMENT, GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT,
-             GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS, GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES}) {
+             GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_IMAGE_HEIGHT, GL_PACK_SKIP_PIXELS,
+             GL_PACK_SKIP_ROWS, GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES, GL_UNPACK_ALIGNMENT,
+             GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS,
+             GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES}) {
       undo_.emplace_back([setting, before = value_of(setting)] { glPixelStorei(setting, before); });
       glPixelStorei(setting, setting == GL_PACK_ALIGNMENT || setting == GL_UNPACK_ALIGNMENT ? 1 : 0);
     }
@@ -80,12 +84,14 @@ class StateChange {
   std::vector<std::function<void()>> undo_;
 };
 
-void use_mapped(GLuint buffer, std::size_t bytes, GLbitfield access, const std::function<void(std::span<std::byte>)>& use) {
+void use_mapped(GLuint buffer, std::size_t bytes, GLbitfield access,
+                const std::function<void(std::span<std::byte>)>& use) {
   if (bytes == 0) return;
   StateChange state;
   state.bind_buffer(GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING, buffer);
   GLint immutable = 0;
-  if (epoxy_gl_version() >= 44) glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_IMMUTABLE_STORAGE, &immutable);
+  if (epoxy_gl_version() >= 44)
+    glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_IMMUTABLE_STORAGE, &immutable);
   // A buffer from glBufferStorage may refuse to be mapped, but any buffer can be copied.
   GLuint scratch = 0;
   const auto size = static_cast<GLsizeiptr>(bytes);
@@ -98,7 +104,8 @@ void use_mapped(GLuint buffer, std::size_t bytes, GLbitfield access, const std::
   if (immutable && reads) glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, size);
   {
     const auto unmap = [](void*) { glUnmapBuffer(GL_COPY_WRITE_BUFFER); };
-    const std::unique_ptr<void, decltype(unmap)> mapped{glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, size, access), unmap};
+    const std::unique_ptr<void, decltype(unmap)> mapped{
+        glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, size, access), unmap};
     if (!mapped) fail(ErrorKind::driver, "GL cannot map buffer {} (error {:#x})", buffer, glGetError());
     use({static_cast<std::byte*>(mapped.get()), bytes});
   }
@@ -108,7 +115,8 @@ void use_mapped(GLuint buffer, std::size_t bytes, GLbitfield access, const std::
 /// An image's pixels on the host, and what GL calls their layout.
 struct Pixels {
   explicit Pixels(const Image& image) {
-    if (!epoxy_is_desktop_gl()) fail(ErrorKind::unsupported, "copying a texture needs desktop OpenGL, not OpenGL ES");
+    if (!epoxy_is_desktop_gl())
+      fail(ErrorKind::unsupported, "copying a texture needs desktop OpenGL, not OpenGL ES");
     constexpr GLenum plain[] = {GL_RED, GL_RG, GL_RGBA};
     constexpr GLenum integer[] = {GL_RED_INTEGER, GL_RG_INTEGER, GL_RGBA_INTEGER};
     const Channel& channel = *std::ranges::find(channels, image.format().type, &Channel::type);
@@ -128,7 +136,8 @@ struct Pixels {
 }  // namespace
 
 std::size_t buffer_bytes(unsigned buffer) {
-  if (!glIsBuffer(buffer)) fail(ErrorKind::invalid_argument, "{} is not a buffer of the current GL context", buffer);
+  if (!glIsBuffer(buffer))
+    fail(ErrorKind::invalid_argument, "{} is not a buffer of the current GL context", buffer);
   StateChange state;
   state.bind_buffer(GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING, buffer);
   GLint64 bytes = 0;
@@ -147,9 +156,11 @@ void copy_to_gl(const Queue& queue, const Buffer<std::byte>& from, unsigned buff
 
 TextureShape texture_shape(unsigned target, unsigned texture) {
   if (target != GL_TEXTURE_2D && target != GL_TEXTURE_3D) {
-    fail(ErrorKind::unsupported, "only GL_TEXTURE_2D and GL_TEXTURE_3D can be shared, not target {:#x}", target);
+    fail(ErrorKind::unsupported, "only GL_TEXTURE_2D and GL_TEXTURE_3D can be shared, not target {:#x}",
+         target);
   }
-  if (!glIsTexture(texture)) fail(ErrorKind::invalid_argument, "{} is not a texture of the current GL context", texture);
+  if (!glIsTexture(texture))
+    fail(ErrorKind::invalid_argument, "{} is not a texture of the current GL context", texture);
   StateChange state;
   state.bind_texture(target, texture);
   const auto parameter = [&](GLenum which) {
@@ -160,7 +171,8 @@ TextureShape texture_shape(unsigned target, unsigned texture) {
   const GLint width = parameter(GL_TEXTURE_WIDTH);
   const GLint height = parameter(GL_TEXTURE_HEIGHT);
   if (width == 0) fail(ErrorKind::invalid_argument, "GL texture {} has no storage yet", texture);
-  const Extent extent = target == GL_TEXTURE_3D ? Extent{width, height, parameter(GL_TEXTURE_DEPTH)} : Extent{width, height};
+  const Extent extent =
+      target == GL_TEXTURE_3D ? Extent{width, height, parameter(GL_TEXTURE_DEPTH)} : Extent{width, height};
 
   GLint internal_format = parameter(GL_TEXTURE_INTERNAL_FORMAT);
   if (internal_format == GL_RGBA && parameter(GL_TEXTURE_RED_SIZE) == 8) internal_format = GL_RGBA8;
@@ -169,8 +181,9 @@ TextureShape texture_shape(unsigned target, unsigned texture) {
       if (channel.internal_formats[i] == internal_format) return {{channel.type, 1 << i}, extent};
     }
   }
-  fail(ErrorKind::unsupported, "GL texture {} has the format {:#x}: use a sized R, RG or RGBA one, such as GL_RGBA8",
-       texture, internal_format);
+  fail(ErrorKind::unsupported,
+       "GL texture {} has the format {:#x}: use a sized R, RG or RGBA one, such as GL_RGBA8", texture,
+       internal_format);
 }
 
 void copy_from_gl(const Queue& queue, unsigned target, unsigned texture, const Image& to) {
@@ -190,7 +203,8 @@ void copy_to_gl(const Queue& queue, const Image& from, unsigned target, unsigned
   state.use_packed_pixels();
   const auto side = [&](std::size_t d) { return static_cast<GLsizei>(from.extent()[d]); };
   if (target == GL_TEXTURE_3D) {
-    glTexSubImage3D(target, 0, 0, 0, 0, side(0), side(1), side(2), pixels.format, pixels.data_type, pixels.bytes.data());
+    glTexSubImage3D(target, 0, 0, 0, 0, side(0), side(1), side(2), pixels.format, pixels.data_type,
+                    pixels.bytes.data());
   } else {
     glTexSubImage2D(target, 0, 0, 0, side(0), side(1), pixels.format, pixels.data_type, pixels.bytes.data());
   }

@@ -48,14 +48,18 @@ std::vector<std::intptr_t> current_context() {
 
 void check_unchanged(const GlObject& object) {
   const std::optional<Image>& image = object.share.image();
-  const bool same = image ? texture_shape(object.target, object.name) == TextureShape{image->format(), image->extent()}
-                          : buffer_bytes(object.name) == object.share.bytes().bytes;
-  if (!same) fail(ErrorKind::invalid_argument, "GL object {} has changed its size or format: register it anew", object.name);
+  const bool same =
+      image ? texture_shape(object.target, object.name) == TextureShape{image->format(), image->extent()}
+            : buffer_bytes(object.name) == object.share.bytes().bytes;
+  if (!same)
+    fail(ErrorKind::invalid_argument, "GL object {} has changed its size or format: register it anew",
+         object.name);
 }
 
 void fetch(const Queue& queue, const GlObject& object) {
   if (object.share.zero_copy() || object.use == MapMode::write) return;
-  if (const auto& image = object.share.image()) return copy_from_gl(queue, object.target, object.name, *image);
+  if (const auto& image = object.share.image())
+    return copy_from_gl(queue, object.target, object.name, *image);
   copy_from_gl(queue, object.name, Buffer<std::byte>{object.share.bytes()});
 }
 
@@ -67,7 +71,8 @@ void deliver(const Queue& queue, const GlObject& object) {
 }
 
 /// Every object goes back to GL, whatever fails. Returns the first error.
-std::exception_ptr give_back(const Queue& queue, const std::vector<std::shared_ptr<GlObject>>& objects, bool written) {
+std::exception_ptr give_back(const Queue& queue, const std::vector<std::shared_ptr<GlObject>>& objects,
+                             bool written) {
   std::exception_ptr first_error;
   const auto attempt = [&](const auto& step) {
     try {
@@ -95,7 +100,8 @@ Shared::Shared(const Context& context, unsigned buffer, MapMode use) {
 Shared::Shared(const Context& context, unsigned target, unsigned texture, MapMode use) {
   current_context();
   const auto [format, extent] = texture_shape(target, texture);
-  object_ = std::make_shared<GlObject>(GlObject{{context, target, texture, format, extent}, target, texture, use});
+  object_ =
+      std::make_shared<GlObject>(GlObject{{context, target, texture, format, extent}, target, texture, use});
 }
 
 bool Shared::zero_copy() const { return object_->share.zero_copy(); }
@@ -124,7 +130,8 @@ Acquired::~Acquired() {
 }
 
 void Acquired::release() {
-  if (const std::exception_ptr error = give_back(queue_, std::exchange(objects_, {}), true)) std::rethrow_exception(error);
+  if (const std::exception_ptr error = give_back(queue_, std::exchange(objects_, {}), true))
+    std::rethrow_exception(error);
 }
 
 }  // namespace gl

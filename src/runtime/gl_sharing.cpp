@@ -19,7 +19,8 @@ Context GlShare::open(const Device& device, const std::vector<std::intptr_t>& pr
 GlShare::GlShare(const Context& context, unsigned buffer, std::size_t bytes)
     : context_{context}, resource_{bytes > 0 ? core_of(context)->native->share_gl_buffer(buffer) : nullptr} {
   if (resource_) {
-    bytes_ = {std::make_shared<Memory>(core_of(context), resource_->memory), 0, bytes, element_type<std::byte>};
+    bytes_ = {std::make_shared<Memory>(core_of(context), resource_->memory), 0, bytes,
+              element_type<std::byte>};
     bytes_.memory->owner = resource_;
   } else {
     bytes_ = allocate(context, MemoryKind::device, element_type<std::byte>, bytes, false);
@@ -27,10 +28,12 @@ GlShare::GlShare(const Context& context, unsigned buffer, std::size_t bytes)
   state_of(*this) = GlState::released;
 }
 
-GlShare::GlShare(const Context& context, unsigned target, unsigned texture, ImageFormat format, const Extent& extent)
+GlShare::GlShare(const Context& context, unsigned target, unsigned texture, ImageFormat format,
+                 const Extent& extent)
     : context_{context} {
   const lang::ImageKind kind = extent.dimensions() == 3 ? lang::ImageKind::d3 : lang::ImageKind::d2;
-  resource_ = core_of(context)->native->share_gl_texture(target, texture, {kind, format, {extent[0], extent[1], extent[2]}});
+  resource_ = core_of(context)->native->share_gl_texture(target, texture,
+                                                         {kind, format, {extent[0], extent[1], extent[2]}});
   if (resource_) {
     auto state = std::make_shared<ImageState>();
     state->core = core_of(context);
@@ -44,10 +47,12 @@ GlShare::GlShare(const Context& context, unsigned target, unsigned texture, Imag
 }
 
 void GlShare::acquire(const Queue& queue) {
-  if (queue.context() != context_) fail(ErrorKind::invalid_argument, "the GL object is registered with another context");
+  if (queue.context() != context_)
+    fail(ErrorKind::invalid_argument, "the GL object is registered with another context");
   Lane& lane = lane_of(in_order(queue, {}));
   if (lane.recording()) fail(ErrorKind::unsupported, "a recording cannot acquire a GL object");
-  if (state_of(*this) == GlState::acquired) fail(ErrorKind::invalid_argument, "the GL object is acquired already");
+  if (state_of(*this) == GlState::acquired)
+    fail(ErrorKind::invalid_argument, "the GL object is acquired already");
   if (resource_) {
     lane.submit({}, {}, [&](const Lane::Command& command) { resource_->acquire(command.stream()); });
     if (!Access::state(queue).lane) queue.barrier();

@@ -20,7 +20,8 @@ class KERNWERK_API GlShare {
   static Context open(const Device& device, const std::vector<std::intptr_t>& properties);
 
   GlShare(const Context& context, unsigned buffer, std::size_t bytes);
-  GlShare(const Context& context, unsigned target, unsigned texture, ImageFormat format, const Extent& extent);
+  GlShare(const Context& context, unsigned target, unsigned texture, ImageFormat format,
+          const Extent& extent);
 
   /// If not, `bytes` and `image` are ordinary ones.
   bool zero_copy() const { return resource_ != nullptr; }

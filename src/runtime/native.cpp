@@ -14,7 +14,8 @@ using detail::Core;
 
 void require(const Device& device, Backend backend) {
   if (device.backend() == backend) return;
-  fail(ErrorKind::unsupported, "{} has no {} handles", device.id(), backend == Backend::cuda ? "CUDA" : "OpenCL");
+  fail(ErrorKind::unsupported, "{} has no {} handles", device.id(),
+       backend == Backend::cuda ? "CUDA" : "OpenCL");
 }
 
 cuda::CudaContext& cuda_side(const Core& core) {
@@ -37,8 +38,8 @@ backend::Stream& stream_of(const Queue& queue, Backend backend) {
 }
 
 Queue queue_on(const Context& context, std::unique_ptr<backend::Stream> stream) {
-  return detail::make_queue(context,
-                            detail::Lane::create(detail::core_of(context), std::move(stream), detail::Lane::Mode::plain));
+  return detail::make_queue(
+      context, detail::Lane::create(detail::core_of(context), std::move(stream), detail::Lane::Mode::plain));
 }
 
 const backend::Memory* block_of(const detail::Region& region, Backend backend) {
@@ -57,7 +58,8 @@ void* detail::cuda_pointer(const Region& region) {
   return reinterpret_cast<void*>(cuda::address_of(block_of(region, Backend::cuda), region.offset));
 }
 
-detail::Region detail::adopt_cuda(const Context& context, void* pointer, std::size_t count, const ElementType& element) {
+detail::Region detail::adopt_cuda(const Context& context, void* pointer, std::size_t count,
+                                  const ElementType& element) {
   cuda::CudaContext& native = cuda_side(*core_of(context));
   const std::size_t bytes = bytes_of(count, element);
   auto block = bytes > 0 ? native.adopt_memory(reinterpret_cast<cuda::Address>(pointer), bytes) : nullptr;
@@ -77,7 +79,9 @@ detail::Region detail::adopt_opencl(const Context& context, _cl_mem* memory, con
   return Region{std::make_shared<Memory>(core_of(context), std::move(block)), 0, bytes, element}.as(element);
 }
 
-CUstream_st* native::cuda_stream(const Queue& queue) { return cuda::handle_of(stream_of(queue, Backend::cuda)); }
+CUstream_st* native::cuda_stream(const Queue& queue) {
+  return cuda::handle_of(stream_of(queue, Backend::cuda));
+}
 
 Queue native::adopt_cuda_stream(const Context& context, CUstream_st* stream) {
   return queue_on(context, cuda_side(*detail::core_of(context)).adopt_stream(stream));
@@ -97,7 +101,8 @@ Context native::adopt_opencl_context(_cl_context* context, _cl_device_id* handle
     if (device.backend() != Backend::opencl || opencl_device(device) != handle) continue;
     const auto native = std::static_pointer_cast<const opencl::OpenClDevice>(Access::state(device).native);
     opencl::check(opencl::api().clRetainContext(context), "retain the context");
-    return detail::make_context(device, std::make_shared<opencl::OpenClContext>(native, opencl::OwnedContext{context}));
+    return detail::make_context(
+        device, std::make_shared<opencl::OpenClContext>(native, opencl::OwnedContext{context}));
   }
   fail(ErrorKind::not_found, "the OpenCL device is none of those that kw::devices() lists");
 }

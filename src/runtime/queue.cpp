@@ -109,7 +109,9 @@ Event Queue::call(std::function<void()> function, const CommandOptions& options)
 Event Queue::marker(const CommandOptions& options) const {
   if (state_->lane) return state_->lane->marker(options.after);
   std::vector<Event> after = options.after;
-  for (std::size_t i = 0; i < working_parts; ++i) after.push_back(state_->parts[i].marker());
+  for (const Queue& part : std::span{state_->parts.data(), working_parts}) {
+    if (!detail::lane_of(part).idle()) after.push_back(part.marker());
+  }
   return state_->parts.back().marker({after});
 }
 

@@ -75,11 +75,17 @@ using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::ta
 #define DBL_MIN 0x1p-1022
 #define DBL_EPSILON 0x1p-52
 
+// Only the newer form can initialise a constant.
+#if __CUDACC_VER_MAJOR__ >= 13
+#define KERNWERK_FLOAT_OF(bits) __builtin_bit_cast(float, bits)
+#else
+#define KERNWERK_FLOAT_OF(bits) __int_as_float(bits)
+#endif
 #ifndef INFINITY
-#define INFINITY (__builtin_huge_valf())
+#define INFINITY KERNWERK_FLOAT_OF(0x7f800000)
 #endif
 #ifndef NAN
-#define NAN (__builtin_nanf(""))
+#define NAN KERNWERK_FLOAT_OF(0x7fc00000)
 #endif
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)

@@ -151,6 +151,11 @@ bool OpenClContext::is_pinned(const std::byte* host, std::size_t bytes) const {
 
 bool OpenClContext::supports(ImageFormat format, lang::ImageKind kind) const {
   if (!device->properties.images) return false;
+  // PoCL lists this format, but reads and writes it as if it were another.
+  if (device->properties.platform == "Portable Computing Language" &&
+      format == ImageFormat{ChannelType::float16, 1}) {
+    return false;
+  }
   cl_uint count = 0;
   api().clGetSupportedImageFormats(handle.get(), CL_MEM_READ_WRITE, image_type(kind), 0, nullptr, &count);
   if (count == 0) return false;

@@ -31,8 +31,10 @@ std::string cpu_architecture(std::size_t float_vector_width) {
 #endif
 }
 
-OwnedContext create_context(const OpenClDevice& device, std::vector<cl_context_properties> properties, cl_int& code) {
-  properties.insert(properties.end(), {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0});
+OwnedContext create_context(const OpenClDevice& device, std::vector<cl_context_properties> properties,
+                            cl_int& code) {
+  properties.insert(properties.end(),
+                    {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0});
   return OwnedContext{api().clCreateContext(properties.data(), 1, &device.handle, nullptr, nullptr, &code)};
 }
 

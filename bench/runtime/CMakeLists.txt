@@ -1,0 +1,1 @@
+kernwerk_bench(runtime SOURCES runtime.cpp)
