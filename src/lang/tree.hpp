@@ -177,7 +177,7 @@ class Unit {
   Function* function(std::string_view name, Location where);
   Type record_type(bool is_union, std::string_view tag, Location where);
   /// Completes a record whose fields are known.
-  void complete(Type record);
+  void complete(Type type);
   Type pointer_to(Type target, Location where);
   Type array_of(Type element, std::uint64_t count, Location where);
 

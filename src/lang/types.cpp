@@ -122,8 +122,8 @@ bool is_complete(Type type) {
 }
 
 std::uint64_t size_of(Type type) {
-  if (type->is_numeric())
-    return static_cast<std::uint64_t>(bits_of(type->scalar) / 8 * (type->lanes == 3 ? 4 : type->lanes));
+  const int lane_bytes = bits_of(type->scalar) / 8 * (type->lanes == 3 ? 4 : type->lanes);
+  if (type->is_numeric()) return static_cast<std::uint64_t>(lane_bytes);
   if (type->is_array()) return type->count * size_of(type->element);
   if (type->is_record()) return type->record->size;
   return type->is_void() ? 1 : type->kind == TypeKind::sampler ? 4 : 8;

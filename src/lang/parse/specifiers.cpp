@@ -103,13 +103,11 @@ Parser::Specifiers Parser::specifiers() {
     if (qualifier(qualifiers)) continue;
     if (integer.add(token)) {
       take();
-    } else if (!is_keyword(token.text) && (result.type.shape || integer.any())) {
+    } else if (!starts_type(token) || (!is_keyword(token.text) && (result.type.shape || integer.any()))) {
       break;
     } else if (const auto named = named_type(token)) {
       set_type(*named);
       take();
-    } else if (!starts_type(token)) {
-      break;
     } else if (word == "struct" || word == "union") {
       set_type(record_specifier());
     } else if (word == "enum") {

@@ -41,8 +41,8 @@ class TextPool {
   std::deque<std::string> texts_;
 };
 
-/// The tokens of `text`, without an end token.
-std::vector<Token> tokenize(std::string_view text, const std::string* file, TextPool& pool);
+/// The tokens of a file's bytes, without an end token.
+std::vector<Token> tokenize(std::string_view raw, const std::string* file, TextPool& pool);
 
 /// The bytes that a string or character literal stands for.
 std::string unquote(const Token& literal);

@@ -32,7 +32,7 @@ void LineWriter::write(Location where, std::string_view code) {
     }
     file_ = where.file;
     line_ = where.line;
-    text_.append(static_cast<std::size_t>(2 * std::min(depth_, 20)), ' ');
+    text_.append(2 * static_cast<std::size_t>(std::min(depth_, 20)), ' ');
     is_line_open_ = true;
   }
   text_ += code;
