@@ -59,7 +59,9 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
 template <class T>
 T pointer_attribute(PointerAttribute attribute, Address address) {
   T value{};
-  return driver().cuPointerGetAttribute(&value, attribute, address) == result::success ? value : T{};
+  void* place = &value;
+  // The singular form fails for ordinary host memory, which compute-sanitizer would report.
+  return driver().cuPointerGetAttributes(1, &attribute, &place, address) == result::success ? value : T{};
 }
 
 std::size_t alignment_of(Address address) { return std::size_t{1} << std::countr_zero(address | 128U); }

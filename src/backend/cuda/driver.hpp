@@ -121,7 +121,7 @@ struct TextureDescriptor {
   F(cuMemHostRegister, "_v2", void*, std::size_t, unsigned) \
   F(cuMemHostUnregister, "", void*) \
   F(cuMemHostGetDevicePointer, "_v2", Address*, void*, unsigned) \
-  F(cuPointerGetAttribute, "", void*, PointerAttribute, Address) \
+  F(cuPointerGetAttributes, "", unsigned, PointerAttribute*, void**, Address) \
   F(cuMemcpyAsync, "", Address, Address, std::size_t, CUstream) \
   F(cuMemcpyHtoDAsync, "_v2", Address, const void*, std::size_t, CUstream) \
   F(cuMemcpyDtoHAsync, "_v2", void*, Address, std::size_t, CUstream) \
