@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "backend/cuda/compiler.hpp"
+#include "errata.hpp"
 #include "runtime/library.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -42,12 +43,14 @@ Number number_at(const void* data, std::size_t index, const NumberType& type) {
 }
 
 /// Empty if there is none.
-std::string first_difference(const std::vector<std::uint8_t>& result, const Data& expected) {
+std::string first_difference(const std::vector<std::uint8_t>& result, const Data& expected,
+                             const Erratum& erratum) {
   for (std::size_t i = 0; i < expected.bytes.size() / expected.type.size; ++i) {
     if (expected.lanes == 3 && i % 4 == 3) continue;
     const Number got = number_at(result.data(), i, expected.type);
     const Number wanted = number_at(expected.bytes.data(), i, expected.type);
     if (got.value == wanted.value || (std::isnan(got.value) && std::isnan(wanted.value))) continue;
+    if (!std::isfinite(wanted.value) && got.value == erratum.right_value) continue;
     const long double ulps = std::abs(got.rank - wanted.rank);
     const long double error = expected.in_ulps ? ulps : std::abs(got.value - wanted.value);
     if (std::isfinite(got.value) && std::isfinite(wanted.value) && error <= expected.tolerance) continue;
@@ -142,7 +145,7 @@ std::array<std::size_t, 3> used(std::array<std::size_t, 3> lengths, std::size_t 
   return lengths;
 }
 
-Judgement run_case(const Queue& queue, const Program& program, const Case& test) {
+Judgement run_case(const Queue& queue, const Program& program, const Case& test, const Erratum& erratum) {
   const auto [width, height, depth] = test.global;
   const auto [x, y, z] = used(test.offset, test.dimensions, 0);
   Range range = (test.dimensions == 1   ? Range{width}
@@ -155,6 +158,8 @@ Judgement run_case(const Queue& queue, const Program& program, const Case& test)
       return {Verdict::skip, "its group is too large for the device"};
     }
     range = range.group(across, down, deep);
+  } else if (erratum.needs_groups_of_one) {
+    range = range.group(1);
   }
 
   const Kernel kernel = program.kernel(test.kernel);
@@ -169,7 +174,8 @@ Judgement run_case(const Queue& queue, const Program& program, const Case& test)
   }
   detail::launch(queue, kernel, range, {}, arguments).wait();
   for (const auto& [index, expected] : test.outputs) {
-    const std::string difference = first_difference(bindings.at(index).read(queue, expected), expected);
+    const std::string difference =
+        first_difference(bindings.at(index).read(queue, expected), expected, erratum);
     if (!difference.empty()) return {Verdict::wrong_value, fmt::format("argument {}{}", index, difference)};
   }
   return {};
@@ -210,14 +216,15 @@ Judgement judge(const Context& context, const std::filesystem::path& path) {
       return {Verdict::skip, why};
     const Program program = Program::from_file(context, file.source, file.options);
     const Queue queue{context};
+    const Erratum erratum = erratum_of(path.filename().string());
     Judgement whole;
     bool any_passed = false;
     for (const Case& test : file.cases) {
-      whole = guarded([&] { return run_case(queue, program, test); });
+      whole = guarded([&] { return run_case(queue, program, test, erratum); });
       any_passed |= whole.verdict == Verdict::pass;
       if (whole.verdict > Verdict::skip) return {whole.verdict, test.name + ": " + whole.detail};
     }
-    return any_passed ? Judgement{} : whole;
+    return any_passed ? Judgement{Verdict::pass, std::string{erratum.note}} : whole;
   });
 }
 

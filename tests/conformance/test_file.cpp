@@ -168,7 +168,7 @@ void apply(const std::string& key, const std::string& value, TestFile& file, Cas
   } else if (key == "clc_version_min") {
     if (std::stoi(words.at(0)) > 12) file.out_of_scope = "needs OpenCL C 2.0";
   } else if (key == "device_regex") {
-    file.out_of_scope = "is for devices named " + words.at(0);
+    file.out_of_scope = "is for one maker's devices";
   } else {
     fail(ErrorKind::io, "unknown setting '{}'", key);
   }
