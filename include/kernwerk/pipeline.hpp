@@ -32,8 +32,9 @@ void pipeline(const Context& context, const Input& input, Output&& output, Work 
               const PipelineOptions& options = {}) {
   const auto typed = [&](const Queue& queue, const detail::Region& in, const detail::Region& out,
                          std::size_t first) {
-    work(queue, Buffer<std::ranges::range_value_t<Input>>{in},
-         Buffer<std::ranges::range_value_t<Output>>{out}, first);
+    const Buffer<std::ranges::range_value_t<Input>> typed_in{in};
+    const Buffer<std::ranges::range_value_t<Output>> typed_out{out};
+    work(queue, typed_in, typed_out, first);
   };
   detail::run_pipeline(context, detail::host_place(input), detail::host_place(output), typed, options);
 }

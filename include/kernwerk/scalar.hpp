@@ -46,8 +46,8 @@ enum class Scalar : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i6
 /// What is known of a type when it is matched against a kernel's parameter.
 struct ElementType {
   Scalar scalar = Scalar::none;  ///< `none` for structs.
-  std::size_t lanes = 1;
-  std::size_t size = 0;  ///< In bytes; 0 for `void` and where it is unknown.
+  std::size_t lanes = 1;         ///< 0 if only the size is known.
+  std::size_t size = 0;          ///< In bytes; 0 for `void` and where it is unknown.
 };
 
 template <class T>

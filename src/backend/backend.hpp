@@ -44,6 +44,7 @@ struct ImageShape {
 
   std::size_t pixel_bytes() const;
   std::size_t dimensions() const;  ///< Layers included.
+  std::size_t spatial_dimensions() const { return dimensions() - (layered() ? 1 : 0); }
   bool layered() const { return kind == lang::ImageKind::d1_array || kind == lang::ImageKind::d2_array; }
 };
 
@@ -131,7 +132,7 @@ struct Endpoint {
   Triple origin{};              ///< In `image`.
 };
 
-/// At most one side is the host's. Memory that faces an image is packed.
+/// At most one side is the host's. Memory that faces an image is packed. A 1-D array comes a layer at a time.
 struct Copy {
   Endpoint from;
   Endpoint to;

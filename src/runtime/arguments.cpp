@@ -142,7 +142,9 @@ class Binder {
       // A struct stands for a struct or a vector: cl_float4, say.
       const bool as_struct = given.scalar == Scalar::none ? wanted.scalar == Scalar::none || wanted.lanes > 1
                                                           : given.lanes > 1 && wanted.scalar == Scalar::none;
-      if (wanted.size == 0 || (same_size && (as_struct || given.scalar == wanted.scalar))) return raw_value();
+      if (wanted.size == 0 ||
+          (same_size && (as_struct || given.scalar == wanted.scalar || wanted.lanes == 0)))
+        return raw_value();
       if (given.scalar == wanted.scalar && given.lanes == 3 && wanted.lanes == 3) {
         refuse("a vector of 3 takes the room of 4, so pass 4 values");
       }
@@ -244,6 +246,7 @@ class Binder {
 
 bool elements_match(const ElementType& host, const ElementType& device) {
   if (device.size == 0) return true;
+  if (device.lanes == 0) return device.size % host.size == 0;
   if (host.scalar == Scalar::none || device.scalar == Scalar::none) {
     const auto is_scalar = [](const ElementType& type) {
       return type.scalar != Scalar::none && type.lanes == 1;

@@ -62,7 +62,10 @@ Copy simplified(Copy copy) {
 
 std::vector<Copy> pieces_of(const Copy& copy, std::size_t max_bytes) {
   const auto& [from, to, extent] = copy;
-  const auto rows_fit = [](const Endpoint& side) { return side.image || side.row_pitch <= INT_MAX; };
+  // Drivers disagree on whether the layers of a 1-D array are rows or slices.
+  const auto rows_fit = [](const Endpoint& side) {
+    return side.image ? side.image->shape.kind != lang::ImageKind::d1_array : side.row_pitch <= INT_MAX;
+  };
   const auto slices_fit = [](const Endpoint& side) {
     return side.image || side.slice_pitch % side.row_pitch == 0;
   };

@@ -115,7 +115,7 @@ detail::Core::Core(const Device& device_, std::shared_ptr<backend::Context> nati
       limits{device.properties()},
       native{std::move(native_)},
       stagers{std::make_shared<Stager>(), std::make_shared<Stager>()} {
-  transfers.threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  transfers.threads = std::clamp(std::thread::hardware_concurrency() * 3 / 4, 2U, 8U);
   transfers.pageable_copies_block = Access::state(device).native->pageable_copies_block;
   if (device.kind() == DeviceKind::discrete_gpu) transfers.staged_from = 4 * transfers.chunk_bytes;
 }

@@ -36,8 +36,13 @@ void prepare_for_exit() {
   });
 }
 
-void Lane::Command::hold(std::shared_ptr<const void> object, const std::string* kernel) const {
-  lane_.held_.push_back({lane_.submitted_, std::move(object), kernel});
+bool Lane::Command::holds(const void* object) const {
+  constexpr std::size_t recent = 8;
+  const auto begin = lane_.held_.rbegin();
+  const auto end = begin + static_cast<std::ptrdiff_t>(std::min(recent, lane_.held_.size()));
+  const auto found = std::find_if(begin, end, [&](const Held& held) { return held.object.get() == object; });
+  if (found != end) found->sequence = lane_.submitted_;
+  return found != end;
 }
 
 void Lane::Command::use(const Region& region) const {
@@ -288,8 +293,14 @@ void Lane::retire(std::uint64_t sequence) {
       if (!deferred_.second) deferred_ = {checks_.front().first, std::current_exception()};
     }
   }
-  for (; !held_.empty() && held_.front().sequence <= sequence; held_.pop_front()) {
-    released.push_back(std::move(held_.front()));
+  // An object that was used again stays at the front, ahead of some that are due.
+  for (auto held = held_.begin(); held != held_.end() && held->first_use <= sequence;) {
+    if (held->sequence > sequence) {
+      ++held;
+    } else {
+      released.push_back(std::move(*held));
+      held = held_.erase(held);
+    }
   }
   while (!checkpoints_.empty() && checkpoints_.front().first <= sequence) checkpoints_.pop_front();
   completed_ = std::max(completed_.load(), sequence);

@@ -22,7 +22,10 @@ class Lane : public std::enable_shared_from_this<Lane> {
     backend::Stream& stream() const { return *lane_.stream_; }
 
     /// Keeps it alive until the command is done. `kernel` names it if the work fails.
-    void hold(std::shared_ptr<const void> object, const std::string* kernel = nullptr) const;
+    template <class T>
+    void hold(const std::shared_ptr<T>& object, const std::string* kernel = nullptr) const {
+      if (!holds(object.get())) lane_.held_.push_back({lane_.submitted_, lane_.submitted_, object, kernel});
+    }
     void use(const Region& region) const;
     void use(const Image& image) const;
 
@@ -35,6 +38,9 @@ class Lane : public std::enable_shared_from_this<Lane> {
    private:
     friend class Lane;
     explicit Command(Lane& lane) : lane_{lane} {}
+    /// Extends the hold of a recent command, which is cheaper than a new one.
+    bool holds(const void* object) const;
+
     Lane& lane_;
   };
 
@@ -107,7 +113,8 @@ class Lane : public std::enable_shared_from_this<Lane> {
 
  private:
   struct Held {
-    std::uint64_t sequence;
+    std::uint64_t first_use;
+    std::uint64_t sequence;  ///< Of the last use.
     std::shared_ptr<const void> object;
     const std::string* kernel;
   };

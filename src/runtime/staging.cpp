@@ -78,7 +78,7 @@ void Stager::run(Core& core, const Copy& copy) {
 }
 
 void stage_in_order(Lane& lane, const Lane::Command& command, const Copy& copy) {
-  const std::size_t largest = 2 * lane.core()->transfers.chunk_bytes;
+  const std::size_t largest = 4 * lane.core()->transfers.chunk_bytes;
   const std::size_t chunk_bytes =
       std::min(std::bit_ceil(std::max<std::size_t>(copy.bytes(), 1 << 16)), largest);
   std::byte* chunk = lane.staging(chunk_bytes, command);

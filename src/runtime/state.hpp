@@ -43,7 +43,7 @@ struct DeviceState {
 /// How ordinary host memory travels. Tests change it to take every path on every device.
 struct TransferPolicy {
   std::size_t staged_from = SIZE_MAX;  ///< Blocking transfers of this size go through pinned chunks.
-  std::size_t chunk_bytes = std::size_t{4} << 20;
+  std::size_t chunk_bytes = std::size_t{2} << 20;
   std::size_t threads = 1;
   bool pageable_copies_block = false;
   bool maps_in_place = true;

@@ -153,7 +153,10 @@ TEST_P(GlSharing, AKernelMovesVertices) {
       }
       clear();
       glDrawArrays(GL_POINTS, 0, 2);
-      EXPECT_EQ(pixels(), expected);
+      const std::vector<std::uint32_t> drawn = pixels();
+      std::array<float, 4> vertices{};
+      glGetNamedBufferSubData(name, 0, sizeof vertices, vertices.data());
+      EXPECT_EQ(drawn, expected) << testing::PrintToString(vertices);
     }
   }
 }

@@ -80,7 +80,10 @@ TEST_P(Adoption, TheCallersCudaContextIsLeftAlone) {
   CUctx_st* own = nullptr;
   ASSERT_EQ(driver().library.required<int(CUctx_st**, unsigned, int)>("cuCtxCreate_v2")(&own, 0, 0), 0);
   for (CUctx_st* before : {static_cast<CUctx_st*>(nullptr), own}) {
-    driver().cuCtxSetCurrent(before);
+    // Setting none pops one context from the thread's stack.
+    for (CUctx_st* now = own;
+         driver().cuCtxSetCurrent(before) == 0 && driver().cuCtxGetCurrent(&now) == 0 && now != before;) {
+    }
     const Buffer<float> x{context(), 1};
     queue().launch(increment(context()), Range{1}, x);
     EXPECT_THAT(queue().read(x), ElementsAre(1));

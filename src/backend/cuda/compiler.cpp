@@ -57,7 +57,12 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
     : nvrtc_{nvrtc}, wanted_kernel_{request.wanted_kernel} {
   const lang::Source& source = request.source;
   std::vector<std::string>& options = job_.options;
-  options = {"--gpu-architecture=" + nvrtc.target(capability), request.debug ? "-G" : "-lineinfo"};
+  options = {"--gpu-architecture=" + nvrtc.target(capability)};
+  // NVIDIA's assembler cannot read line information whose path holds a quotation mark.
+  const auto has_quote = [](const std::string& path) { return path.find('"') != std::string::npos; };
+  if (!has_quote(source.file_name) && std::ranges::none_of(source.include_paths, has_quote)) {
+    options.emplace_back(request.debug ? "-G" : "-lineinfo");
+  }
 
   std::vector<std::string> flags = source.flags;
   if (request.language == Language::opencl_c) {

@@ -34,11 +34,13 @@ unsigned array_format(ChannelType type) {
   }
 }
 
-std::uint64_t create_texture(const ResourceDescriptor& resource, ChannelType type, std::size_t index) {
-  const bool integer = info_of(type).integer;
+std::uint64_t create_texture(const ResourceDescriptor& resource, const ImageShape& shape, std::size_t index) {
+  const bool integer = info_of(shape.format.type).integer;
   const std::size_t mode = index % first_linear;
   TextureDescriptor descriptor{};
-  for (unsigned& axis : descriptor.address) axis = address_modes[mode];
+  // The hardware filters a 1-D image along y too, where a border would halve every value.
+  for (std::size_t d = 0; d < 3; ++d)
+    descriptor.address[d] = d < shape.spatial_dimensions() ? address_modes[mode] : clamp;
   descriptor.filter = index >= first_linear && !integer ? 1 : 0;
   descriptor.flags =
       (integer ? read_as_integer : 0) | (mode >= first_normalized ? normalized_coordinates : 0);
@@ -52,7 +54,7 @@ std::uint64_t create_texture(const ResourceDescriptor& resource, ChannelType typ
 CudaImage::CudaImage(std::shared_ptr<CudaContext> owner, const ImageShape& shape_)
     : context{std::move(owner)} {
   shape = shape_;
-  const std::size_t spatial = shape.dimensions() - (shape.layered() ? 1 : 0);
+  const std::size_t spatial = shape.spatial_dimensions();
   for (std::size_t d = 0; d < 3; ++d)
     argument.extent[d] = d < spatial ? static_cast<int>(shape.extent[d]) : 1;
   argument.layers = shape.layered() ? static_cast<int>(shape.extent[spatial]) : 0;
@@ -70,7 +72,7 @@ void CudaImage::bind(CUarray array_) {
   ResourceDescriptor resource{};
   resource.array = array;
   for (std::size_t i = 0; i < argument.textures.size(); ++i) {
-    argument.textures[i] = create_texture(resource, shape.format.type, i);
+    argument.textures[i] = create_texture(resource, shape, i);
   }
   check(driver().cuSurfObjectCreate(&argument.surface, &resource), "create a surface");
 }
@@ -81,7 +83,7 @@ void CudaImage::bind(Address pixels) {
   resource.type = linear_memory;
   resource.linear = {pixels, array_format(shape.format.type), static_cast<unsigned>(shape.format.channels),
                      shape.extent[0] * shape.pixel_bytes()};
-  argument.textures[0] = create_texture(resource, shape.format.type, 0);
+  argument.textures[0] = create_texture(resource, shape, 0);
   argument.surface = pixels;
 }
 

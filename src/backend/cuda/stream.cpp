@@ -56,7 +56,7 @@ struct CudaGraph final : Graph {
   CUgraphExec executable = nullptr;
 };
 
-CopySide copy_side(const Endpoint& side, const Copy& copy, bool layered_rows) {
+CopySide copy_side(const Endpoint& side, const Copy& copy) {
   CopySide result{};
   if (side.image) {
     result.type = MemoryType::array;
@@ -64,6 +64,7 @@ CopySide copy_side(const Endpoint& side, const Copy& copy, bool layered_rows) {
     result.x_bytes = side.origin[0];
     result.y = side.origin[1];
     result.z = side.origin[2];
+    // CUDA keeps the layers of a 1-D array along z.
     if (side.image->shape.kind == lang::ImageKind::d1_array) std::swap(result.y, result.z);
     return result;
   }
@@ -71,7 +72,7 @@ CopySide copy_side(const Endpoint& side, const Copy& copy, bool layered_rows) {
   result.host = side.host;
   result.device = address_of(side.memory, side.offset);
   result.pitch = side.row_pitch;
-  result.height = layered_rows ? 1 : copy.extent[2] > 1 ? side.slice_pitch / side.row_pitch : copy.extent[1];
+  result.height = copy.extent[2] > 1 ? side.slice_pitch / side.row_pitch : copy.extent[1];
   return result;
 }
 
@@ -160,14 +161,8 @@ class CudaStream final : public Stream {
   }
 
   Result copy_box(const Copy& copy) const {
-    // CUDA keeps the layers of a 1-D array along z.
-    const auto layered = [](const Endpoint& side) {
-      return side.image && side.image->shape.kind == lang::ImageKind::d1_array;
-    };
-    const bool layered_rows = layered(copy.from) || layered(copy.to);
-    Copy3d box{copy_side(copy.from, copy, layered_rows), copy_side(copy.to, copy, layered_rows),
-               copy.extent[0], copy.extent[1], copy.extent[2]};
-    if (layered_rows) std::swap(box.height, box.depth);
+    const Copy3d box{copy_side(copy.from, copy), copy_side(copy.to, copy), copy.extent[0], copy.extent[1],
+                     copy.extent[2]};
     return driver().cuMemcpy3DAsync(&box, handle_);
   }
 

@@ -179,7 +179,7 @@ std::shared_ptr<Image> OpenClContext::create_image(const ImageShape& shape, cons
   cl_image_desc descriptor{};
   descriptor.image_type = image_type(shape.kind);
   descriptor.image_width = width;
-  const std::size_t spatial = shape.dimensions() - (shape.layered() ? 1 : 0);
+  const std::size_t spatial = shape.spatial_dimensions();
   if (spatial > 1) descriptor.image_height = height;
   if (spatial > 2) descriptor.image_depth = depth;
   if (shape.layered()) descriptor.image_array_size = shape.extent[spatial];

@@ -51,7 +51,8 @@ detail::ElementType probe_type(const OpenClContext& context, const std::string& 
     if (scalar == "double" && !context.device->properties.fp64) continue;
     for (const std::string_view lanes : {"", "2", "3", "4", "8", "16"}) {
       known.push_back(fmt::format("{}{}", scalar, lanes));
-      choices += fmt::format("{}*: {}, ", known.back(), known.size());
+      choices +=
+          fmt::format("__builtin_types_compatible_p({}, {}) ? {} : ", type, known.back(), known.size());
     }
   }
   const auto probe_text = [&](const std::string& which) {
@@ -59,9 +60,10 @@ detail::ElementType probe_type(const OpenClContext& context, const std::string& 
         "\n__kernel void kw_probe(__global uint* out) {{ out[0] = sizeof({}); out[1] = {}; }}\n", type,
         which);
   };
-  // _Generic is no part of OpenCL C, but compilers built on Clang have it.
-  OwnedProgram program = probe(probe_text(fmt::format("_Generic(({}*)0, {}default: 0)", type, choices)));
-  if (!program) program = probe(probe_text("0"));
+  // That built-in is no part of OpenCL C, but compilers built on Clang have it.
+  OwnedProgram program = probe(probe_text(choices + "0"));
+  const bool only_size = !program;
+  if (only_size) program = probe(probe_text("0"));
   if (!program) return {};
 
   std::array<cl_uint, 2> answer{};
@@ -77,7 +79,8 @@ detail::ElementType probe_type(const OpenClContext& context, const std::string& 
   check(
       api().clEnqueueReadBuffer(queue, handle, CL_TRUE, 0, sizeof answer, answer.data(), 0, nullptr, nullptr),
       "probe a type");
-  return answer[1] > 0 ? element_named(known.at(answer[1] - 1)) : detail::ElementType{.size = answer[0]};
+  if (answer[1] > 0) return element_named(known.at(answer[1] - 1));
+  return {.lanes = only_size ? 0U : 1U, .size = answer[0]};
 }
 
 }  // namespace

@@ -106,14 +106,12 @@ cl_int copy_image(cl_command_queue queue, const Copy& copy, cl_event* event) {
     return api().clEnqueueCopyBufferToImage(queue, handle_of(from.memory), handle, from.offset, origin.data(),
                                             region.data(), 0, nullptr, event);
   }
-  // The layers of a 1-D array count as slices here.
-  const std::size_t slice_pitch = image.shape.kind == lang::ImageKind::d1_array ? other.row_pitch
-                                  : image.shape.dimensions() == 3               ? other.slice_pitch
-                                                                                : 0;
-  return to.host ? api().clEnqueueReadImage(queue, handle, CL_FALSE, origin.data(), region.data(),
-                                            other.row_pitch, slice_pitch, other.host, 0, nullptr, event)
-                 : api().clEnqueueWriteImage(queue, handle, CL_FALSE, origin.data(), region.data(),
-                                             other.row_pitch, slice_pitch, other.host, 0, nullptr, event);
+  const std::size_t row_pitch = extent[1] > 1 || extent[2] > 1 ? other.row_pitch : 0;
+  const std::size_t slice_pitch = extent[2] > 1 ? other.slice_pitch : 0;
+  return to.host ? api().clEnqueueReadImage(queue, handle, CL_FALSE, origin.data(), region.data(), row_pitch,
+                                            slice_pitch, other.host, 0, nullptr, event)
+                 : api().clEnqueueWriteImage(queue, handle, CL_FALSE, origin.data(), region.data(), row_pitch,
+                                             slice_pitch, other.host, 0, nullptr, event);
 }
 
 class OpenClStream final : public Stream {
@@ -131,7 +129,11 @@ class OpenClStream final : public Stream {
 
   void copy(const Copy& copy) override {
     const auto how = copy.linear() ? copy_linear : copy.from.image || copy.to.image ? copy_image : copy_box;
-    enqueue([&](cl_event* event) { check(how(handle(), copy, event), "copy"); });
+    enqueue([&](cl_event* event) {
+      check(how(handle(), copy, event), copy.to.image     ? "copy to an image"
+                                        : copy.from.image ? "copy from an image"
+                                                          : "copy");
+    });
   }
 
   void fill(const Memory& memory, std::size_t offset, std::size_t bytes, std::uint32_t pattern,
