@@ -5,18 +5,6 @@
 #include "support/fail.hpp"
 
 namespace kernwerk::detail {
-namespace {
-
-void require_usable(const Queue& queue, const MatrixView& matrix, std::string_view what) {
-  if (matrix.empty()) return;
-  require_context(queue, matrix.region, what);
-  const Device& device = queue.context().device();
-  if (matrix.region.element.scalar == Scalar::f64 && !device.properties().fp64) {
-    fail(ErrorKind::unsupported, "{} holds doubles, which {} ({}) lacks", what, device.id(), device.name());
-  }
-}
-
-}  // namespace
 
 Event gemm(const Queue& queue, const MatrixView& a, const MatrixView& b, const MatrixView& c,
            const GemmOptions<std::complex<double>>& options) {

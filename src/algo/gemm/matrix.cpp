@@ -122,6 +122,15 @@ bool share_elements(const MatrixView& a, const MatrixView& b) {
   return false;
 }
 
+void require_usable(const Queue& queue, const MatrixView& matrix, std::string_view what) {
+  if (matrix.empty()) return;
+  require_context(queue, matrix.region, what);
+  const Device& device = queue.context().device();
+  if (matrix.region.element.scalar == detail::Scalar::f64 && !device.properties().fp64) {
+    fail(ErrorKind::unsupported, "{} holds doubles, which {} ({}) lacks", what, device.id(), device.name());
+  }
+}
+
 void require_writable(const MatrixView& matrix, std::string_view what) {
   if (matrix.conjugated) fail(ErrorKind::invalid_argument, "{} is conjugated, so it cannot be written", what);
   if (matrix.empty() || matrix.count == 1) return;

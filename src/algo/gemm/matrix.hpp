@@ -3,6 +3,7 @@
 #include <string>
 
 #include <kernwerk/matrix.hpp>
+#include <kernwerk/queue.hpp>
 
 namespace kernwerk {
 
@@ -11,6 +12,9 @@ std::string shape_text(const detail::MatrixView& matrix);
 
 /// Whether they have a byte in common. Blocks that lie side by side in one buffer have none.
 bool share_elements(const detail::MatrixView& a, const detail::MatrixView& b);
+
+/// Throws unless the queue's device can compute with it. `what` names it: "gemm: matrix A".
+void require_usable(const Queue& queue, const detail::MatrixView& matrix, std::string_view what);
 
 /// Throws unless every element has its own place and is stored as it reads. `what` names it: "gemm: matrix
 /// C".
