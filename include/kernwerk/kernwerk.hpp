@@ -11,6 +11,7 @@
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
 #include <kernwerk/range.hpp>
+#include <kernwerk/solve.hpp>
 
 namespace kernwerk {
 

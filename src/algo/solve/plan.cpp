@@ -1,0 +1,74 @@
+// The one place where a variant is chosen.
+
+#include "algo/solve/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kernwerk::solve_parts {
+namespace {
+
+Variant best_variant(const Device& device) {
+  if (offers(device, Variant::cluster)) return Variant::cluster;
+  return device.kind() != DeviceKind::cpu && offers(device, Variant::grouped) ? Variant::grouped : Variant::serial;
+}
+
+/// The largest triangle that leaves half of local memory to another group.
+std::size_t local_order(const Device& device, std::size_t element_bytes) {
+  std::size_t order = 128;
+  while (order > panel_width && order * (order + 16) * element_bytes > device.properties().local_memory_bytes / 2) {
+    order /= 2;
+  }
+  return order;
+}
+
+}  // namespace
+
+bool offers(const Device& device, Variant variant) {
+  const DeviceProperties& has = device.properties();
+  if (variant == Variant::cluster) return device.backend() == Backend::cuda && has.architecture == "sm_90";
+  return variant == Variant::serial || (has.max_group_size >= 256 && has.local_memory_bytes >= 32768);
+}
+
+Plan::Plan(const Queue& ordered, const detail::ElementType& type)
+    : Plan{ordered, type, best_variant(ordered.context().device())} {}
+
+Plan::Plan(const Queue& ordered, const detail::ElementType& type, Variant forced)
+    : queue{ordered},
+      element{type},
+      variant{forced},
+      lanes{(serial() ? 64 : 16) / type.size},
+      across{serial() ? 1U : 32U},
+      down{serial() ? 1U : 8U},
+      triangle_order{serial() ? 64 : local_order(ordered.context().device(), type.size)},
+      block{serial() ? 512U : 1024U} {}
+
+Kernel Plan::kernel(std::string_view file, std::string_view name,
+                    std::initializer_list<std::pair<std::string_view, std::size_t>> macros) const {
+  std::string key = fmt::format("solve {} {} {} {}", file, name, element.size, lanes);
+  for (const auto& macro : macros) key.append(" ").append(std::to_string(macro.second));
+  return remembered_kernel(queue.context(), key, [&] {
+    Defines defines{{"REAL_BYTES", std::to_string(element.size)}, {"LANES", std::to_string(lanes)}};
+    for (const auto& [macro, value] : macros) defines.emplace(macro, std::to_string(value));
+    return library_kernel(queue.context(), fmt::format("algo/solve/kernels/{}", file), name, defines);
+  });
+}
+
+Kernel Plan::row_kernel(std::string_view name) const {
+  return kernel("rows.cl", name, {{"ACROSS", across}, {"DOWN", down}, {"PANEL", panel_width}, {"PIECE", gathered_columns}});
+}
+
+std::vector<double> Plan::read(const detail::Region& reals) const {
+  if (element.size == sizeof(double)) return queue.read(Buffer<double>{reals});
+  const std::vector<float> floats = queue.read(Buffer<float>{reals});
+  return {floats.begin(), floats.end()};
+}
+
+std::size_t Plan::first_part(std::size_t extent, std::size_t leaf) const {
+  // Whole tiles of the product, and whole triangles, where there is room for them.
+  const std::size_t step = extent > 128 ? std::max<std::size_t>(leaf, 128) : extent > panel_width ? std::max(leaf, panel_width) : leaf;
+  return std::min(round_up(extent / 2, step), round_up(block, step));
+}
+
+}  // namespace kernwerk::solve_parts
