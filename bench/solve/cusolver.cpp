@@ -8,7 +8,7 @@
 #include "peers.hpp"
 #include "support/fail.hpp"
 
-namespace kernwerk::solve_bench {
+namespace kernwerk::solve_parts {
 namespace {
 
 void check(int status) {
@@ -64,11 +64,13 @@ Contender<T> nvidia(const Systems<T>& systems, bool upper) {
 
   if (systems.task == Task::batch) {
     if (!blas) check(cublasCreate(&blas));
-    const auto run = [=, each_a = a.parts(static_cast<std::size_t>(count)), each_b = b.parts(static_cast<std::size_t>(count))] {
+    const auto run = [=, each_a = a.parts(static_cast<std::size_t>(count)),
+                      each_b = b.parts(static_cast<std::size_t>(count))] {
       int verdict = 0;
-      check(for_type<T>(cublasSgetrfBatched, cublasDgetrfBatched)(blas, n, each_a.get(), n, pivots.get(), verdicts.get(), count));
-      check(for_type<T>(cublasSgetrsBatched, cublasDgetrsBatched)(blas, CUBLAS_OP_N, n, 1, each_a.get(), n, pivots.get(),
-                                                                  each_b.get(), n, &verdict, count));
+      check(for_type<T>(cublasSgetrfBatched, cublasDgetrfBatched)(blas, n, each_a.get(), n, pivots.get(),
+                                                                  verdicts.get(), count));
+      check(for_type<T>(cublasSgetrsBatched, cublasDgetrsBatched)(
+          blas, CUBLAS_OP_N, n, 1, each_a.get(), n, pivots.get(), each_b.get(), n, &verdict, count));
       check(cudaDeviceSynchronize());
     };
     return {"cuBLAS", restore, run, [b] { return b.read(); }};
@@ -78,16 +80,22 @@ Contender<T> nvidia(const Systems<T>& systems, bool upper) {
   const bool lu = systems.task == Task::lu;
   const cublasFillMode_t triangle = upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
   int size = 0;
-  check(lu ? for_type<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize)(solver, n, n, a.get(), n, &size)
-           : for_type<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(solver, triangle, n, a.get(), n, &size));
+  check(lu ? for_type<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize)(solver, n, n, a.get(), n,
+                                                                                   &size)
+           : for_type<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(solver, triangle, n,
+                                                                                   a.get(), n, &size));
   const auto run = [=, work = Array<T>{static_cast<std::size_t>(std::max(size, 1))}] {
-    check(lu ? for_type<T>(cusolverDnSgetrf, cusolverDnDgetrf)(solver, n, n, a.get(), n, work.get(), pivots.get(), verdicts.get())
-             : for_type<T>(cusolverDnSpotrf, cusolverDnDpotrf)(solver, triangle, n, a.get(), n, work.get(), size, verdicts.get()));
+    check(lu ? for_type<T>(cusolverDnSgetrf, cusolverDnDgetrf)(solver, n, n, a.get(), n, work.get(),
+                                                               pivots.get(), verdicts.get())
+             : for_type<T>(cusolverDnSpotrf, cusolverDnDpotrf)(solver, triangle, n, a.get(), n, work.get(),
+                                                               size, verdicts.get()));
     check(cudaDeviceSynchronize());
   };
   const auto solution = [=] {
-    check(lu ? for_type<T>(cusolverDnSgetrs, cusolverDnDgetrs)(solver, CUBLAS_OP_N, n, 1, a.get(), n, pivots.get(), b.get(), n, verdicts.get())
-             : for_type<T>(cusolverDnSpotrs, cusolverDnDpotrs)(solver, triangle, n, 1, a.get(), n, b.get(), n, verdicts.get()));
+    check(lu ? for_type<T>(cusolverDnSgetrs, cusolverDnDgetrs)(solver, CUBLAS_OP_N, n, 1, a.get(), n,
+                                                               pivots.get(), b.get(), n, verdicts.get())
+             : for_type<T>(cusolverDnSpotrs, cusolverDnDpotrs)(solver, triangle, n, 1, a.get(), n, b.get(), n,
+                                                               verdicts.get()));
     return b.read();
   };
   return {upper ? "cuSOLVER/upper" : "cuSOLVER", restore, run, solution};
@@ -96,4 +104,4 @@ Contender<T> nvidia(const Systems<T>& systems, bool upper) {
 template Contender<float> nvidia(const Systems<float>&, bool);
 template Contender<double> nvidia(const Systems<double>&, bool);
 
-}  // namespace kernwerk::solve_bench
+}  // namespace kernwerk::solve_parts

@@ -8,7 +8,8 @@
 template <class T>
 using Getrf = void(const int*, const int*, T*, const int*, int*, int*);
 template <class T>
-using Getrs = void(const char*, const int*, const int*, T*, const int*, int*, T*, const int*, int*, std::size_t);
+using Getrs = void(const char*, const int*, const int*, T*, const int*, int*, T*, const int*, int*,
+                   std::size_t);
 template <class T>
 using Potrf = void(const char*, const int*, T*, const int*, int*, std::size_t);
 template <class T>
@@ -25,7 +26,7 @@ Potrs<float> spotrs_;
 Potrs<double> dpotrs_;
 }
 
-namespace kernwerk::solve_bench {
+namespace kernwerk::solve_parts {
 namespace {
 
 template <class T>
@@ -43,7 +44,8 @@ struct Lapack : Systems<T> {
   void solve(long system) {
     const int n = this->order, one = 1;
     T *matrix = this->a.data() + system * n * n, *x = this->b.data() + system * n;
-    if (this->task == Task::cholesky) return for_type<T>(spotrs_, dpotrs_)("L", &n, &one, matrix, &n, x, &n, &verdict, 1);
+    if (this->task == Task::cholesky)
+      return for_type<T>(spotrs_, dpotrs_)("L", &n, &one, matrix, &n, x, &n, &verdict, 1);
     for_type<T>(sgetrs_, dgetrs_)("N", &n, &one, matrix, &n, pivots.data(), x, &n, &verdict, 1);
   }
 };
@@ -63,11 +65,11 @@ Contender<T> openblas(const Systems<T>& systems) {
     if (own->task != Task::batch) own->solve(0);
     return own->b;
   };
-  return {std::string{"OpenBLAS/"} + openblas_get_corename(), [own, &systems] { static_cast<Systems<T>&>(*own) = systems; },
-          run, solution};
+  return {std::string{"OpenBLAS/"} + openblas_get_corename(),
+          [own, &systems] { static_cast<Systems<T>&>(*own) = systems; }, run, solution};
 }
 
 template Contender<float> openblas(const Systems<float>&);
 template Contender<double> openblas(const Systems<double>&);
 
-}  // namespace kernwerk::solve_bench
+}  // namespace kernwerk::solve_parts

@@ -4,17 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace kernwerk::solve_bench {
+#include "algo/solve/workload.hpp"
 
-enum class Task { lu, cholesky, batch };
-
-/// Column-major matrices, as the peers want them, with one right-hand side each.
-template <class T>
-struct Systems {
-  Task task;
-  int order, count;
-  std::vector<T> a, b;
-};
+namespace kernwerk::solve_parts {
 
 /// A library with its own copy of the systems. Every function blocks.
 template <class T>
@@ -42,4 +34,4 @@ auto for_type(auto for_float, auto for_double) {
   }
 }
 
-}  // namespace kernwerk::solve_bench
+}  // namespace kernwerk::solve_parts

@@ -1,8 +1,8 @@
 #pragma once
 
-// Linear equations a x = b, for float and double. Each column of b is a right-hand side, and becomes its solution;
-// a is left as it was. Whatever is given `a` blocks, and throws a numerical Error that names the pivot if there is
-// no solution.
+// Linear equations a x = b, for float and double. Each column of b is a right-hand side, and becomes its
+// solution; a is left as it was. Whatever is given `a` blocks, and throws a numerical Error that names the
+// pivot if there is no solution.
 
 #include <concepts>
 #include <cstdint>
@@ -28,7 +28,8 @@ struct Factors {
   Region rows;        ///< Empty for Cholesky.
 };
 
-KERNWERK_API void solve(const Queue& queue, const MatrixView& a, const MatrixView& b, const CommandOptions& options);
+KERNWERK_API void solve(const Queue& queue, const MatrixView& a, const MatrixView& b,
+                        const CommandOptions& options);
 KERNWERK_API void solve_triangular(const Queue& queue, const MatrixView& a, const MatrixView& b, bool upper,
                                    const TriangularOptions& options);
 KERNWERK_API Factors lu(const Queue& queue, const MatrixView& a, const CommandOptions& options);
@@ -46,13 +47,15 @@ void solve(const Queue& queue, const Matrix<T>& a, const Matrix<T>& b, const Com
 
 /// Reads only the lower triangle of `a`.
 template <detail::Real T>
-void solve_lower(const Queue& queue, const Matrix<T>& a, const Matrix<T>& b, const TriangularOptions& options = {}) {
+void solve_lower(const Queue& queue, const Matrix<T>& a, const Matrix<T>& b,
+                 const TriangularOptions& options = {}) {
   detail::solve_triangular(queue, view_of(a), view_of(b), false, options);
 }
 
 /// Reads only the upper triangle of `a`.
 template <detail::Real T>
-void solve_upper(const Queue& queue, const Matrix<T>& a, const Matrix<T>& b, const TriangularOptions& options = {}) {
+void solve_upper(const Queue& queue, const Matrix<T>& a, const Matrix<T>& b,
+                 const TriangularOptions& options = {}) {
   detail::solve_triangular(queue, view_of(a), view_of(b), true, options);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "algo/gemm/workload.hpp"
+#include "algo/solve/workload.hpp"
 #include "commands.hpp"
 #include "named.hpp"
 
@@ -14,8 +15,8 @@ void tune(const TuneFlags& flags) {
   if (!(flags.seconds > 0 && flags.seconds <= 86400)) {
     fail(ErrorKind::invalid_argument, "--seconds must be above 0 and at most 86400, not {}", flags.seconds);
   }
-  const auto algorithms =
-      named<std::vector<Tunable> (*)(const Queue&)>({{"gemm", gemm_parts::tunables}}, flags.names);
+  const auto algorithms = named<std::vector<Tunable> (*)(const Queue&)>(
+      {{"gemm", gemm_parts::tunables}, {"solve", solve_parts::tunables}}, flags.names);
   const Device device = chosen_device(flags.device);
   const Queue queue{Context{device}};
   std::vector<Tunable> all;

@@ -7,15 +7,20 @@
 namespace kernwerk::solve_parts {
 namespace {
 
-std::size_t local_bytes(const Plan& plan, std::size_t order) { return (order + 1) * (order | 1) * plan.element.size; }
+std::size_t local_bytes(const Plan& plan, std::size_t order) {
+  return (order + 1) * (order | 1) * plan.element.size;
+}
 
 Steps steps_of(const MatrixView& m) {
-  return {static_cast<long>(m.row_step()), static_cast<long>(m.column_step()), static_cast<long>(m.batch_stride)};
+  return {static_cast<long>(m.row_step()), static_cast<long>(m.column_step()),
+          static_cast<long>(m.batch_stride)};
 }
 
 MatrixView member(const MatrixView& batch, std::size_t index) {
-  const std::size_t skipped = index * batch.batch_stride, size = batch.region.bytes / batch.region.element.size;
-  return MatrixView::of(batch.region.view(skipped, size - skipped), batch.rows, batch.columns, {batch.layout, batch.stride});
+  const std::size_t skipped = index * batch.batch_stride,
+                    size = batch.region.bytes / batch.region.element.size;
+  return MatrixView::of(batch.region.view(skipped, size - skipped), batch.rows, batch.columns,
+                        {batch.layout, batch.stride});
 }
 
 Verdict solve_in_turn(const Plan& plan, const MatrixView& a, const MatrixView& b) {
@@ -40,11 +45,13 @@ bool fits(const Plan& plan, Batching batching, std::size_t order) {
   constexpr std::size_t kernels_own_bytes = 4096;
   if (batching == Batching::rows) return !plan.serial() && order <= 32;
   const std::size_t room = plan.queue.context().device().properties().local_memory_bytes;
-  return batching == Batching::in_turn || (order <= 256 && local_bytes(plan, order) + kernels_own_bytes <= room);
+  return batching == Batching::in_turn ||
+         (order <= 256 && local_bytes(plan, order) + kernels_own_bytes <= room);
 }
 
 Batching choose_batching(const Plan& plan, const MatrixView& b) {
-  // A group takes right-hand sides one by one, so a few systems with many are better served by the whole device.
+  // A group takes right-hand sides one by one, so a few systems with many are better served by the whole
+  // device.
   if (b.columns > 8 * b.count || (b.count == 1 && b.rows > 64)) return Batching::in_turn;
   if (fits(plan, Batching::rows, b.rows)) return Batching::rows;
   return fits(plan, Batching::groups, b.rows) ? Batching::groups : Batching::in_turn;
@@ -60,13 +67,14 @@ Verdict solve_systems(const Plan& plan, Batching batching, const MatrixView& a, 
   if (batching == Batching::rows) {
     const std::size_t size = std::max<std::size_t>(std::bit_ceil(a.rows), 4), per_group = 64 / size;
     plan.queue.launch(plan.kernel("batch_rows.cl", "solve_systems", {{"SIZE", size}, {"SYSTEMS", per_group}}),
-                      Range{steps_over(a.count, per_group) * size, per_group}.group(size, per_group), systems, a.region,
-                      b.region, tally, notes);
+                      Range{steps_over(a.count, per_group) * size, per_group}.group(size, per_group), systems,
+                      a.region, b.region, tally, notes);
   } else {
     const std::size_t down = a.rows <= 64 ? steps_over(plan.down, 2) : plan.down;
-    plan.queue.launch(plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
-                      Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
-                      notes, Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
+    plan.queue.launch(
+        plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
+        Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
+        notes, Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
   }
   const std::vector<int> failed = plan.queue.read(tally);
   if (failed[0] == 0) return {};

@@ -20,8 +20,10 @@ using Verdict = std::optional<Failure>;
 
 enum class Diagonal { stored, unit };
 
-/// Replaces x by the solution of t x = x. It is row-major, and its rows may be overwritten up to whole vectors.
-void substitute(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal, const MatrixView& x);
+/// Replaces x by the solution of t x = x. It is row-major, and its rows may be overwritten up to whole
+/// vectors.
+void substitute(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
+                const MatrixView& x);
 
 /// A copy of b that substitute() accepts. Unless `rows` is empty, its row i is row `rows[i]` of b.
 MatrixView gather_rows(const Plan& plan, const MatrixView& b, const detail::Region& rows = {});

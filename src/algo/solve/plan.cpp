@@ -11,19 +11,22 @@ namespace {
 
 Variant best_variant(const Device& device) {
   if (offers(device, Variant::cluster)) return Variant::cluster;
-  return device.kind() != DeviceKind::cpu && offers(device, Variant::grouped) ? Variant::grouped : Variant::serial;
+  return device.kind() != DeviceKind::cpu && offers(device, Variant::grouped) ? Variant::grouped
+                                                                              : Variant::serial;
 }
 
-/// The largest triangle that leaves half of local memory to another group.
-std::size_t local_order(const Device& device, std::size_t element_bytes) {
-  std::size_t order = 128;
-  while (order > panel_width && order * (order + 16) * element_bytes > device.properties().local_memory_bytes / 2) {
-    order /= 2;
-  }
-  return order;
+TuningSpace make_space(std::string name) {
+  return {std::move(name),
+          {{"block", {256, 512, 1024, 2048}}, {"triangle", {32, 64, 128}}},
+          [](const Device&, const Parameters&) { return true; }};
 }
 
 }  // namespace
+
+const TuningSpace& space_of(const detail::ElementType& type) {
+  static const auto& spaces = *new std::array{make_space("solve.f32"), make_space("solve.f64")};
+  return spaces[type.size == sizeof(float) ? 0 : 1];
+}
 
 bool offers(const Device& device, Variant variant) {
   const DeviceProperties& has = device.properties();
@@ -40,9 +43,17 @@ Plan::Plan(const Queue& ordered, const detail::ElementType& type, Variant forced
       variant{forced},
       lanes{(serial() ? 64 : 16) / type.size},
       across{serial() ? 1U : 32U},
-      down{serial() ? 1U : 8U},
-      triangle_order{serial() ? 64 : local_order(ordered.context().device(), type.size)},
-      block{serial() ? 512U : 1024U} {}
+      down{serial() ? 1U : 8U} {
+  adopt(*tuned(queue.context().device(), space_of(type)));
+}
+
+void Plan::adopt(const Parameters& parameters) {
+  block = static_cast<std::size_t>(parameters.at("block"));
+  triangle_order = static_cast<std::size_t>(parameters.at("triangle"));
+  // A group keeps the triangle in local memory, with some rows more.
+  const std::size_t room = queue.context().device().properties().local_memory_bytes;
+  while (!serial() && triangle_order * (triangle_order + 16) * element.size > room) triangle_order /= 2;
+}
 
 Kernel Plan::kernel(std::string_view file, std::string_view name,
                     std::initializer_list<std::pair<std::string_view, std::size_t>> macros) const {
@@ -56,7 +67,8 @@ Kernel Plan::kernel(std::string_view file, std::string_view name,
 }
 
 Kernel Plan::row_kernel(std::string_view name) const {
-  return kernel("rows.cl", name, {{"ACROSS", across}, {"DOWN", down}, {"PANEL", panel_width}, {"PIECE", gathered_columns}});
+  return kernel("rows.cl", name,
+                {{"ACROSS", across}, {"DOWN", down}, {"PANEL", panel_width}, {"PIECE", gathered_columns}});
 }
 
 std::vector<double> Plan::read(const detail::Region& reals) const {
@@ -67,7 +79,9 @@ std::vector<double> Plan::read(const detail::Region& reals) const {
 
 std::size_t Plan::first_part(std::size_t extent, std::size_t leaf) const {
   // Whole tiles of the product, and whole triangles, where there is room for them.
-  const std::size_t step = extent > 128 ? std::max<std::size_t>(leaf, 128) : extent > panel_width ? std::max(leaf, panel_width) : leaf;
+  const std::size_t step = extent > 128           ? std::max<std::size_t>(leaf, 128)
+                           : extent > panel_width ? std::max(leaf, panel_width)
+                                                  : leaf;
   return std::min(round_up(extent / 2, step), round_up(block, step));
 }
 

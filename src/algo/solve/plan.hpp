@@ -7,7 +7,7 @@
 #include <kernwerk/solve.hpp>
 
 #include "algo/gemm/multiply.hpp"
-#include "runtime/library.hpp"
+#include "runtime/tuning.hpp"
 
 namespace kernwerk::solve_parts {
 
@@ -18,6 +18,8 @@ enum class Variant {
 };
 
 bool offers(const Device& device, Variant variant);
+
+const TuningSpace& space_of(const detail::ElementType& type);
 
 /// Factors are padded to a multiple of this, which is also the width of LU's panels.
 inline constexpr std::size_t panel_width = 32;
@@ -34,11 +36,13 @@ struct Plan {
   Queue queue;
   detail::ElementType element;
   Variant variant;
-  std::size_t lanes;           ///< Reals in a work-item's vector.
-  std::size_t across, down;    ///< The usual shape of a group.
-  std::size_t triangle_order;  ///< The most rows that one launch substitutes, or factors by Cholesky's method.
-  std::size_t block;           ///< The most columns that are eliminated by one matrix product.
+  std::size_t lanes;         ///< Reals in a work-item's vector.
+  std::size_t across, down;  ///< The usual shape of a group.
+  std::size_t triangle_order =
+      0;                  ///< The most rows that one launch substitutes, or factors by Cholesky's method.
+  std::size_t block = 0;  ///< The most columns that are eliminated by one matrix product.
 
+  void adopt(const Parameters& parameters);
   bool serial() const { return variant == Variant::serial; }
 
   /// `file` is in the folder of kernels. The type and the vectors' lanes are added to the macros.
@@ -54,7 +58,9 @@ struct Plan {
 };
 
 constexpr std::size_t steps_over(std::size_t extent, std::size_t step) { return (extent + step - 1) / step; }
-constexpr std::size_t round_up(std::size_t extent, std::size_t step) { return steps_over(extent, step) * step; }
+constexpr std::size_t round_up(std::size_t extent, std::size_t step) {
+  return steps_over(extent, step) * step;
+}
 
 /// c -= a * b
 inline void subtract_product(const Plan& plan, const MatrixView& a, const MatrixView& b, const MatrixView& c,

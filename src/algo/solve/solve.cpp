@@ -14,21 +14,25 @@ using namespace solve_parts;
 constexpr std::size_t most_systems = std::size_t{1} << 30;
 
 void require_square(const Queue& queue, const MatrixView& a, std::string_view call) {
-  if (a.rows != a.columns) fail(ErrorKind::invalid_argument, "{}: A must be square, but is {}", call, shape_text(a));
+  if (a.rows != a.columns)
+    fail(ErrorKind::invalid_argument, "{}: A must be square, but is {}", call, shape_text(a));
   require_usable(queue, a, fmt::format("{}: matrix A", call));
 }
 
 void require_single(const MatrixView& a, std::string_view call) {
-  if (a.count != 1) fail(ErrorKind::invalid_argument, "{}: A must be one matrix, but is {}", call, shape_text(a));
+  if (a.count != 1)
+    fail(ErrorKind::invalid_argument, "{}: A must be one matrix, but is {}", call, shape_text(a));
 }
 
 void require_system(const Queue& queue, const MatrixView& a, const MatrixView& b, std::string_view call) {
   if (a.rows != a.columns || a.rows != b.rows || a.count != b.count) {
-    fail(ErrorKind::invalid_argument, "{}: the shapes do not match: A is {}, and B is {}; A must be square, with B's rows", call,
+    fail(ErrorKind::invalid_argument,
+         "{}: the shapes do not match: A is {}, and B is {}; A must be square, with B's rows", call,
          shape_text(a), shape_text(b));
   }
   if (a.count > most_systems) {
-    fail(ErrorKind::invalid_argument, "{}: {} systems are more than the limit of {}", call, a.count, most_systems);
+    fail(ErrorKind::invalid_argument, "{}: {} systems are more than the limit of {}", call, a.count,
+         most_systems);
   }
   require_square(queue, a, call);
   const std::string name = fmt::format("{}: matrix B", call);
@@ -41,11 +45,13 @@ void require_solvable(const Verdict& verdict, const MatrixView& a, std::string_v
                       std::string_view defect = "is singular") {
   if (!verdict) return;
   const double pivot = verdict->pivot;
-  const std::string cause = fmt::format("{}: pivot {} (counting from 0) is {}", std::isfinite(pivot) ? defect : "holds NaN or infinity, or overflows",
-                                        verdict->index, std::isnan(pivot) ? "NaN" : fmt::format("{:.3g}", pivot == 0 ? 0 : pivot));
+  const std::string cause =
+      fmt::format("{}: pivot {} (counting from 0) is {}",
+                  std::isfinite(pivot) ? defect : "holds NaN or infinity, or overflows", verdict->index,
+                  std::isnan(pivot) ? "NaN" : fmt::format("{:.3g}", pivot == 0 ? 0 : pivot));
   if (a.count == 1) fail(ErrorKind::numerical, "{}: the matrix {}", call, cause);
-  fail(ErrorKind::numerical, "{}: matrix {} of the batch {}; {} of {} systems are left unsolved", call, verdict->system,
-       cause, verdict->failures, a.count);
+  fail(ErrorKind::numerical, "{}: matrix {} of the batch {}; {} of {} systems are left unsolved", call,
+       verdict->system, cause, verdict->failures, a.count);
 }
 
 /// Runs `work` once the events have happened, and waits for it. An empty `matrix` needs none.
@@ -63,8 +69,10 @@ Factors factors_of(const Queue& queue, Method method, const MatrixView& a, const
   require_single(a, call);
   require_square(queue, a, call);
   Factorisation result{{a, region_of(Buffer<std::uint32_t>{})}};
-  run(queue, options.after, a, [&](const Plan& plan) { return (result = factor(plan, method, a, Lifetime::lasting)).verdict; });
-  require_solvable(result.verdict, a, call, method == Method::lu ? "is singular" : "is not positive definite");
+  run(queue, options.after, a,
+      [&](const Plan& plan) { return (result = factor(plan, method, a, Lifetime::lasting)).verdict; });
+  require_solvable(result.verdict, a, call,
+                   method == Method::lu ? "is singular" : "is not positive definite");
   return result.factors;
 }
 
@@ -85,7 +93,8 @@ void solve_triangular(const Queue& queue, const MatrixView& a, const MatrixView&
     const Verdict verdict = options.unit_diagonal ? Verdict{} : check_diagonal(plan, a);
     if (verdict) return verdict;
     const MatrixView x = gather_rows(plan, b);
-    substitute(plan, a, upper ? Triangle::upper : Triangle::lower, options.unit_diagonal ? Diagonal::unit : Diagonal::stored, x);
+    substitute(plan, a, upper ? Triangle::upper : Triangle::lower,
+               options.unit_diagonal ? Diagonal::unit : Diagonal::stored, x);
     copy_matrix(plan.queue, x, b);
     return verdict;
   };

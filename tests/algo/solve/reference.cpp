@@ -9,12 +9,15 @@ namespace {
 
 constexpr double mark = -777;
 
-double unit_roundoff(const detail::ElementType& element) { return std::ldexp(1.0, element.size == 4 ? -24 : -53); }
+double unit_roundoff(const detail::ElementType& element) {
+  return std::ldexp(1.0, element.size == 4 ? -24 : -53);
+}
 
 std::vector<double> column_norms(const Dense& a) {
   std::vector<double> norms(a.columns);
   for (std::size_t i = 0; i < a.rows; ++i) {
-    for (std::size_t j = 0; j < a.columns; ++j) norms[j] += std::isnan(a(i, j)) ? HUGE_VAL : std::abs(a(i, j));
+    for (std::size_t j = 0; j < a.columns; ++j)
+      norms[j] += std::isnan(a(i, j)) ? HUGE_VAL : std::abs(a(i, j));
   }
   return norms;
 }
@@ -52,7 +55,8 @@ std::size_t index_of(const MatrixView& view, std::size_t matrix, std::size_t i, 
 
 }  // namespace
 
-Dense::Dense(std::initializer_list<std::initializer_list<double>> lines) : rows{lines.size()}, columns{lines.begin()->size()} {
+Dense::Dense(std::initializer_list<std::initializer_list<double>> lines)
+    : rows{lines.size()}, columns{lines.begin()->size()} {
   for (const auto& line : lines) values.insert(values.end(), line);
 }
 
@@ -73,7 +77,8 @@ Dense conditioned(std::size_t order, double condition, bool symmetric, double no
     a = transposed(a);
   }
   // Without this, the largest elements would be on the diagonal already.
-  if (!symmetric) std::rotate(a.values.begin(), a.values.begin() + static_cast<long>(order / 3 * order), a.values.end());
+  if (!symmetric)
+    std::rotate(a.values.begin(), a.values.begin() + static_cast<long>(order / 3 * order), a.values.end());
   return a;
 }
 
@@ -124,14 +129,16 @@ std::vector<Dense> download(const Queue& queue, const MatrixView& view) {
   return batch;
 }
 
-Placed::Placed(const Queue& queue, const detail::ElementType& element, const std::vector<Dense>& batch, Layout layout)
+Placed::Placed(const Queue& queue, const detail::ElementType& element, const std::vector<Dense>& batch,
+               Layout layout)
     : queue_{queue} {
   const std::size_t rows = batch[0].rows, columns = batch[0].columns;
   const std::size_t stride = (layout == Layout::row_major ? columns : rows) + 3;
   const std::size_t step = (layout == Layout::row_major ? rows : columns) * stride + 5;
   std::vector<double> all(1 + batch.size() * step, mark);
   all_ = detail::allocate(queue.context(), detail::MemoryKind::device, element, all.size(), false);
-  view = MatrixView::of(all_.view(1, all.size() - 1), rows, columns, {layout, stride}).batch(batch.size(), step);
+  view =
+      MatrixView::of(all_.view(1, all.size() - 1), rows, columns, {layout, stride}).batch(batch.size(), step);
   for (std::size_t m = 0; m < batch.size(); ++m) {
     for (std::size_t i = 0; i < rows; ++i) {
       for (std::size_t j = 0; j < columns; ++j) all[1 + index_of(view, m, i, j)] = batch[m](i, j);
@@ -146,7 +153,8 @@ Placed::Placed(const Queue& queue, const detail::ElementType& element, const std
 
 std::vector<Dense> Placed::read() const {
   const std::vector<double> all = Plan{queue_, all_.element}.read(all_);
-  EXPECT_EQ(std::ranges::count(all, mark), all.size() - view.count * view.rows * view.columns) << "a gap was written";
+  EXPECT_EQ(std::ranges::count(all, mark), all.size() - view.count * view.rows * view.columns)
+      << "a gap was written";
   return download(queue_, view);
 }
 

@@ -28,7 +28,8 @@ struct Dense {
 /// Uniform in [-1, 1).
 Dense random_dense(std::size_t rows, std::size_t columns, std::size_t seed);
 
-/// Its singular values fall geometrically from `norm` to `norm / condition`. If symmetric, it is positive definite.
+/// Its singular values fall geometrically from `norm` to `norm / condition`. If symmetric, it is positive
+/// definite.
 Dense conditioned(std::size_t order, double condition, bool symmetric, double norm = 1);
 
 Dense transposed(const Dense& a);
@@ -51,7 +52,8 @@ class Placed {
  public:
   Placed(const Queue& queue, const detail::ElementType& element, const std::vector<Dense>& batch,
          Layout layout = Layout::row_major);
-  Placed(const Queue& queue, const detail::ElementType& element, const Dense& one, Layout layout = Layout::row_major)
+  Placed(const Queue& queue, const detail::ElementType& element, const Dense& one,
+         Layout layout = Layout::row_major)
       : Placed{queue, element, std::vector{one}, layout} {}
 
   /// What they hold now. The test fails if a mark has changed.

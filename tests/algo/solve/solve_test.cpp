@@ -16,7 +16,8 @@ class Solve : public test::DeviceTest {
  protected:
   Placed floats(const Dense& a, Layout layout = Layout::row_major) const { return {queue(), f32, a, layout}; }
   Matrix<float> zeros(std::size_t rows, std::size_t columns, std::size_t count = 1) const {
-    return matrix(Buffer<float>{context(), rows * columns * std::max<std::size_t>(count, 1)}, rows, columns).batch(count);
+    return matrix(Buffer<float>{context(), rows * columns * std::max<std::size_t>(count, 1)}, rows, columns)
+        .batch(count);
   }
   std::vector<double> values(const Matrix<float>& m) const { return download(queue(), view_of(m))[0].values; }
 
@@ -45,14 +46,21 @@ TEST_P(Solve, NamesThePivotOfASingularMatrixAndKeepsB) {
   EXPECT_TRUE(fails_with(ErrorKind::numerical, {"solve", "singular", "pivot 2", "is 0"},
                          [&] { solve(queue(), a.as<float>(), b.as<float>()); }));
   EXPECT_THAT(b.read()[0].values, ElementsAre(1, 2, 3));
-  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"Lu", "singular", "pivot 2"}, [&] { return Lu{queue(), a.as<float>()}; }));
-  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"singular", "pivot 0"}, [&] { solve(queue(), zeros(99, 99), zeros(99, 1)); }));
+  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"Lu", "singular", "pivot 2"}, [&] {
+    return Lu{queue(), a.as<float>()};
+  }));
+  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"singular", "pivot 0"},
+                         [&] { solve(queue(), zeros(99, 99), zeros(99, 1)); }));
 }
 
 TEST_P(Solve, NamesThePivotOfAnIndefiniteMatrix) {
-  const auto cholesky = [&](const Dense& a) { return [=, this] { return Cholesky{queue(), floats(a).as<float>()}; }; };
-  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"not positive definite", "pivot 1", "is -3"}, cholesky({{1, 2}, {2, 1}})));
-  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"not positive definite", "pivot 1", "is 0"}, cholesky({{41, 41}, {41, 41}})));
+  const auto cholesky = [&](const Dense& a) {
+    return [=, this] { return Cholesky{queue(), floats(a).as<float>()}; };
+  };
+  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"not positive definite", "pivot 1", "is -3"},
+                         cholesky({{1, 2}, {2, 1}})));
+  EXPECT_TRUE(fails_with(ErrorKind::numerical, {"not positive definite", "pivot 1", "is 0"},
+                         cholesky({{41, 41}, {41, 41}})));
   EXPECT_TRUE(fails_with(ErrorKind::numerical, {"NaN", "pivot 1"}, cholesky({{1, 0}, {NAN, 1}})));
 }
 
@@ -62,7 +70,8 @@ TEST_P(Solve, RefusesNaNAndInfinityAnywhereInA) {
       for (const std::size_t at : {std::size_t{0}, order - 1, order * (order - 1), order * order - 1}) {
         Dense a = with_diagonal(Dense(order, order), 1);
         a.values[at] = spoiled;
-        EXPECT_TRUE(fails_with(ErrorKind::numerical, {"NaN or infinity", "pivot " + std::to_string(at % order)},
+        EXPECT_TRUE(fails_with(ErrorKind::numerical,
+                               {"NaN or infinity", "pivot " + std::to_string(at % order)},
                                [&] { solve(queue(), floats(a).as<float>(), zeros(order, 1)); }));
       }
     }
@@ -84,10 +93,13 @@ TEST_P(Solve, NamesShapesThatDoNotMatch) {
   const auto refused = [](const std::vector<std::string>& parts, const std::function<void()>& call) {
     return fails_with(ErrorKind::invalid_argument, parts, call);
   };
-  EXPECT_TRUE(refused({"3 rows by 4 columns", "3 rows by 1"}, [&] { solve(queue(), zeros(3, 4), zeros(3, 1)); }));
-  EXPECT_TRUE(refused({"3 rows by 3 columns", "4 rows by 2"}, [&] { solve(queue(), zeros(3, 3), zeros(4, 2)); }));
+  EXPECT_TRUE(
+      refused({"3 rows by 4 columns", "3 rows by 1"}, [&] { solve(queue(), zeros(3, 4), zeros(3, 1)); }));
+  EXPECT_TRUE(
+      refused({"3 rows by 3 columns", "4 rows by 2"}, [&] { solve(queue(), zeros(3, 3), zeros(4, 2)); }));
   EXPECT_TRUE(refused({"batch of 5", "batch of 6"}, [&] { solve(queue(), zeros(3, 3, 5), zeros(3, 1, 6)); }));
-  EXPECT_TRUE(refused({"solve_upper", "2 rows by 1"}, [&] { solve_upper(queue(), zeros(3, 3), zeros(2, 1)); }));
+  EXPECT_TRUE(
+      refused({"solve_upper", "2 rows by 1"}, [&] { solve_upper(queue(), zeros(3, 3), zeros(2, 1)); }));
   EXPECT_TRUE(refused({"Lu", "square", "2 rows by 3"}, [&] { return Lu{queue(), zeros(2, 3)}; }));
   EXPECT_TRUE(refused({"Cholesky", "batch of 2"}, [&] { return Cholesky{queue(), zeros(3, 3, 2)}; }));
   const Lu lu{queue(), floats({{1, 2}, {3, 4}}).as<float>()};
@@ -137,7 +149,8 @@ TEST_P(Solve, ReusesFactorsOnAnyQueueAfterEvents) {
     second.wait();
     std::ranges::fill(b.values, value);
     for (const auto& solved : {x, y}) {
-      EXPECT_LT(solution_residual(a, download(queue(), view_of(matrix(solved, 90, 5)))[0], b, f32), threshold);
+      EXPECT_LT(solution_residual(a, download(queue(), view_of(matrix(solved, 90, 5)))[0], b, f32),
+                threshold);
     }
   }
 }
@@ -149,11 +162,14 @@ TEST_P(Solve, Triangles) {
     for (const std::size_t order : {1U, 17U, 261U}) {
       Dense t = triangle_of(conditioned(order, 10, true), triangle);
       if (unit) t = with_diagonal(t, 1);
-      const Placed a = floats(triangle_of(unit ? with_diagonal(t, NAN) : t, triangle, NAN), Layout(choices >> 2 & 1));
+      const Placed a =
+          floats(triangle_of(unit ? with_diagonal(t, NAN) : t, triangle, NAN), Layout(choices >> 2 & 1));
       const Placed b = floats(random_dense(order, 1 + choices * 5, choices), Layout(choices >> 3));
       const Dense before = b.read()[0];
-      (upper ? solve_upper<float> : solve_lower<float>)(queue(), a.as<float>(), b.as<float>(), {.unit_diagonal = unit});
-      EXPECT_LT(solution_residual(t, b.read()[0], before, f32), threshold) << order << ", choices " << choices;
+      (upper ? solve_upper<float> : solve_lower<float>)(queue(), a.as<float>(), b.as<float>(),
+                                                        {.unit_diagonal = unit});
+      EXPECT_LT(solution_residual(t, b.read()[0], before, f32), threshold)
+          << order << ", choices " << choices;
     }
   }
   EXPECT_TRUE(fails_with(ErrorKind::numerical, {"solve_lower", "singular", "pivot 1"}, [&] {
@@ -162,7 +178,8 @@ TEST_P(Solve, Triangles) {
 }
 
 TEST_P(Solve, NamesTheFirstSingularSystemOfABatch) {
-  const Buffer<float> a{context(), std::vector{2.F, 0.F, 4.F, 0.F}}, b{context(), std::vector{6.F, 7.F, 8.F, 9.F}};
+  const Buffer<float> a{context(), std::vector{2.F, 0.F, 4.F, 0.F}},
+      b{context(), std::vector{6.F, 7.F, 8.F, 9.F}};
   EXPECT_TRUE(fails_with(ErrorKind::numerical, {"matrix 1 of the batch is singular", "pivot 0", "2 of 4"},
                          [&] { solve(queue(), matrix(a, 1, 1).batch(4), matrix(b, 1, 1).batch(4)); }));
   EXPECT_THAT(queue().read(b), ElementsAre(3, 7, 2, 9));
@@ -171,7 +188,8 @@ TEST_P(Solve, NamesTheFirstSingularSystemOfABatch) {
 TEST_P(Solve, RandomShapesAndLayouts) {
   std::mt19937 engine{5};
   for (std::size_t trial = 0; trial < 24; ++trial) {
-    const std::size_t order = 1 + engine() % (trial % 2 == 0 ? 16 : 400), columns = 1 + engine() % (trial % 3 == 0 ? 300 : 4);
+    const std::size_t order = 1 + engine() % (trial % 2 == 0 ? 16 : 400),
+                      columns = 1 + engine() % (trial % 3 == 0 ? 300 : 4);
     const auto a_layout = Layout(engine() % 2), b_layout = Layout(engine() % 2);
     const Dense a = random_dense(order, order, trial);
     EXPECT_LT(residual<float>(a, columns, a_layout, b_layout), threshold) << order << " by " << columns;
@@ -201,10 +219,12 @@ TEST_P(Solve, EveryKernelOnce) {
 }
 
 TEST_P(Solve, NeedsNoLargeGroups) {
-  if (device().properties().platform.find("Portable") == std::string::npos) GTEST_SKIP() << "only PoCL has the setting";
+  if (device().properties().platform.find("Portable") == std::string::npos)
+    GTEST_SKIP() << "only PoCL has the setting";
   for (const std::string limit : {"64", "1"}) {
-    const test::Outcome outcome = test::run_program({test::built_program("test_solve"), "--gtest_filter=*.EveryKernelOnce/*"},
-                                                    {"KERNWERK_DEVICE=" + device().id(), "POCL_MAX_WORK_GROUP_SIZE=" + limit});
+    const test::Outcome outcome =
+        test::run_program({test::built_program("test_solve"), "--gtest_filter=*.EveryKernelOnce/*"},
+                          {"KERNWERK_DEVICE=" + device().id(), "POCL_MAX_WORK_GROUP_SIZE=" + limit});
     EXPECT_NE(outcome.out.find("[  PASSED  ] 1 test"), std::string::npos) << outcome.out << outcome.err;
   }
 }

@@ -41,7 +41,8 @@ void check_lu(const Plan& plan, const Dense& matrix, std::size_t columns) {
 
 void check_cholesky(const Plan& plan, const Dense& matrix, std::size_t columns) {
   SCOPED_TRACE(testing::Message() << "Cholesky of order " << matrix.rows);
-  const Placed placed{plan.queue, plan.element, triangle_of(matrix, Triangle::lower, NAN), layout_of(matrix.rows)};
+  const Placed placed{plan.queue, plan.element, triangle_of(matrix, Triangle::lower, NAN),
+                      layout_of(matrix.rows)};
   const auto [factors, verdict] = factor(plan, Method::cholesky, placed.view, Lifetime::lasting);
   ASSERT_FALSE(verdict) << "pivot " << verdict->index << " is " << verdict->pivot;
   const Dense l = download(plan.queue, factors.matrix)[0];
@@ -52,7 +53,8 @@ void check_cholesky(const Plan& plan, const Dense& matrix, std::size_t columns) 
 
 void check_failures(const Plan& plan, std::size_t order) {
   const auto first_bad = [&](Method method, const Dense& a) {
-    const Verdict verdict = factor(plan, method, Placed{plan.queue, plan.element, a}.view, Lifetime::call).verdict;
+    const Verdict verdict =
+        factor(plan, method, Placed{plan.queue, plan.element, a}.view, Lifetime::call).verdict;
     return verdict.value_or(Failure{SIZE_MAX});
   };
   for (const std::size_t k : {std::size_t{0}, order / 2, order - 1}) {
@@ -82,12 +84,14 @@ void check_batch(const Plan& plan, Batching batching, std::size_t order, std::si
   }
   for (std::size_t i = 0; i < order; ++i) matrices[1](i, order / 2) = 0;
   matrices[count - 1](0, order - 1) = NAN;
-  const Placed a{plan.queue, plan.element, matrices, layout_of(order)}, b{plan.queue, plan.element, sides, layout_of(order / 2)};
+  const Placed a{plan.queue, plan.element, matrices, layout_of(order)},
+      b{plan.queue, plan.element, sides, layout_of(order / 2)};
   matrices = a.read();
   sides = b.read();
 
   const Failure failure = solve_systems(plan, batching, a.view, b.view).value_or(Failure{.pivot = 1});
-  EXPECT_EQ(std::tuple(failure.system, failure.index, failure.pivot, failure.failures), std::tuple(1, order / 2, 0, 2));
+  EXPECT_EQ(std::tuple(failure.system, failure.index, failure.pivot, failure.failures),
+            std::tuple(1, order / 2, 0, 2));
   const std::vector<Dense> x = b.read();
   for (std::size_t m = 0; m < count; ++m) {
     if (m == 1 || m == count - 1) {
@@ -114,7 +118,8 @@ class SolveVariants : public test::DeviceTest {
     // LAPACK's kinds of matrices: nearly singular, and near underflow and overflow.
     const double epsilon = std::ldexp(1.0, element.size == 4 ? -24 : -53);
     const double tiny = std::ldexp(0.25, element.size == 4 ? -126 : -1022) / epsilon;
-    for (const auto& [condition, norm] : {std::pair{0.1 / epsilon, 1.0}, {std::sqrt(0.1 / epsilon), 1.0}, {2, tiny}, {2, 1 / tiny}}) {
+    for (const auto& [condition, norm] :
+         {std::pair{0.1 / epsilon, 1.0}, {std::sqrt(0.1 / epsilon), 1.0}, {2, tiny}, {2, 1 / tiny}}) {
       check_lu(plan, conditioned(70, condition, false, norm), 3);
       check_cholesky(plan, conditioned(70, condition, true, norm), 3);
     }
@@ -146,7 +151,8 @@ TEST_P(SolveVariants, GroupedDouble) {
 }
 
 TEST_P(SolveVariants, BatchesOnOneWorkItem) {
-  for (const auto& element : {f32, f64}) check_batches(Variant::serial, element, Batching::groups, {1, 2, 7, 16, 33, 90});
+  for (const auto& element : {f32, f64})
+    check_batches(Variant::serial, element, Batching::groups, {1, 2, 7, 16, 33, 90});
 }
 
 TEST_P(SolveVariants, BatchesInTurn) { check_batches(Variant::serial, f32, Batching::in_turn, {3, 70}); }
@@ -154,13 +160,15 @@ TEST_P(SolveVariants, BatchesInTurn) { check_batches(Variant::serial, f32, Batch
 TEST_P(SolveVariants, BatchesInGroups) {
   check_batches(Variant::grouped, f32, Batching::groups, {1, 2, 33, 64});
   if (on_cpu()) return;
-  for (const auto& element : {f32, f64}) check_batches(Variant::grouped, element, Batching::groups, {5, 65, 100, 161, 230});
+  for (const auto& element : {f32, f64})
+    check_batches(Variant::grouped, element, Batching::groups, {5, 65, 100, 161, 230});
 }
 
 TEST_P(SolveVariants, BatchesByRows) {
   check_batches(Variant::grouped, f32, Batching::rows, {1, 2, 3, 4});
   if (on_cpu()) return;
-  for (const auto& element : {f32, f64}) check_batches(Variant::grouped, element, Batching::rows, {3, 5, 8, 13, 16, 17, 32});
+  for (const auto& element : {f32, f64})
+    check_batches(Variant::grouped, element, Batching::rows, {3, 5, 8, 13, 16, 17, 32});
 }
 
 // Small enough for a simulator.
@@ -181,9 +189,10 @@ TEST(SolveRaces, OclgrindFindsNone) {
   if (!std::filesystem::exists(OCLGRIND_ICD)) GTEST_SKIP() << "Oclgrind is not installed";
   const test::ScratchFolder vendors;
   vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
-  const test::Outcome outcome = test::run_program(
-      {test::built_program("test_solve"), "--gtest_filter=*.KernelsThatShareMemory/*"},
-      {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1"});
+  const test::Outcome outcome =
+      test::run_program({test::built_program("test_solve"), "--gtest_filter=*.KernelsThatShareMemory/*"},
+                        {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
+                         "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1"});
   EXPECT_NE(outcome.out.find("[  PASSED  ] 1 test"), std::string::npos) << outcome.out;
   EXPECT_EQ(outcome.err, "");
 }

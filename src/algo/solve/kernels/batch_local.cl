@@ -38,20 +38,23 @@ INLINE void factor(local real* m, int n, int pitch, local int* rows, local uint*
 
     const local real* pivot_row = m + k * pitch;
     const real pivot = pivot_row[k], reciprocal = 1 / pivot;
-    for (int i = k + 1 + item; i < n; i += ITEMS) m[i * pitch + k] = QUOTIENT(m[i * pitch + k], pivot, reciprocal);
+    for (int i = k + 1 + item; i < n; i += ITEMS)
+      m[i * pitch + k] = QUOTIENT(m[i * pitch + k], pivot, reciprocal);
     SYNCHRONIZE();
 
     for (int j = k + 1 + x; j < n; j += ACROSS) {
       const real above = pivot_row[j];
-      for (int i = k + 1 + y; i < n; i += DOWN) m[i * pitch + j] = fma(-m[i * pitch + k], above, m[i * pitch + j]);
+      for (int i = k + 1 + y; i < n; i += DOWN)
+        m[i * pitch + j] = fma(-m[i * pitch + k], above, m[i * pitch + j]);
     }
     SYNCHRONIZE();
   }
 }
 
 // `room` holds order + 1 rows of `order | 1` reals. Its last row is the right-hand side.
-kernel GROUP(ACROSS, DOWN) void solve_systems(struct Systems p, const global real* restrict a, global real* restrict b,
-                                              global int* tally, global real* notes, local uint4* room) {
+kernel GROUP(ACROSS, DOWN) void solve_systems(struct Systems p, const global real* restrict a,
+                                              global real* restrict b, global int* tally, global real* notes,
+                                              local uint4* room) {
   local real* m = (local real*)room;
   local int rows[MOST_ROWS];
   local uint keys[MOST_ROWS];

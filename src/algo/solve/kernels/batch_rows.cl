@@ -1,5 +1,5 @@
-// Solves systems of at most SIZE equations, several to a group. A work-item keeps one row in registers, and only
-// notes the step in which that row becomes the pivot's.
+// Solves systems of at most SIZE equations, several to a group. A work-item keeps one row in registers, and
+// only notes the step in which that row becomes the pivot's.
 
 #include "algo/solve/kernels/batch.clh"
 
@@ -16,7 +16,8 @@ INLINE uint largest_key(const local uint* keys) {
 }
 
 kernel GROUP(SIZE, SYSTEMS) void solve_systems(struct Systems p, const global real* restrict a,
-                                               global real* restrict b, global int* tally, global real* notes) {
+                                               global real* restrict b, global int* tally,
+                                               global real* notes) {
   local quad storage[SYSTEMS][SIZE * (PITCH + 1) / 4];
   local uint4 all_keys[SYSTEMS][SIZE / 4];
   local real* square = (local real*)storage[get_local_id(1)];

@@ -1,7 +1,8 @@
 // Replaces the upper triangle of at most SIDE * PART rows by its Cholesky factor U. One group of SIDE x SIDE
 // work-items does it, each with every SIDE-th element of every SIDE-th row in registers.
 //
-// The elimination takes no roots: rows are scaled at the end. A pivot that is not positive stays on the diagonal.
+// The elimination takes no roots: rows are scaled at the end. A pivot that is not positive stays on the
+// diagonal.
 
 #include "algo/solve/kernels/real.clh"
 
@@ -45,7 +46,8 @@ kernel GROUP(SIDE, SIDE) void factor_diagonal(global real* a, long stride, int o
 
   UNROLL for (int i = 0; i < PART; ++i) {
     const int row = i * SIDE + y;
-    const real pivot = pivots[row], root = pivot > 0 && can_divide_by(pivot) ? sqrt(pivot) : 1, reciprocal = 1 / root;
+    const real pivot = pivots[row], root = pivot > 0 && can_divide_by(pivot) ? sqrt(pivot) : 1,
+               reciprocal = 1 / root;
     UNROLL for (int j = i; j < PART; ++j) {
       const int column = j * SIDE + x;
       if (row > column || column >= order) continue;

@@ -1,9 +1,9 @@
-// LU with partial pivoting of WIDTH columns that lie in the registers of one Hopper cluster, ROWS rows to a thread.
-// For each column, every block sends its best row to all blocks, and each picks the same pivot from what it got.
-// The blocks of a cluster run together, so none waits for one that has not started.
+// LU with partial pivoting of WIDTH columns that lie in the registers of one Hopper cluster, ROWS rows to a
+// thread. For each column, every block sends its best row to all blocks, and each picks the same pivot from
+// what it got. The blocks of a cluster run together, so none waits for one that has not started.
 //
-// Rows stay in their threads and only note their position. They are rotated by one element in each step, so the
-// current column is always the first register and the loop over the columns need not be unrolled.
+// Rows stay in their threads and only note their position. They are rotated by one element in each step, so
+// the current column is always the first register and the loop over the columns need not be unrolled.
 
 #if REAL_BYTES == 8
 using real = double;
@@ -64,7 +64,8 @@ __device__ void send(int block, T* to, T value, unsigned long long* barrier) {
 }
 
 __device__ void expect_bytes(unsigned long long* barrier, unsigned bytes) {
-  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)), "r"(bytes)
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
+               "r"(bytes)
                : "memory");
 }
 
@@ -73,10 +74,11 @@ __device__ void wait_for(unsigned long long* barrier, int phase) {
   long long began = 0;
   for (unsigned tries = 0;; ++tries) {
     unsigned done;
-    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-                 : "=r"(done)
-                 : "r"(shared_address(barrier)), "r"(phase)
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+        : "=r"(done)
+        : "r"(shared_address(barrier)), "r"(phase)
+        : "memory");
     if (done) return;
     if (tries == 16) began = clock64();
     if (tries > 64 && clock64() - began > 1LL << 33) __trap();
@@ -143,7 +145,8 @@ extern "C" __global__ void __cluster_dims__(blocks, 1, 1) __launch_bounds__(32 *
   const int first = (blockIdx.x * blockDim.x + threadIdx.x) * ROWS;
 
   if (threadIdx.x < 2) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(arrivals + threadIdx.x)) : "memory");
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(arrivals + threadIdx.x))
+                 : "memory");
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   }
   __syncthreads();

@@ -1,8 +1,8 @@
-// LU with partial pivoting of PANEL columns, by one group of FAN x FAN work-items. A column gets all its updates
-// just before its pivot is sought (Crout's order), so each element is written only twice.
+// LU with partial pivoting of PANEL columns, by one group of FAN x FAN work-items. A column gets all its
+// updates just before its pivot is sought (Crout's order), so each element is written only twice.
 //
-// The columns are copied into `scratch`, where a work-item has LANES rows in a vector. A finished row goes to `top`
-// and leaves zeros behind, which lets every pass run over all rows.
+// The columns are copied into `scratch`, where a work-item has LANES rows in a vector. A finished row goes to
+// `top` and leaves zeros behind, which lets every pass run over all rows.
 
 #include "algo/solve/kernels/real.clh"
 
@@ -61,8 +61,8 @@ INLINE Candidate update_column(global real* scratch, int rows, const local real 
 INLINE int exchanged(int row, int a, int b) { return row == a ? b : row == b ? a : row; }
 
 // `rows` is a multiple of PANEL. See move_rows for `moves`.
-kernel GROUP(ITEMS, 1) void factor_panel(global real* restrict a, long stride, int rows, global int* restrict moves,
-                                         global real* restrict scratch) {
+kernel GROUP(ITEMS, 1) void factor_panel(global real* restrict a, long stride, int rows,
+                                         global int* restrict moves, global real* restrict scratch) {
   local real top[PANEL][PANEL];
   local int pivot_rows[PANEL];
   local Candidate of_items[ITEMS], of_fans[FAN];

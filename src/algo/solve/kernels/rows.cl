@@ -14,27 +14,30 @@ kernel GROUP(ACROSS, 1) void pad(global real* a, long stride, int order, int pad
 }
 
 // Picks out the diagonal, and the rows' numbers unless `rows` is null.
-kernel GROUP(ACROSS, 1) void gather_pivots(const global real* restrict a, long stride, int order, int padded, global real* restrict pivots,
-                          global uint* restrict rows) {
+kernel GROUP(ACROSS, 1) void gather_pivots(const global real* restrict a, long stride, int order, int padded,
+                                           global real* restrict pivots, global uint* restrict rows) {
   const long row = get_global_id(0);
   if (row >= order) return;
   pivots[row] = a[row * stride + row];
   if (rows) rows[row] = (uint)a[row * stride + padded];
 }
 
-// Row i of `to` is row `rows[i]` of `from`, or row i if `rows` is null; zeros follow it. A group copies PIECE columns.
-kernel GROUP(ACROSS, 1) void gather_rows(const global real* restrict from, long row_step, long column_step, long columns,
-                        const global uint* restrict rows, global real* restrict to, long stride) {
+// Row i of `to` is row `rows[i]` of `from`, or row i if `rows` is null; zeros follow it. A group copies PIECE
+// columns.
+kernel GROUP(ACROSS, 1) void gather_rows(const global real* restrict from, long row_step, long column_step,
+                                         long columns, const global uint* restrict rows,
+                                         global real* restrict to, long stride) {
   const long i = get_group_id(1), first = get_group_id(0) * PIECE, last = min(first + PIECE, stride);
   from += (rows ? rows[i] : i) * row_step;
-  for (long j = first + get_local_id(0); j < last; j += ACROSS) to[i * stride + j] = j < columns ? from[j * column_step] : 0;
+  for (long j = first + get_local_id(0); j < last; j += ACROSS)
+    to[i * stride + j] = j < columns ? from[j * column_step] : 0;
 }
 
 // Does to whole rows what a panel did to its own columns, which are left out. For i below `width`, row i is
 // replaced by row `moves[i]`, and goes to row `moves[width + i]`.
 #define MOVES (2 * PANEL / DOWN)
-kernel GROUP(ACROSS, DOWN) void move_rows(global real* a, long stride, int columns, int panel_column, int width,
-                                          const global int* restrict moves) {
+kernel GROUP(ACROSS, DOWN) void move_rows(global real* a, long stride, int columns, int panel_column,
+                                          int width, const global int* restrict moves) {
   const int column = get_global_id(0) * LANES;
   const bool wanted = column < columns && (column < panel_column || column >= panel_column + width);
   vector values[MOVES];

@@ -1,14 +1,14 @@
 // Forward substitution with a lower triangle of at most ORDER rows, whose element (i, k) is
-// t[t_first + i * row_step + k * column_step]. Row i of the right-hand sides starts at x[x_first + i * x_step].
-// With all steps negative, this is back substitution with an upper triangle.
+// t[t_first + i * row_step + k * column_step]. Row i of the right-hand sides starts at x[x_first + i *
+// x_step]. With all steps negative, this is back substitution with an upper triangle.
 
 #include "algo/solve/kernels/real.clh"
 
 #if ACROSS == 1
 
 // A work-item has one vector of each row. The rows are padded to whole vectors.
-kernel GROUP(1, 1) void substitute(const global real* t, long t_first, long row_step, long column_step, int order,
-                                   int unit, global real* x, long x_first, long x_step) {
+kernel GROUP(1, 1) void substitute(const global real* t, long t_first, long row_step, long column_step,
+                                   int order, int unit, global real* x, long x_first, long x_step) {
   t += t_first;
   x += x_first + get_group_id(0) * LANES;
   vector rows[ORDER];
@@ -26,8 +26,8 @@ kernel GROUP(1, 1) void substitute(const global real* t, long t_first, long row_
 #define SLAB (ORDER / DOWN)
 #define PITCH (ORDER + 4)
 
-// Copies what lies below the diagonal so that columns are contiguous, with zeros past `order`. Neighbours read
-// along whichever of rows and columns is contiguous in `t`; call that a line.
+// Copies what lies below the diagonal so that columns are contiguous, with zeros past `order`. Neighbours
+// read along whichever of rows and columns is contiguous in `t`; call that a line.
 INLINE void load_triangle(local real* columns, const global real* t, long line_step, int step, int order,
                           bool by_rows) {
   const int x = get_local_id(0), y = get_local_id(1);
