@@ -14,6 +14,7 @@
 
 #include "peers.hpp"
 #include "support/fail.hpp"
+#include "support/timing.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
@@ -82,6 +83,13 @@ void compare(const Queue& queue, Task task, int order, int count) {
   }
   if (all.size() > 1)
     fmt::print("  {:.2f}x", *std::min_element(seconds.begin() + 1, seconds.end()) / seconds[0]);
+  if (task == Task::batch) return;
+
+  fmt::print("\n{:18}", "  one right side");
+  for (const Contender<T>& contender : all) {
+    const double time = median_seconds({{contender.solution}}, 3, 0)[0];
+    fmt::print("  {} {:8.3f} ms", contender.name, time * 1e3);
+  }
 }
 
 void run_case(const Queue& queue, const std::string& text) {

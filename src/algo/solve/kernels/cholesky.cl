@@ -24,7 +24,6 @@ kernel GROUP(SIDE, SIDE) void factor_diagonal(global real* a, long stride, int o
   }
 
   UNROLL for (int part = 0; part < PART; ++part) {
-    // Steps past `order` are idle, rather than left out: barriers in a loop of unknown length compile slowly.
 #pragma unroll 1
     for (int step = 0; step < SIDE; ++step) {
       const int k = part * SIDE + step;
