@@ -4,7 +4,6 @@
 core_packages=(g++ cmake ninja-build pkgconf opencl-c-headers libfmt-dev nlohmann-json3-dev libxxhash-dev
   libcli11-dev libstb-dev)
 ct_packages=(libnifti2-dev libznz-dev zlib1g-dev)
-pocl_packages=(pocl-opencl-icd)
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -131,7 +131,8 @@ Header take_header(std::string& bytes) {
   return header;
 }
 
-Array decode(std::string bytes) {
+/// Takes the bytes over.
+Array decode(std::string& bytes) {
   const Header header = take_header(bytes);
   const Dtype& dtype = *header.dtype;
   const std::size_t item_size = dtype.complex ? 2 * dtype.size : dtype.size;
@@ -167,7 +168,7 @@ std::size_t product(const Shape& shape, std::size_t unit) {
 Array read_npy(const std::string& path) {
   std::string bytes = read_file(path);
   try {
-    return decode(std::move(bytes));
+    return decode(bytes);
   } catch (const Error& error) {
     fail(ErrorKind::io, "cannot read {}: {}", path, error.what());
   }
