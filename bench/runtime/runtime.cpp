@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <thread>
 
 #include <kernwerk/kernwerk.hpp>
 #include <kernwerk/native.hpp>
@@ -164,7 +165,13 @@ class Bench {
     kw::pipeline(context_, in, out, work);
     for (std::size_t i = 0; i < large_; ++i)
       require(out[i] == in[i] + static_cast<float>(rounds), "pipeline");
-    seconds = time({upload, compute, download, [&] { kw::pipeline(context_, in, out, work); }}, 3);
+    const kw::Queue second{context_};
+    const auto both_ways = [&] {
+      const std::jthread other{[&] { second.read(b, out); }};
+      upload();
+    };
+    seconds = time({upload, compute, download, [&] { kw::pipeline(context_, in, out, work); }, both_ways});
+    fmt::print("upload and download at once, {}: {:.1f} ms\n", memory, seconds[4] * 1e3);
     fmt::print("pipeline, {}: {:.1f} ms; the stages in turn {:.1f} + {:.1f} + {:.1f} ms; {:.2f}x\n", memory,
                seconds[3] * 1e3, seconds[0] * 1e3, seconds[1] * 1e3, seconds[2] * 1e3,
                (seconds[0] + seconds[1] + seconds[2]) / seconds[3]);

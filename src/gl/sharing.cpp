@@ -46,6 +46,12 @@ std::vector<std::intptr_t> current_context() {
   fail(ErrorKind::invalid_argument, "no EGL or GLX context is current on this thread");
 }
 
+/// OpenCL leaves it to the caller to wait for GL, and GL creates an object's storage only when it gets to it.
+void finish_gl() {
+  current_context();
+  glFinish();
+}
+
 void check_unchanged(const GlObject& object) {
   const std::optional<Image>& image = object.share.image();
   const bool same =
@@ -93,12 +99,12 @@ std::exception_ptr give_back(const Queue& queue, const std::vector<std::shared_p
 Context make_context(const Device& device) { return GlShare::open(device, current_context()); }
 
 Shared::Shared(const Context& context, unsigned buffer, MapMode use) {
-  current_context();
+  finish_gl();
   object_ = std::make_shared<GlObject>(GlObject{{context, buffer, buffer_bytes(buffer)}, 0, buffer, use});
 }
 
 Shared::Shared(const Context& context, unsigned target, unsigned texture, MapMode use) {
-  current_context();
+  finish_gl();
   const auto [format, extent] = texture_shape(target, texture);
   object_ =
       std::make_shared<GlObject>(GlObject{{context, target, texture, format, extent}, target, texture, use});
@@ -109,10 +115,8 @@ const detail::Region& Shared::bytes() const { return object_->share.bytes(); }
 const Image& Shared::image() const { return *object_->share.image(); }
 
 Acquired::Acquired(const Queue& queue, const std::vector<Shared>& objects) : queue_{queue} {
-  current_context();
+  finish_gl();
   for (const Shared& shared : objects) check_unchanged(*shared.object_);
-  // CUDA orders itself after GL's commands; OpenCL leaves that to the caller.
-  if (queue.context().device().backend() == Backend::opencl) glFinish();
   try {
     for (const Shared& shared : objects) {
       shared.object_->share.acquire(queue);

@@ -129,8 +129,12 @@ class GlSharing : public DeviceTest {
 TEST_P(GlSharing, AKernelMovesVertices) {
   const Kernel step =
       kernel("kernel void k(global float2* points) { points[get_global_id(0)].x += 2.0f / 3; }");
-  use_shaders("layout(location = 0) in vec2 at; void main() { gl_Position = vec4(at, 0, 1); }",
-              "out vec4 colour; void main() { colour = vec4(1, 0, 0, 1); }");
+  // The shader fetches for itself: a virtualised H200 loses every third draw's vertex attributes once another
+  // context has run, with or without kernwerk.
+  use_shaders(
+      "layout(std430, binding = 0) buffer P { vec2 at[]; }; void main() { gl_Position = "
+      "vec4(at[gl_VertexID], 0, 1); }",
+      "out vec4 colour; void main() { colour = vec4(1, 0, 0, 1); }");
   for (const bool immutable : {false, true}) {
     const std::array start{-2.F / 3, -0.5F, -4.F / 3, 0.5F};
     GLuint name = 0;
@@ -140,9 +144,7 @@ TEST_P(GlSharing, AKernelMovesVertices) {
     } else {
       glNamedBufferData(name, sizeof start, start.data(), GL_DYNAMIC_DRAW);
     }
-    glBindBuffer(GL_ARRAY_BUFFER, name);
-    glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, nullptr);
-    glEnableVertexAttribArray(0);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, name);
     const gl::SharedBuffer<float> points{sharing().context(), name};
     expect_path(points);
     for (const auto& expected :
