@@ -106,8 +106,9 @@ class OpenClModule final : public Module {
     try {
       program_ = compile(text_, options_);
     } catch (const Error& error) {
-      // Not every driver's log follows #line.
-      if (std::string_view{error.what()}.find(source.file_name + ':') != std::string_view::npos) throw;
+      // Not every driver's log follows #line, and no driver finds the embedded headers.
+      const std::string_view log = error.what();
+      if (log.find(source.file_name + ':') != log.npos && log.find(".clh") == log.npos) throw;
       fail(error.kind(), "{}\nThe driver says: {}", front_end.what(), error.what());
     }
   }
