@@ -4,14 +4,20 @@
 #include <kernwerk/device.hpp>
 #include <kernwerk/error.hpp>
 #include <kernwerk/event.hpp>
+#include <kernwerk/expression.hpp>
 #include <kernwerk/gemm.hpp>
 #include <kernwerk/image.hpp>
+#include <kernwerk/indexing.hpp>
 #include <kernwerk/matrix.hpp>
 #include <kernwerk/pipeline.hpp>
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
+#include <kernwerk/random.hpp>
 #include <kernwerk/range.hpp>
+#include <kernwerk/reduce.hpp>
+#include <kernwerk/scan.hpp>
 #include <kernwerk/solve.hpp>
+#include <kernwerk/sort.hpp>
 
 namespace kernwerk {
 

@@ -23,7 +23,7 @@ Kernel library_kernel(const Context& context, std::string_view file, std::string
 
 /// The same for generated text.
 Kernel generated_kernel(const Context& context, Language language, std::string_view text,
-                        std::string_view name);
+                        std::string_view name, const std::vector<std::string>& flags = {});
 
 /// What `find` gave when the context first saw this key. It spares a small launch the making of its defines.
 Kernel remembered_kernel(const Context& context, std::string_view key, const std::function<Kernel()>& find);

@@ -7,9 +7,9 @@
 namespace kernwerk::detail {
 namespace {
 
-/// Sizes within 3% of each other share their blocks.
+/// Sizes within 3% of each other share their blocks; large ones, where waste counts, within 0.4%.
 std::size_t size_class(std::size_t bytes) {
-  const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / 32, 512);
+  const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / (bytes >> 24 ? 256 : 32), 512);
   return (bytes + step - 1) / step * step;
 }
 

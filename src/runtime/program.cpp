@@ -160,9 +160,11 @@ Kernel library_kernel(const Context& context, std::string_view file, std::string
 }
 
 Kernel generated_kernel(const Context& context, Language language, std::string_view text,
-                        std::string_view name) {
-  return cached_kernel(context, std::string{text}, name, [&] {
-    return build(context, std::string{text}, "generated", {.language = language}, name);
+                        std::string_view name, const std::vector<std::string>& flags) {
+  std::string key{text};
+  for (const std::string& flag : flags) key.append("\n").append(flag);
+  return cached_kernel(context, key, name, [&] {
+    return build(context, std::string{text}, "generated", {.flags = flags, .language = language}, name);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "algo/block/workload.hpp"
 #include "algo/gemm/workload.hpp"
 #include "algo/solve/workload.hpp"
 #include "commands.hpp"
@@ -16,11 +17,13 @@ void tune(const TuneFlags& flags) {
     fail(ErrorKind::invalid_argument, "--seconds must be above 0 and at most 86400, not {}", flags.seconds);
   }
   const auto algorithms = named<std::vector<Tunable> (*)(const Queue&)>(
-      {{"gemm", gemm_parts::tunables}, {"solve", solve_parts::tunables}}, flags.names);
+      {{"arrays", arrays::tunables}, {"gemm", gemm_parts::tunables}, {"solve", solve_parts::tunables}},
+      flags.names);
   const Device device = chosen_device(flags.device);
   const Queue queue{Context{device}};
   std::vector<Tunable> all;
   for (const auto tunables : algorithms) std::ranges::copy(tunables(queue), std::back_inserter(all));
+  if (all.empty()) return fmt::print("There is nothing to tune for {}\n", device.id());
 
   const auto deadline = Clock::now() + std::chrono::duration<double>{flags.seconds};
   for (std::size_t i = 0; i < all.size(); ++i) {

@@ -1,0 +1,257 @@
+#pragma once
+
+// Arithmetic on whole arrays. Operators and functions only describe the work, which becomes part of the
+// kernel of whatever takes the expression: assign, a reduction, a scan.
+
+#include <complex>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <kernwerk/queue.hpp>
+
+namespace kernwerk {
+
+namespace detail {
+
+struct Node;
+
+/// An expression without its static type.
+using Term = std::shared_ptr<const Node>;
+
+KERNWERK_API Term array_term(const Region& region);
+KERNWERK_API Term scalar_term(const ElementType& type, const void* value);
+KERNWERK_API Term index_term(std::size_t count);
+KERNWERK_API Term cast_term(const Term& term, const ElementType& type);
+KERNWERK_API Term operation_term(std::string_view name, const ElementType& type,
+                                 std::initializer_list<Term> operands);
+KERNWERK_API std::size_t length_of(const Term& term);
+KERNWERK_API Event assign(const Queue& queue, const Region& output, const Term& term,
+                          const CommandOptions& options);
+
+}  // namespace detail
+
+/// An array of T that is computed where it is used. It keeps its buffers alive, and copies of its scalars.
+template <class T>
+class Expression {
+ public:
+  using value_type = T;
+
+  Expression(const Buffer<T>& buffer) : term_{detail::array_term(region_of(buffer))} {}
+  explicit Expression(detail::Term term) : term_{std::move(term)} {}
+
+  // Moving copies, so that no expression is ever hollow.
+  Expression(const Expression&) = default;
+  Expression& operator=(const Expression&) = default;
+  ~Expression() = default;
+
+  std::size_t size() const { return detail::length_of(term_); }
+
+  friend const detail::Term& term_of(const Expression& expression) { return expression.term_; }
+
+ private:
+  detail::Term term_;
+};
+
+/// An associative operator, as an OpenCL C expression of `a` and `b`: `Operator<int>{"a | b", 0}`. `a` stands
+/// for the earlier elements. Complex numbers and `std::array`s of 2 or 4 numbers are vectors there.
+template <class T>
+struct Operator {
+  std::string code;
+  T identity{};
+};
+
+namespace detail {
+
+template <class T>
+struct PartOf {
+  using type = T;
+};
+template <class T>
+struct PartOf<std::complex<T>> {
+  using type = T;
+};
+template <class T>
+using Part = typename PartOf<T>::type;
+
+template <class T>
+concept Complex = !std::is_same_v<T, Part<T>>;
+template <class T>
+concept HostNumber = std::is_arithmetic_v<Part<T>> && !std::is_same_v<Part<T>, long double>;
+
+/// A buffer of any kind, or an expression.
+template <class A>
+concept Array = std::derived_from<A, Buffer<typename A::value_type>> ||
+    std::same_as<A, Expression<typename A::value_type>>;
+
+template <class A>
+struct ValueOf {
+  using type = A;
+};
+template <Array A>
+struct ValueOf<A> {
+  using type = typename A::value_type;
+};
+template <class A>
+using Value = typename ValueOf<A>::type;
+
+template <class... A>
+concept Numbers = (Array<A> || ...) && (HostNumber<Value<A>> && ...);
+template <class... A>
+concept Reals = Numbers<A...> &&(!Complex<Value<A>> && ...);
+template <class... A>
+concept Integers = Numbers<A...> &&(std::is_integral_v<Value<A>>&&...);
+
+/// A double on the host does not widen an array of floats.
+template <class A, class Other>
+using Contribution =
+    std::conditional_t<!Array<A> && Array<Other> && std::is_floating_point_v<Part<Value<Other>>>, float,
+                       Part<Value<A>>>;
+template <class A, class B>
+using CommonPart = decltype(Contribution<A, B>{} + Contribution<B, A>{});
+template <class A, class B = A>
+using Common = std::conditional_t<Complex<Value<A>> || Complex<Value<B>>, std::complex<CommonPart<A, B>>,
+                                  CommonPart<A, B>>;
+template <class T>
+using Floating = std::conditional_t<std::is_integral_v<T>, double, T>;
+
+template <class T, class A>
+Term term_as(const A& operand) {
+  static_assert(Complex<T> || !Complex<Value<A>>, "take kw::real, kw::imag or kw::abs of a complex number");
+  if constexpr (Array<A>) {
+    static_assert(std::is_same_v<T, Value<A>> || (HostNumber<T> && HostNumber<Value<A>>),
+                  "only numbers convert");
+    return cast_term(term_of(Expression<Value<A>>{operand}), element_type<T>);
+  } else if constexpr (Complex<T> && !Complex<A>) {
+    return term_as<T>(T{static_cast<Part<T>>(operand)});
+  } else {
+    const T value = static_cast<T>(operand);
+    return scalar_term(element_type<T>, &value);
+  }
+}
+
+template <Array A>
+Term term(const A& array) {
+  return term_as<Value<A>>(array);
+}
+
+template <class Result, class Operand = Result, class... A>
+Expression<Result> operate(std::string_view name, const A&... operands) {
+  return Expression<Result>{operation_term(name, element_type<Result>, {term_as<Operand>(operands)...})};
+}
+
+}  // namespace detail
+
+/// 0, 1, ..., count - 1: each element's index.
+inline Expression<std::uint64_t> indices(Size count) {
+  return Expression<std::uint64_t>{detail::index_term(count)};
+}
+
+/// As static_cast, but a float beyond an integer type's range gives the nearest value, and NaN gives 0.
+template <detail::HostNumber T, detail::Numbers A>
+Expression<T> cast(const A& a) {
+  return Expression<T>{detail::term_as<T>(a)};
+}
+
+/// `condition ? a : b` for each element.
+template <detail::Reals C, class A, class B>
+requires detail::Numbers<C, A, B>
+auto where(const C& condition, const A& a, const B& b) {
+  using T = detail::Common<A, B>;
+  return Expression<T>{detail::operation_term(
+      "where", detail::element_type<T>,
+      {detail::term_as<bool>(condition), detail::term_as<T>(a), detail::term_as<T>(b)})};
+}
+
+// Each line below is: the function, what it takes, the type T that its operands convert to, and its result.
+// clang-format off
+#define KERNWERK_UNARY(function, Kind, Operand, Result)         \
+  template <detail::Kind A>                                     \
+  auto function(const A& a) {                                   \
+    using T = detail::Operand<detail::Value<A>>;                \
+    return detail::operate<Result, T>(#function, a);            \
+  }
+#define KERNWERK_BINARY(function, Kind, Operand, Result)        \
+  template <class A, class B> requires detail::Kind<A, B>       \
+  auto function(const A& a, const B& b) {                       \
+    using T = detail::Operand<detail::Common<A, B>>;            \
+    return detail::operate<Result, T>(#function, a, b);         \
+  }
+namespace detail {
+template <class> using Truth = bool;
+}
+
+KERNWERK_UNARY(operator-, Numbers, Common, T)
+KERNWERK_UNARY(operator~, Integers, Common, T)
+KERNWERK_UNARY(operator!, Reals, Truth, T)
+KERNWERK_BINARY(operator+, Numbers, Value, T)
+KERNWERK_BINARY(operator-, Numbers, Value, T)
+KERNWERK_BINARY(operator*, Numbers, Value, T)
+KERNWERK_BINARY(operator/, Numbers, Value, T)
+KERNWERK_BINARY(operator%, Integers, Value, T)
+KERNWERK_BINARY(operator&, Integers, Value, T)
+KERNWERK_BINARY(operator|, Integers, Value, T)
+KERNWERK_BINARY(operator^, Integers, Value, T)
+KERNWERK_BINARY(operator<<, Integers, Value, T)
+KERNWERK_BINARY(operator>>, Integers, Value, T)
+KERNWERK_BINARY(operator&&, Reals, Truth, T)
+KERNWERK_BINARY(operator||, Reals, Truth, T)
+KERNWERK_BINARY(operator==, Numbers, Value, bool)
+KERNWERK_BINARY(operator!=, Numbers, Value, bool)
+KERNWERK_BINARY(operator<, Reals, Value, bool)
+KERNWERK_BINARY(operator<=, Reals, Value, bool)
+KERNWERK_BINARY(operator>, Reals, Value, bool)
+KERNWERK_BINARY(operator>=, Reals, Value, bool)
+
+KERNWERK_BINARY(min, Reals, Value, T)
+KERNWERK_BINARY(max, Reals, Value, T)
+KERNWERK_BINARY(pow, Reals, Floating, T)
+KERNWERK_BINARY(atan2, Reals, Floating, T)
+KERNWERK_BINARY(hypot, Reals, Floating, T)
+KERNWERK_BINARY(fmod, Reals, Floating, T)
+KERNWERK_BINARY(make_complex, Reals, Floating, std::complex<T>)
+
+KERNWERK_UNARY(abs, Numbers, Common, detail::Part<T>)
+KERNWERK_UNARY(real, Numbers, Value, detail::Part<T>)
+KERNWERK_UNARY(imag, Numbers, Value, detail::Part<T>)
+KERNWERK_UNARY(conj, Numbers, Value, T)
+KERNWERK_UNARY(exp, Numbers, Floating, T)
+KERNWERK_UNARY(expm1, Reals, Floating, T)
+KERNWERK_UNARY(log, Reals, Floating, T)
+KERNWERK_UNARY(log1p, Reals, Floating, T)
+KERNWERK_UNARY(log2, Reals, Floating, T)
+KERNWERK_UNARY(log10, Reals, Floating, T)
+KERNWERK_UNARY(sqrt, Reals, Floating, T)
+KERNWERK_UNARY(cbrt, Reals, Floating, T)
+KERNWERK_UNARY(sin, Reals, Floating, T)
+KERNWERK_UNARY(cos, Reals, Floating, T)
+KERNWERK_UNARY(tan, Reals, Floating, T)
+KERNWERK_UNARY(asin, Reals, Floating, T)
+KERNWERK_UNARY(acos, Reals, Floating, T)
+KERNWERK_UNARY(atan, Reals, Floating, T)
+KERNWERK_UNARY(sinh, Reals, Floating, T)
+KERNWERK_UNARY(cosh, Reals, Floating, T)
+KERNWERK_UNARY(tanh, Reals, Floating, T)
+KERNWERK_UNARY(erf, Reals, Floating, T)
+KERNWERK_UNARY(floor, Reals, Floating, T)
+KERNWERK_UNARY(ceil, Reals, Floating, T)
+KERNWERK_UNARY(round, Reals, Floating, T)
+KERNWERK_UNARY(trunc, Reals, Floating, T)
+KERNWERK_UNARY(isnan, Reals, Floating, bool)
+KERNWERK_UNARY(isinf, Reals, Floating, bool)
+KERNWERK_UNARY(isfinite, Reals, Floating, bool)
+#undef KERNWERK_UNARY
+#undef KERNWERK_BINARY
+// clang-format on
+
+/// Computes `input`, converted as by cast<T>, with one kernel. `output` may be one of its buffers.
+template <class T, detail::Array A>
+Event assign(const Queue& queue, const Buffer<T>& output, const A& input,
+             const CommandOptions& options = {}) {
+  return detail::assign(queue, region_of(output), detail::term_as<T>(input), options);
+}
+
+}  // namespace kernwerk

@@ -1,0 +1,140 @@
+#include <cmath>
+
+#include "arrays.hpp"
+
+namespace kernwerk::arrays {
+namespace {
+
+class Expressions : public ArrayTest {};
+KERNWERK_ON_EVERY_DEVICE(Expressions);
+
+template <class E>
+using ValueOf = typename E::value_type;
+static_assert(std::is_same_v<ValueOf<decltype(Buffer<float>{} * 2.0)>, float>);
+static_assert(std::is_same_v<ValueOf<decltype(Buffer<int>{} * 2.0)>, double>);
+static_assert(std::is_same_v<ValueOf<decltype(Buffer<float>{} + Buffer<double>{})>, double>);
+static_assert(std::is_same_v<ValueOf<decltype(Buffer<std::uint8_t>{} + Buffer<std::uint8_t>{})>, int>);
+static_assert(std::is_same_v<ValueOf<decltype(PinnedBuffer<float>{} < 1)>, bool>);
+static_assert(std::is_same_v<ValueOf<decltype(abs(Buffer<Complex>{} * 2.0))>, float>);
+
+TEST_P(Expressions, AreRightAtEveryLengthAndAlignmentAndWriteNothingElse) {
+  const std::vector<float> x = test::random_floats(150000, 1), y = test::random_floats(150000, 2);
+  const Buffer<float> a = upload(x), b = upload(y), c{context(), x.size()};
+  with_each_variant([&] {
+    for (const std::size_t n : lengths()) {
+      const std::size_t first = n % 2;
+      queue().fill(c, 9);
+      assign(queue(), c.view(first, n),
+             (a.view(first, n) - b.view(0, n)) / (a.view(first, n) + b.view(0, n)));
+      const std::vector<float> result = queue().read(c.view(0, n + 20));
+      for (std::size_t i = 0; i < result.size(); ++i) {
+        const float expected = i - first < n ? (x[i] - y[i - first]) / (x[i] + y[i - first]) : 9;
+        ASSERT_FLOAT_EQ(result[i], expected) << i << " of " << n;
+      }
+    }
+  });
+}
+
+TEST_P(Expressions, MayOverwriteAnInputAndRebuildNothingForANewScalar) {
+  const Buffer<float> a = upload<float>({1, 2, 3, 4, 5});
+  assign(queue(), a, a * 2 + 0.5);
+  const std::size_t built = compile_count();
+  assign(queue(), a, a * -4 + 1e-0);
+  EXPECT_EQ(compile_count(), built);
+  EXPECT_EQ(queue().read(a), (std::vector<float>{-9, -17, -25, -33, -41}));
+}
+
+TEST_P(Expressions, MixTypesComparisonsAndTheIndex) {
+  const auto bytes = random_bits<std::uint8_t>(1001, 3);
+  const auto shorts = random_bits<std::int16_t>(1001, 4);
+  const auto a = upload(bytes);
+  const auto b = upload(shorts);
+  std::vector<std::int64_t> expected;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const int x = bytes[i], y = shorts[i];
+    const bool chosen = (x > 100 && y <= 0) || !(x % 3) || (i & 8) != 0;
+    expected.push_back(chosen ? std::max(x << 3, -y) ^ ~x
+                              : static_cast<std::int64_t>(i) * (y >> 2) / 7 - std::abs(y));
+  }
+  const auto i = indices(bytes.size());
+  const auto chosen = (a > 100 && b <= 0) || !(a % 3) || (i & 8) != 0;
+  with_each_gpu_variant([&] {
+    EXPECT_TRUE(same_bits(
+        evaluate(where(chosen, max(a << 3, -b) ^ ~a, cast<std::int64_t>(i) * (b >> 2) / 7 - abs(b))),
+        expected));
+  });
+}
+
+TEST_P(Expressions, DefineWhatCLeavesUndefined) {
+  const auto a = upload<int>({7, INT32_MIN, -7, INT32_MAX}), b = upload<int>({0, -1, 2, 1});
+  EXPECT_EQ(evaluate(a / b + a % b * 100 + (a + b < a) * 1000),
+            (std::vector{0, INT32_MIN, -103, INT32_MIN + 999}));
+  const auto reals = upload<float>({nan, -1.5, 300, infinity, 2.9F, -nan});
+  EXPECT_EQ(evaluate(cast<std::uint8_t>(reals) + 1000 * isnan(min(reals, 1)) + 2000 * isnan(max(1, reals))),
+            (std::vector{3000, 0, 255, 255, 2, 3000}));
+}
+
+TEST_P(Expressions, HaveTheFunctionsOfCmath) {
+  KERNWERK_NEEDS_FP64();
+  // Each element takes another function, so that one kernel has them all.
+  constexpr std::size_t count = 32;
+  std::vector<double> x(count), expected;
+  for (std::size_t i = 0; i < count; ++i) x[i] = 0.93 - 0.01 * static_cast<double>(i);
+  const Buffer<double> a = upload(x);
+  Expression<double> all = a;
+  const auto add = [&](const auto& expression, double value) {
+    all = where(indices(count) == expected.size(), expression, all);
+    expected.push_back(value);
+  };
+#define ONE(function) add(function(a), std::function(x[expected.size()]))
+#define TWO(function) add(function(a, 0.3), std::function(x[expected.size()], 0.3))
+  // clang-format off
+  ONE(exp); ONE(expm1); ONE(log); ONE(log1p); ONE(log2); ONE(log10); ONE(sqrt); ONE(cbrt); ONE(sin); ONE(cos);
+  ONE(tan); ONE(asin); ONE(acos); ONE(atan); ONE(sinh); ONE(cosh); ONE(tanh); ONE(erf); ONE(floor); ONE(ceil);
+  ONE(round); ONE(trunc); ONE(isinf); ONE(isfinite); ONE(abs); TWO(pow); TWO(atan2); TWO(hypot); TWO(fmod);
+  // clang-format on
+  const std::vector<double> result = evaluate(all);
+  for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_NEAR(result[i], expected[i], 1e-14) << i;
+}
+
+TEST_P(Expressions, ComputeWithComplexNumbers) {
+  const std::vector<Complex> x{{1, 2}, {-3, 0.5}, {0, 0}}, y{{0.5, -4}, {2, 1}, {1e30F, 1e30F}};
+  const auto a = upload(x), b = upload(y);
+  const auto result = evaluate((a * conj(a) * a + b) / b - exp(a) * 2 +
+                               make_complex(abs(a), imag(a) - real(a)) + where(a == Complex{1, 2}, -a, 1));
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const std::complex<double> p = x[i], q = y[i];
+    const auto expected = (p * std::conj(p) * p + q) / q - std::exp(p) * 2. +
+                          std::complex{std::abs(p), p.imag() - p.real()} + (i == 0 ? -p : 1);
+    EXPECT_LT(std::abs(std::complex<double>{result[i]} - expected), 1e-5) << i;
+  }
+}
+
+TEST_P(Expressions, ComputeASharedPartOnce) {
+  Expression<std::uint32_t> power = upload<std::uint32_t>({3});
+  std::uint32_t expected = 3;
+  for (int i = 0; i < 100; ++i) {
+    power = power * power + power;
+    expected = expected * expected + expected;
+  }
+  EXPECT_EQ(evaluate(power), std::vector{expected});
+}
+
+TEST_P(Expressions, RefuseWhatTheyCannotDo) {
+  const Buffer<float> a{context(), 8}, b{context(), 9}, foreign{Context{device()}, 8};
+  constexpr auto invalid = ErrorKind::invalid_argument;
+  EXPECT_TRUE(fails_with(invalid, {"operator+", "8 and 9"}, [&] { a + 2 * b; }));
+  EXPECT_TRUE(fails_with(invalid, {"assign", "has 9", "have 8"}, [&] { assign(queue(), b, -a); }));
+  EXPECT_TRUE(fails_with(invalid, {"overlaps"}, [&] { assign(queue(), b.view(1, 8), b.view(0, 8) + a); }));
+  EXPECT_TRUE(fails_with(invalid, {"another context"}, [&] { assign(queue(), a, a + foreign); }));
+  const auto add_ones = [&](int count) {
+    Expression<float> total = a;
+    for (int i = 0; i < count; ++i) total = total + 1;
+    assign(queue(), a, total);
+  };
+  EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"100 scalars"}, [&] { add_ones(101); }));
+  EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"1000 operations deep"}, [&] { add_ones(100000); }));
+}
+
+}  // namespace
+}  // namespace kernwerk::arrays

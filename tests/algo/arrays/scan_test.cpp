@@ -1,0 +1,176 @@
+#include <cmath>
+
+#include "arrays.hpp"
+
+namespace kernwerk::arrays {
+namespace {
+
+class Scans : public ArrayTest {};
+KERNWERK_ON_EVERY_DEVICE(Scans);
+
+TEST_P(Scans, SumIntegersInPlaceAndWriteNothingElse) {
+  const auto x = random_bits<std::uint32_t>(150000, 1);
+  with_each_variant([&] {
+    for (const std::size_t n : lengths()) {
+      const std::size_t first = is_cpu() ? 4 : n % 3;
+      std::vector<std::uint32_t> inclusive{x.data(), x.data() + n + 40}, exclusive = inclusive;
+      const auto a = upload(inclusive), b = upload(exclusive);
+      std::inclusive_scan(&x[first], &x[first + n], &inclusive[first]);
+      std::exclusive_scan(&x[first], &x[first + n], &exclusive[first], 0U);
+      inclusive_scan(queue(), a.view(first, n), a.view(first, n));
+      exclusive_scan(queue(), b.view(first, n), b.view(first, n));
+      EXPECT_TRUE(same_bits(queue().read(a), inclusive));
+      EXPECT_TRUE(same_bits(queue().read(b), exclusive));
+    }
+  });
+}
+
+TEST_P(Scans, KeepTheOrderOfTheUsersOperator) {
+  // On a GPU, long enough for three levels of look-back.
+  const std::vector<Affine> maps = random_maps(is_cpu() ? 140009 : 5'000'011, 2);
+  std::vector<Affine> expected(maps.size());
+  std::exclusive_scan(maps.begin(), maps.end(), expected.begin(), Affine{1, 0}, compose);
+  const Buffer<Affine> input = upload(maps);
+  with_each_variant([&] {
+    const Buffer<Affine> output{context(), maps.size()};
+    exclusive_scan(queue(), input, output, composition());
+    EXPECT_TRUE(same_bits(queue().read(output), expected));
+  });
+}
+
+TEST_P(Scans, WidenToTheOutputsType) {
+  const auto x = random_bits<std::int8_t>(40001, 3);
+  std::vector<std::int64_t> expected(x.size());
+  std::inclusive_scan(x.begin(), x.end(), expected.begin(), std::plus{}, std::int64_t{0});
+  const Buffer<std::int64_t> output{context(), x.size()};
+  inclusive_scan(queue(), upload(x), output);
+  EXPECT_TRUE(same_bits(queue().read(output), expected));
+}
+
+TEST_P(Scans, FindARunningMaximumOfBytes) {
+  std::vector<std::uint8_t> x = random_bits<std::uint8_t>(70001, 4), expected(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<std::uint8_t>(x[i] * i / x.size());
+  std::inclusive_scan(x.begin(), x.end(), expected.begin(), [](auto a, auto b) { return std::max(a, b); });
+  const auto a = upload(x);
+  inclusive_scan(queue(), a, a, {"max(a, b)", 0});
+  EXPECT_TRUE(same_bits(queue().read(a), expected));
+}
+
+TEST_P(Scans, OfFloatsAreAccurateAndRepeat) {
+  const std::size_t count = is_cpu() ? 30'000'000 : 300'000'000;
+  const Buffer<float> input{context(), count, uninitialized}, output{context(), count, uninitialized};
+  queue().fill(input, 0.1F);
+  inclusive_scan(queue(), input, output);
+  for (std::size_t i = count; i > 0; i = i * 2 / 3) {
+    EXPECT_NEAR(queue().read(output.view(i - 1, 1))[0] / (0.1F * static_cast<double>(i)), 1, 3e-5) << i;
+  }
+  inclusive_scan(queue(), input, input);
+  EXPECT_EQ(sum(queue(), input != output), 0);
+}
+
+TEST_P(Scans, CompactInOrder) {
+  const std::vector<float> x = test::random_floats(150000, 5);
+  const Buffer<float> a = upload(x), output{context(), x.size()};
+  with_each_variant([&] {
+    for (const std::size_t n : lengths()) {
+      for (const float threshold : {-2.F, 0.3F, 2.F}) {
+        std::vector<float> expected;
+        std::copy_if(x.data(), x.data() + n, std::back_inserter(expected),
+                     [&](float v) { return v > threshold; });
+        queue().fill(output, 9);
+        ASSERT_EQ(compact(queue(), a.view(0, n), a.view(0, n) > threshold, output), expected.size());
+        expected.push_back(9);
+        EXPECT_TRUE(same_bits(queue().read(output.view(0, expected.size())), expected));
+      }
+    }
+  });
+}
+
+TEST_P(Scans, CompactionStopsAtTheEndOfItsOutput) {
+  const auto a = upload<float>({1, -1, 2, 3}), output = upload<float>({9, 9, 9});
+  const Buffer<std::uint64_t> count{context(), 1};
+  compact(queue(), a, a > 0, output.view(0, 2), count);
+  EXPECT_EQ(queue().read(count)[0], 3);
+  EXPECT_EQ(queue().read(output), (std::vector<float>{1, 2, 9}));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"3 elements are kept", "room for 2"},
+                         [&] { compact(queue(), a, a > 0, output.view(0, 2)); }));
+}
+
+TEST_P(Scans, RefuseMismatchedArrays) {
+  const Buffer<float> a{context(), 8}, b{context(), 9};
+  constexpr auto invalid = ErrorKind::invalid_argument;
+  EXPECT_TRUE(fails_with(invalid, {"exclusive_scan", "has 9"}, [&] { exclusive_scan(queue(), a, b); }));
+  EXPECT_TRUE(
+      fails_with(invalid, {"overlaps"}, [&] { inclusive_scan(queue(), b.view(0, 8), b.view(1, 8)); }));
+  EXPECT_TRUE(fails_with(invalid, {"has 8", "has 9"}, [&] { compact(queue(), a, b > 0, b); }));
+  EXPECT_TRUE(fails_with(invalid, {"overlaps"}, [&] { compact(queue(), a, a > 0, a); }));
+}
+
+class Indexing : public ArrayTest {};
+KERNWERK_ON_EVERY_DEVICE(Indexing);
+
+TEST_P(Indexing, ScatterUndoesGather) {
+  using Triple = std::array<std::uint32_t, 3>;
+  const auto x = random_bits<Triple>(1009, 6);
+  std::vector<int> order(x.size());
+  std::vector<Triple> expected(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    order[i] = static_cast<int>(i * 31 % x.size());
+    expected[i] = x[i * 31 % x.size()];
+  }
+  const Buffer<Triple> gathered{context(), x.size()}, scattered{context(), x.size()};
+  gather(queue(), upload(x), upload(order), gathered);
+  scatter(queue(), gathered, upload(order), scattered);
+  EXPECT_TRUE(same_bits(queue().read(gathered), expected));
+  EXPECT_TRUE(same_bits(queue().read(scattered), x));
+  gather(queue(), gathered, Buffer<int>{}, Buffer<Triple>{}).wait();
+}
+
+TEST_P(Indexing, ReportsOrSkipsAnIndexOutOfRange) {
+  const auto input = upload<float>({1, 2, 3}), output = upload<float>({9, 9, 9});
+  gather(queue(), input, upload<int>({3, 0, -1}), output, {.skip_out_of_range = true});
+  EXPECT_EQ(queue().read(output), (std::vector<float>{9, 1, 9}));
+  EXPECT_TRUE(fails_with(ErrorKind::fault, {"scatter: index -4, at position 1", "3 elements"}, [&] {
+    scatter(queue(), input, upload<int>({2, -4, 0}), output).wait();
+  }));
+  EXPECT_EQ(queue().read(output), (std::vector<float>{3, 1, 1}));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"2 indices", "has 3"},
+                         [&] { gather(queue(), input, indices(2), output); }));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"overlaps"},
+                         [&] { gather(queue(), input, indices(3), input); }));
+}
+
+TEST_P(Indexing, HistogramOfIntegersIsExact) {
+  const auto x = random_bits<std::int16_t>(140009, 7);
+  const auto a = upload(x);
+  with_each_gpu_variant([&] {
+    for (const std::int64_t bins : {1, 7, 4096, 70001}) {
+      std::vector<std::uint64_t> expected(static_cast<std::size_t>(bins));
+      for (const std::int64_t value : x) {
+        if (value < -20000 || value > 30000) continue;
+        ++expected[static_cast<std::size_t>(std::min((value + 20000) * bins / 50000, bins - 1))];
+      }
+      const auto counts = upload(std::vector<std::uint64_t>(expected.size(), 9));
+      histogram(queue(), a, counts, -20000, 30000);
+      EXPECT_TRUE(same_bits(queue().read(counts), expected));
+    }
+  });
+}
+
+TEST_P(Indexing, HistogramPutsAnEdgeInTheBinThatItStarts) {
+  const auto a = upload<float>({0, 0.1F, 0.2F, 0.3F, 0.4F, 0.5F, 0.6F, 0.7F, 0.8F, 0.9F, 1,
+                                std::nextafter(0.3F, 0.F), std::nextafter(1.F, 2.F), -1e-30F, nan, infinity});
+  const Buffer<std::uint64_t> counts{context(), 10};
+  histogram(queue(), a, counts, 0, 1);
+  EXPECT_EQ(queue().read(counts), (std::vector<std::uint64_t>{1, 1, 2, 1, 1, 1, 1, 1, 1, 2}));
+  histogram(queue(), Buffer<float>{}, counts, 0, 1);
+  EXPECT_EQ(queue().read(counts), std::vector<std::uint64_t>(10));
+  constexpr auto invalid = ErrorKind::invalid_argument;
+  EXPECT_TRUE(fails_with(invalid, {"1 to 1"}, [&] { histogram(queue(), a, counts, 1, 1); }));
+  EXPECT_TRUE(
+      fails_with(invalid, {"beyond that of float"}, [&] { histogram(queue(), a, counts, 0, 1e300); }));
+  EXPECT_TRUE(fails_with(invalid, {"bins, not 0"}, [&] { histogram(queue(), a, counts.view(0, 0), 0, 1); }));
+}
+
+}  // namespace
+}  // namespace kernwerk::arrays
