@@ -85,7 +85,8 @@ void run_tensor_split(const Queue& queue, const Launch& launch, const Plan& plan
 void run_tensor_half(const Queue& queue, const Launch& launch, const Plan& plan);
 void run_tensor_double(const Queue& queue, const Launch& launch, const Plan& plan);
 
-inline constexpr std::size_t hopper_shared_bytes = std::size_t{227} << 10;
+/// What a block's ring may take, beside its room for writing c.
+inline constexpr std::size_t hopper_shared_bytes = std::size_t{207} << 10;
 std::size_t half_shared_bytes(const Parameters& parameters);
 std::size_t double_shared_bytes(const Parameters& parameters);
 

@@ -39,7 +39,7 @@ void multiply_halves(const Queue& queue, const Problem& problem, const Forced& f
 
 /// A few rows or columns past the last whole tile can cost a further round of tiles. Then they go separately.
 bool multiply_with_rim(const Queue& queue, const Problem& problem, const Plan& plan, const Forced& forced) {
-  const auto rim = [](std::size_t extent) { return extent > 512 && extent % 128 <= 16 ? extent % 128 : 0; };
+  const auto rim = [](std::size_t extent) { return extent > 1024 && extent % 128 <= 16 ? extent % 128 : 0; };
   const std::size_t m = problem.m() - rim(problem.m()), n = problem.n() - rim(problem.n());
   if (m == problem.m() && n == problem.n()) return false;
   const Problem upper = problem.rows(0, m);

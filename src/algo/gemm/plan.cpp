@@ -15,7 +15,7 @@ constexpr std::size_t least_split_k = 128;
 
 // Fitted to an H200. Cycles are those of one compute unit.
 constexpr double launch_cycles = 3500;  // between two kernels, on the device
-constexpr double host_cycles = 8000;    // to queue a kernel
+constexpr double host_cycles = 9500;    // to queue a kernel
 constexpr double bytes_per_cycle = 12;
 
 /// How a variant spends its time.
@@ -50,7 +50,8 @@ Costs costs_of(const Problem& problem, const Plan& plan) {
   std::size_t m = plan["TILE_M"], n = plan["TILE_N"];
   const Type type = problem.type();
   const double weight = (is_complex(type) ? 4 : 1) * (is_double(type) ? 2.5 : 1);
-  const double per_k = real(m * n) / 128 * (weight + 18 / real(plan["ITEM_M"] * plan["ITEM_N"]));
+  const double overhead = switches_of(problem).aligned ? 18 : 32;
+  const double per_k = real(m * n) / 128 * (weight + overhead / real(plan["ITEM_M"] * plan["ITEM_N"]));
   if (plan.variant != Variant::narrow) return {m, n, per_k, 18, real(m * n) / 4};
   // Its long operand comes from memory, not from the cache.
   const double reading = real(m * problem.a.region.element.size) / bytes_per_cycle;
@@ -97,8 +98,8 @@ Plan vector_plan(const Device& device, const Problem& problem) {
       problem.c.count * steps_over(problem.m(), by_rows ? plan["ROWS"] : plan["ITEMS"] * plan["UNROLL"]);
   const std::size_t least_k = cpu ? 65536 : by_rows ? 4096 : 64;
   plan.slices = std::clamp<std::size_t>(problem.k() / least_k, 1, steps_over(units * (cpu ? 1 : 16), groups));
-  plan.cycles =
-      launch_cycles + cycles_to_move(device, real(problem.m() * problem.k() * problem.a.region.element.size));
+  plan.cycles = 2 * host_cycles +
+                cycles_to_move(device, real(problem.m() * problem.k() * problem.a.region.element.size));
   return plan;
 }
 

@@ -80,7 +80,8 @@ TuningSpace make_space(Variant variant, Type type) {
            {"RESIDENT", {1, 2, 3}}},
           [](const Device&, const Parameters& p) {
             const int per_warp = p.at("WARP_M") * p.at("WARP_N"), tile = p.at("TILE_M") * p.at("TILE_N");
-            return per_warp <= 2048 && tile >= 4 * per_warp && tile * p.at("RESIDENT") <= 128 * 128 &&
+            return per_warp <= 2048 && tile >= 4 * per_warp && tile <= 8 * per_warp &&
+                   tile * p.at("RESIDENT") <= 128 * 128 &&
                    double_shared_bytes(p) * static_cast<std::size_t>(p.at("RESIDENT")) <= hopper_shared_bytes;
           }};
 }

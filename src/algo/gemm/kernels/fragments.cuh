@@ -14,47 +14,63 @@ INLINE unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-// Updates the warp's rows of c. Old elements are read ahead of the writes, so that the reads overlap.
+// Old elements are read ahead of the writes, here and below, so that the reads overlap.
+template <int size, class T>
+INLINE void write_pairs(const Product& p, T beta, T* c, T* sums) {
+  c += threadIdx.x % 32 / 4 * p.c_row_step + threadIdx.x % 4 * 2;
+  const auto pair = [&](int i) {
+    return reinterpret_cast<Pair<T>*>(c + i % 4 * 4 * p.c_row_step + i / 4 * 8);
+  };
+  if (beta != 0) {
+#pragma unroll
+    for (int i = 0; i < size; i += 2) {
+      const Pair<T> old = *pair(i);
+      sums[i] += beta * old.first;
+      sums[i + 1] += beta * old.second;
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < size; i += 2) *pair(i) = {sums[i], sums[i + 1]};
+}
+
+// Writes 8 rows of 32 columns anywhere. They pass through shared memory, so that a row is one access.
+template <class T>
+INLINE void write_rows(const Product& p, T beta, T* c, int row, int column, const T* sums) {
+  __shared__ Pair<T> of_warps[8][8][20];  // No kernel has more than 8 warps that write.
+  auto& rows = of_warps[threadIdx.x / 32];
+  const int lane = threadIdx.x % 32;
+  __syncwarp();
+#pragma unroll
+  for (int i = 0; i < 4; ++i) rows[lane / 4][4 * i + lane % 4] = {sums[4 * i], sums[4 * i + 1]};
+  __syncwarp();
+
+  column += lane;
+  const int first = column - p.highest - row;
+  const int last = column < p.n ? min(p.m - 1, column - p.lowest) - row : -1;
+  T values[8];
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    values[i] = reinterpret_cast<const T*>(rows[i])[lane];
+    if (beta != 0 && i >= first && i <= last) values[i] += beta * c[i * p.c_row_step + lane];
+  }
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    if (i >= first && i <= last) c[i * p.c_row_step + lane] = values[i];
+  }
+}
+
+// Updates the warp's 16 rows and 2 * size columns of c.
 template <int size, class T>
 INLINE void write_fragments(const Product& p, T alpha, T beta, T* c, int row, int column, T* sums) {
-  const bool whole = p.c_aligned && wants_all(&p, row, column, 16, 2 * size);
-  row += threadIdx.x % 32 / 4;
-  column += threadIdx.x % 4 * 2;
+  if (!wants_any(&p, row, column, 16, 2 * size)) return;
   c += row * p.c_row_step + column;
 #pragma unroll
   for (int i = 0; i < size; ++i) sums[i] *= alpha;
-
-  if (whole) {
-    const auto pair = [&](int i) {
-      return reinterpret_cast<Pair<T>*>(c + i % 4 * 4 * p.c_row_step + i / 4 * 8);
-    };
-    if (beta != 0) {
+  if (p.c_aligned && wants_all(&p, row, column, 16, 2 * size)) return write_pairs<size>(p, beta, c, sums);
 #pragma unroll
-      for (int i = 0; i < size; i += 2) {
-        const Pair<T> old = *pair(i);
-        sums[i] += beta * old.first;
-        sums[i + 1] += beta * old.second;
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < size; i += 2) *pair(i) = {sums[i], sums[i + 1]};
-    return;
-  }
-#pragma unroll
-  for (int half = 0; half < 2; ++half, row += 8, c += 8 * p.c_row_step) {
-    const int first = row + p.lowest - column;
-    const int last = row < p.m ? min(p.n - 1, row + p.highest) - column : -1;
-#pragma unroll
-    for (int pass = 0; pass < 2; ++pass) {
-      if (pass == 0 && beta == 0) continue;
-#pragma unroll
-      for (int i = 0; i < size / 2; ++i) {
-        const int right = i / 2 * 8 + i % 2;
-        T& sum = sums[i / 2 * 4 + half * 2 + i % 2];
-        if (right < first || right > last) continue;
-        if (pass == 0) sum += beta * c[right];
-        if (pass == 1) c[right] = sum;
-      }
-    }
+  for (int piece = 0; piece < size / 8; ++piece) {
+    const int down = piece % 2 * 8, right = piece / 2 * 32;
+    write_rows(p, beta, c + down * p.c_row_step + right, row + down, column + right,
+               sums + right / 2 + down / 4);
   }
 }

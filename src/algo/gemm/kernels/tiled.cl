@@ -181,7 +181,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(Product p, 
   deposit(b_slabs, b_share, p.b.imaginary_sign, item, TILE_N, B_ALONG_K);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const int item_m = item / ITEMS_N, item_n = item % ITEMS_N;
+  // Pairs of neighbours read the same lines of either operand, which halves the time of a wide local read.
+  const int item_m = item / (2 * ITEMS_N) * 2 + item % 2, item_n = item / 2 % ITEMS_N;
   number sums[ITEM_M][ITEM_N] = {{0}}, totals[ITEM_M][ITEM_N] = {{0}};
   number a_lines[2][ITEM_M], b_lines[2][ITEM_N];
   read_lines(a_lines[0], a_slabs + item_m, 0, TILE_M, ITEM_M);
