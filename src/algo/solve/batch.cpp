@@ -7,8 +7,13 @@
 namespace kernwerk::solve_parts {
 namespace {
 
+/// Rows are whole vectors on a CPU; on a GPU, an odd length spreads a column over the banks.
+std::size_t pitch_of(const Plan& plan, std::size_t order) {
+  return plan.serial() ? round_up(order, plan.lanes) : order | 1;
+}
+
 std::size_t local_bytes(const Plan& plan, std::size_t order) {
-  return (order + 1) * (order | 1) * plan.element.size;
+  return (order + 1) * pitch_of(plan, order) * plan.element.size;
 }
 
 Steps steps_of(const MatrixView& m) {
@@ -26,7 +31,7 @@ MatrixView member(const MatrixView& batch, std::size_t index) {
 Verdict solve_in_turn(const Plan& plan, const MatrixView& a, const MatrixView& b) {
   Verdict first;
   for (std::size_t system = 0; system < a.count; ++system) {
-    const auto [factors, verdict] = factor(plan, Method::lu, member(a, system), Lifetime::call);
+    const auto [factors, verdict] = factor(plan, Method::lu, member(a, system));
     if (!verdict) {
       solve_with(plan, factors, member(b, system));
     } else if (first) {
@@ -50,9 +55,8 @@ bool fits(const Plan& plan, Batching batching, std::size_t order) {
 }
 
 Batching choose_batching(const Plan& plan, const MatrixView& b) {
-  // A group takes right-hand sides one by one, so a few systems with many are better served by the whole
-  // device.
-  if (b.columns > 8 * b.count || (b.count == 1 && b.rows > 64)) return Batching::in_turn;
+  // A few systems that are large, or have many right-hand sides, are better served by the whole device.
+  if (b.columns > 8 * b.count || b.rows > 64 * b.count) return Batching::in_turn;
   if (fits(plan, Batching::rows, b.rows)) return Batching::rows;
   return fits(plan, Batching::groups, b.rows) ? Batching::groups : Batching::in_turn;
 }
@@ -74,7 +78,8 @@ Verdict solve_systems(const Plan& plan, Batching batching, const MatrixView& a, 
     plan.queue.launch(
         plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
         Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
-        notes, Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
+        notes, pitch_of(plan, a.rows),
+        Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
   }
   const std::vector<int> failed = plan.queue.read(tally);
   if (failed[0] == 0) return {};

@@ -32,15 +32,15 @@ class LuElimination {
   }
 
  private:
-  static constexpr std::size_t block_threads = 256, cluster_threads = 8 * block_threads, thread_bytes = 512,
-                               least_width = 8;
+  static constexpr std::size_t block_threads = 256, cluster_threads = 8 * block_threads, least_width = 8;
 
   /// The widest panel that a cluster's registers hold.
   std::size_t cluster_width(std::size_t rows) const {
-    return std::min(panel_width, std::bit_floor(cluster_threads * thread_bytes / plan_.element.size / rows));
+    return std::min(panel_width,
+                    std::bit_floor(cluster_threads * plan_.register_bytes / plan_.element.size / rows));
   }
   bool in_cluster(std::size_t rows) const {
-    return plan_.variant == Variant::cluster && cluster_width(rows) >= least_width;
+    return plan_.variant == Variant::hopper && cluster_width(rows) >= least_width;
   }
 
   void factor_panel(std::size_t first, std::size_t width) const {
@@ -86,7 +86,7 @@ void eliminate_symmetric(const Plan& plan, const MatrixView& a, std::size_t firs
   const MatrixView diagonal = a.block(first, first, height, height);
   const std::size_t side = plan.serial() ? 1 : 16;
   plan.queue.launch(
-      plan.kernel("cholesky.cl", "factor_diagonal", {{"SIDE", side}, {"PART", plan.triangle_order / side}}),
+      plan.kernel("cholesky.cl", "factor_diagonal", {{"SIDE", side}, {"ORDER", plan.triangle_order}}),
       Range{side, side}.group(side, side), diagonal.region, a.stride, height);
   if (right > 0) substitute(plan, diagonal.transposed(), Triangle::lower, Diagonal::stored, u);
 }
@@ -113,20 +113,14 @@ Verdict check_pivots(const Plan& plan, const MatrixView& a, bool positive, const
 
 Verdict check_diagonal(const Plan& plan, const MatrixView& a) { return check_pivots(plan, a, false, {}); }
 
-Factorisation factor(const Plan& plan, Method method, const MatrixView& a, Lifetime lifetime) {
-  const auto allocate = [&](const detail::ElementType& element, std::size_t count) {
-    return lifetime == Lifetime::call
-               ? detail::temporary(plan.queue, element, count)
-               : detail::allocate(plan.queue.context(), detail::MemoryKind::device, element, count, false);
-  };
+Factorisation factor(const Plan& plan, Method method, const MatrixView& a) {
   const bool symmetric = method == Method::cholesky;
   const std::size_t order = a.rows, padded = round_up(order, panel_width);
   // An odd number of panels from row to row spreads a column over the whole cache.
   const std::size_t stride = (padded + panel_width) | panel_width;
-  const MatrixView work =
-      MatrixView::of(allocate(plan.element, padded * stride), padded, padded, {.stride = stride});
+  const MatrixView work = MatrixView::of(plan.temporary(padded * stride), padded, padded, {.stride = stride});
   const MatrixView result = work.block(0, 0, order, order);
-  const detail::Region rows = allocate(detail::element_type<std::uint32_t>, symmetric ? 0 : order);
+  const detail::Region rows = region_of(plan.queue.temporary<std::uint32_t>(symmetric ? 0 : order));
 
   copy_matrix(plan.queue, symmetric ? a.transposed() : a, result);
   plan.queue.launch(plan.row_kernel("pad"), Range{padded * plan.across}.group(plan.across), work.region,

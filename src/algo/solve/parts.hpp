@@ -33,16 +33,13 @@ Verdict check_diagonal(const Plan& plan, const MatrixView& a);
 
 enum class Method { lu, cholesky };
 
-/// The factors' memory is the queue's temporary memory, or their own.
-enum class Lifetime { call, lasting };
-
 struct Factorisation {
   detail::Factors factors;
   Verdict verdict;
 };
 
 /// It blocks.
-Factorisation factor(const Plan& plan, Method method, const MatrixView& a, Lifetime lifetime);
+Factorisation factor(const Plan& plan, Method method, const MatrixView& a);
 
 void solve_with(const Plan& plan, const detail::Factors& factors, const MatrixView& b);
 

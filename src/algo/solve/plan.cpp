@@ -10,7 +10,7 @@ namespace kernwerk::solve_parts {
 namespace {
 
 Variant best_variant(const Device& device) {
-  if (offers(device, Variant::cluster)) return Variant::cluster;
+  if (offers(device, Variant::hopper)) return Variant::hopper;
   return device.kind() != DeviceKind::cpu && offers(device, Variant::grouped) ? Variant::grouped
                                                                               : Variant::serial;
 }
@@ -30,7 +30,7 @@ const TuningSpace& space_of(const detail::ElementType& type) {
 
 bool offers(const Device& device, Variant variant) {
   const DeviceProperties& has = device.properties();
-  if (variant == Variant::cluster) return device.backend() == Backend::cuda && has.architecture == "sm_90";
+  if (variant == Variant::hopper) return device.backend() == Backend::cuda && has.architecture == "sm_90";
   return variant == Variant::serial || (has.max_group_size >= 256 && has.local_memory_bytes >= 32768);
 }
 

@@ -14,7 +14,7 @@ namespace kernwerk::solve_parts {
 enum class Variant {
   serial,   ///< One work-item in a group, with wide vectors: for CPUs, and wherever groups must be small.
   grouped,  ///< For GPUs.
-  cluster,  ///< As grouped, but LU's panels lie in the registers of a Hopper cluster.
+  hopper,   ///< As grouped, with CUDA kernels for LU's panels and for a few right-hand sides.
 };
 
 bool offers(const Device& device, Variant variant);
@@ -41,6 +41,7 @@ struct Plan {
   std::size_t triangle_order =
       0;                  ///< The most rows that one launch substitutes, or factors by Cholesky's method.
   std::size_t block = 0;  ///< The most columns that are eliminated by one matrix product.
+  std::size_t register_bytes = 512;  ///< Of a panel, in each thread of a cluster.
 
   void adopt(const Parameters& parameters);
   bool serial() const { return variant == Variant::serial; }

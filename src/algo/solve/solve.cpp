@@ -69,8 +69,7 @@ Factors factors_of(const Queue& queue, Method method, const MatrixView& a, const
   require_single(a, call);
   require_square(queue, a, call);
   Factorisation result{{a, region_of(Buffer<std::uint32_t>{})}};
-  run(queue, options.after, a,
-      [&](const Plan& plan) { return (result = factor(plan, method, a, Lifetime::lasting)).verdict; });
+  run(queue, options.after, a, [&](const Plan& plan) { return (result = factor(plan, method, a)).verdict; });
   require_solvable(result.verdict, a, call,
                    method == Method::lu ? "is singular" : "is not positive definite");
   return result.factors;

@@ -3,24 +3,44 @@
 namespace kernwerk::solve_parts {
 namespace {
 
+/// Launches one of the kernels that substitute, which all begin with the same parameters.
+template <class... More>
+void launch(const Plan& plan, const Kernel& kernel, const Range& range, const LaunchOptions& options,
+            const MatrixView& t, Triangle triangle, Diagonal diagonal, const MatrixView& x,
+            const More&... more) {
+  // An upper triangle is a lower one that is read from its end.
+  const long sign = triangle == Triangle::upper ? -1 : 1;
+  const std::size_t start = triangle == Triangle::upper ? t.rows - 1 : 0;
+  const auto step = [&](std::size_t elements) { return sign * static_cast<long>(elements); };
+  plan.queue.launch(kernel, range, options, t.region, start * (t.stride + 1), step(t.row_step()),
+                    step(t.column_step()), t.rows, diagonal == Diagonal::unit ? 1 : 0, x.region,
+                    start * x.stride, step(x.stride), more...);
+}
+
 void substitute_at_once(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
                         const MatrixView& x) {
   const Kernel kernel =
       plan.kernel("triangle.cl", "substitute",
                   {{"ORDER", plan.triangle_order}, {"ACROSS", plan.across}, {"DOWN", plan.down}});
-  // An upper triangle is a lower one that is read from its end.
-  const long sign = triangle == Triangle::upper ? -1 : 1;
-  const std::size_t start = triangle == Triangle::upper ? t.rows - 1 : 0;
-  const auto step = [&](std::size_t elements) { return sign * static_cast<long>(elements); };
-  const auto launch = [&](const Range& range, const auto&... more) {
-    plan.queue.launch(kernel, range, t.region, start * (t.stride + 1), step(t.row_step()),
-                      step(t.column_step()), t.rows, diagonal == Diagonal::unit ? 1 : 0, x.region,
-                      start * x.stride, step(x.stride), more...);
-  };
-  if (plan.serial()) return launch(Range{steps_over(x.columns, plan.lanes)}.group(1));
+  if (plan.serial()) {
+    return launch(plan, kernel, Range{steps_over(x.columns, plan.lanes)}.group(1), {}, t, triangle, diagonal,
+                  x);
+  }
   const std::size_t bytes = plan.triangle_order * (plan.triangle_order + 4) * plan.element.size;
-  launch(Range{x.columns, plan.down}.group(plan.across, plan.down).round_up(), x.columns,
-         Local<std::array<std::uint32_t, 4>>{bytes / 16});
+  launch(plan, kernel, Range{x.columns, plan.down}.group(plan.across, plan.down).round_up(), {}, t, triangle,
+         diagonal, x, x.columns, Local<std::array<std::uint32_t, 4>>{bytes / 16});
+}
+
+template <class Bits>
+void substitute_in_relay(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
+                         const MatrixView& x) {
+  constexpr std::size_t edge = 128, threads = 256;
+  const std::size_t blocks = steps_over(t.rows, edge) * x.columns;
+  const auto post = plan.queue.temporary<Bits>(1 + blocks * edge);
+  plan.queue.fill(post, ~Bits{0});
+  launch(plan, plan.kernel("relay.cu", "substitute", {{"BY_ROWS", t.layout == Layout::row_major}}),
+         Range{blocks * threads}.group(threads), {.shared_bytes = edge * (edge + 1) * sizeof(Bits)}, t,
+         triangle, diagonal, x, x.columns, post);
 }
 
 }  // namespace
@@ -28,6 +48,11 @@ void substitute_at_once(const Plan& plan, const MatrixView& t, Triangle triangle
 void substitute(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
                 const MatrixView& x) {
   if (t.rows <= plan.triangle_order) return substitute_at_once(plan, t, triangle, diagonal, x);
+  if (plan.variant == Variant::hopper && x.columns <= 4) {
+    const auto relay =
+        plan.element.size == 4 ? substitute_in_relay<std::uint32_t> : substitute_in_relay<std::uint64_t>;
+    return relay(plan, t, triangle, diagonal, x);
+  }
   const std::size_t head = plan.first_part(t.rows, plan.triangle_order), tail = t.rows - head;
   const MatrixView x_head = x.block(0, 0, head, x.columns), x_tail = x.block(head, 0, tail, x.columns);
   if (triangle == Triangle::lower) {

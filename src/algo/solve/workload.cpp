@@ -22,9 +22,9 @@ Trial trial_of(const Queue& queue, Method method) {
     Plan plan{queue, detail::element_type<T>};
     plan.adopt(parameters);
     const Buffer x{queue.context(), systems.b};
-    solve_with(plan, factor(plan, method, a, Lifetime::call).factors, view_of(matrix(x, order, 1)));
+    solve_with(plan, factor(plan, method, a).factors, view_of(matrix(x, order, 1)));
     checked_residual(systems, queue.read(x), "the candidate");
-    return median_seconds({{[&] { factor(plan, method, a, Lifetime::call); }}}, 3)[0];
+    return median_seconds({{[&] { factor(plan, method, a); }}}, 3)[0];
   };
 }
 

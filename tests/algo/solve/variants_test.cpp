@@ -23,7 +23,7 @@ void check_solution(const Plan& plan, const detail::Factors& factors, const Dens
 void check_lu(const Plan& plan, const Dense& matrix, std::size_t columns) {
   SCOPED_TRACE(testing::Message() << "LU of order " << matrix.rows);
   const Placed placed{plan.queue, plan.element, matrix, layout_of(matrix.rows)};
-  const auto [factors, verdict] = factor(plan, Method::lu, placed.view, Lifetime::lasting);
+  const auto [factors, verdict] = factor(plan, Method::lu, placed.view);
   ASSERT_FALSE(verdict) << "pivot " << verdict->index << " is " << verdict->pivot;
   const Dense a = placed.read()[0], both = download(plan.queue, factors.matrix)[0];
   const std::vector<std::uint32_t> rows = plan.queue.read(Buffer<std::uint32_t>{factors.rows});
@@ -37,24 +37,25 @@ void check_lu(const Plan& plan, const Dense& matrix, std::size_t columns) {
   EXPECT_LT(factor_residual(l, triangle_of(both, Triangle::upper), reordered, plan.element), 1);
   EXPECT_LE(std::abs(std::ranges::max(l.values, {}, [](double x) { return std::abs(x); })), 1 + 2e-6);
   check_solution(plan, factors, a, columns);
+  check_solution(plan, factors, a, 1 + columns % 4);
 }
 
 void check_cholesky(const Plan& plan, const Dense& matrix, std::size_t columns) {
   SCOPED_TRACE(testing::Message() << "Cholesky of order " << matrix.rows);
   const Placed placed{plan.queue, plan.element, triangle_of(matrix, Triangle::lower, NAN),
                       layout_of(matrix.rows)};
-  const auto [factors, verdict] = factor(plan, Method::cholesky, placed.view, Lifetime::lasting);
+  const auto [factors, verdict] = factor(plan, Method::cholesky, placed.view);
   ASSERT_FALSE(verdict) << "pivot " << verdict->index << " is " << verdict->pivot;
   const Dense l = download(plan.queue, factors.matrix)[0];
   EXPECT_EQ(l.values, triangle_of(l, Triangle::lower).values);
   EXPECT_LT(factor_residual(l, transposed(l), matrix, plan.element), 4);
   check_solution(plan, factors, matrix, columns);
+  check_solution(plan, factors, matrix, 1 + columns % 4);
 }
 
 void check_failures(const Plan& plan, std::size_t order) {
   const auto first_bad = [&](Method method, const Dense& a) {
-    const Verdict verdict =
-        factor(plan, method, Placed{plan.queue, plan.element, a}.view, Lifetime::call).verdict;
+    const Verdict verdict = factor(plan, method, Placed{plan.queue, plan.element, a}.view).verdict;
     return verdict.value_or(Failure{SIZE_MAX});
   };
   for (const std::size_t k : {std::size_t{0}, order / 2, order - 1}) {
@@ -142,8 +143,16 @@ constexpr const char* slow_build = "builds slowly on a CPU; the test under Oclgr
 TEST_P(SolveVariants, SerialFloat) { check_factors(Variant::serial, f32); }
 TEST_P(SolveVariants, SerialDouble) { check_factors(Variant::serial, f64); }
 TEST_P(SolveVariants, GroupedFloat) { check_factors(Variant::grouped, f32); }
-TEST_P(SolveVariants, ClusterFloat) { check_factors(Variant::cluster, f32); }
-TEST_P(SolveVariants, ClusterDouble) { check_factors(Variant::cluster, f64); }
+TEST_P(SolveVariants, HopperFloat) { check_factors(Variant::hopper, f32); }
+TEST_P(SolveVariants, HopperDouble) { check_factors(Variant::hopper, f64); }
+
+TEST_P(SolveVariants, PanelsTooTallForACluster) {
+  if (!offers(device(), Variant::hopper)) GTEST_SKIP() << "the device lacks this variant";
+  Plan plan{queue(), f32, Variant::hopper};
+  // Panels of over 128, 256 and 512 rows are then halved, quartered, and left to the portable kernel.
+  plan.register_bytes = 8;
+  check_lu(plan, random_dense(601, 601, 1), 1);
+}
 
 TEST_P(SolveVariants, GroupedDouble) {
   if (on_cpu()) GTEST_SKIP() << slow_build;

@@ -14,9 +14,30 @@
 #define RAISE(at, value) (*(at) = (value))
 #endif
 
+// Subtracts multiples of row k from the rows below it.
+INLINE void update(local real* m, int n, int pitch, int k) {
+#if ITEMS > 1
+  for (int j = k + 1 + get_local_id(0); j < n; j += ACROSS) {
+    const real above = m[k * pitch + j];
+    for (int i = k + 1 + get_local_id(1); i < n; i += DOWN) {
+      m[i * pitch + j] = fma(-m[i * pitch + k], above, m[i * pitch + j]);
+    }
+  }
+#else
+  const real lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (int j = (n - 1) / LANES * LANES; j + LANES > k + 1; j -= LANES) {
+    const vector above =
+        load_vector(0, lanes) > (real)(k - j) ? load_vector(0, m + k * pitch + j) : (vector)(0);
+    for (local real *row = m + (k + 1) * pitch, *end = m + n * pitch; row != end; row += pitch) {
+      store_vector(fma((vector)(-row[k]), above, load_vector(0, row + j)), 0, row + j);
+    }
+  }
+#endif
+}
+
 // `rows` ends up with the rows' original numbers.
 INLINE void factor(local real* m, int n, int pitch, local int* rows, local uint* keys) {
-  const int x = get_local_id(0), y = get_local_id(1), item = y * ACROSS + x;
+  const int item = get_local_id(1) * ACROSS + get_local_id(0);
   for (int k = 0; k < n; ++k) {
     uint key = 0;
     for (int i = k + item; i < n; i += ITEMS) key = max(key, pivot_key(m[i * pitch + k], i, MOST_ROWS));
@@ -42,32 +63,26 @@ INLINE void factor(local real* m, int n, int pitch, local int* rows, local uint*
       m[i * pitch + k] = QUOTIENT(m[i * pitch + k], pivot, reciprocal);
     SYNCHRONIZE();
 
-    for (int j = k + 1 + x; j < n; j += ACROSS) {
-      const real above = pivot_row[j];
-      for (int i = k + 1 + y; i < n; i += DOWN)
-        m[i * pitch + j] = fma(-m[i * pitch + k], above, m[i * pitch + j]);
-    }
+    update(m, n, pitch, k);
     SYNCHRONIZE();
   }
 }
 
-// `room` holds order + 1 rows of `order | 1` reals. Its last row is the right-hand side.
+// `room` holds order + 1 rows of `pitch` reals. Its last row is the right-hand side.
 kernel GROUP(ACROSS, DOWN) void solve_systems(struct Systems p, const global real* restrict a,
                                               global real* restrict b, global int* tally, global real* notes,
-                                              local uint4* room) {
+                                              int pitch, local uint4* room) {
   local real* m = (local real*)room;
   local int rows[MOST_ROWS];
   local uint keys[MOST_ROWS];
   const int x = get_local_id(0), y = get_local_id(1), item = y * ACROSS + x, system = get_group_id(0);
-  const int n = p.order, pitch = n | 1;
+  const int n = p.order;
   local real* values = m + n * pitch;
   a += system * p.a.matrix;
   b += system * p.b.matrix;
 
   for (int i = y; i < n; i += DOWN) {
-    for (int j = x; j < n; j += ACROSS) {
-      m[i * pitch + j] = a[i * p.a.row + j * p.a.column];
-    }
+    for (int j = x; j < pitch; j += ACROSS) m[i * pitch + j] = j < n ? a[i * p.a.row + j * p.a.column] : 0;
   }
   for (int i = item; i < n; i += ITEMS) {
     rows[i] = i;

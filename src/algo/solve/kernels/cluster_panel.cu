@@ -5,15 +5,9 @@
 // Rows stay in their threads and only note their position. They are rotated by one element in each step, so
 // the current column is always the first register and the loop over the columns need not be unrolled.
 
-#if REAL_BYTES == 8
-using real = double;
-#else
-using real = float;
-#endif
+#include "algo/solve/kernels/real.cuh"
 
-constexpr int blocks = 8, warps = blocks;  // Each warp sends to one block.
-constexpr unsigned all_lanes = 0xffffffff;
-
+constexpr int blocks = 8, warps = 8;
 constexpr int pieces = WIDTH * sizeof(real) / sizeof(uint4);
 
 union Row {
@@ -26,9 +20,16 @@ struct alignas(8) Claim {
   int position;
 };
 
-struct Candidates {
+struct Inbox {
   Row rows[blocks];
   Claim claims[blocks];
+};
+
+// A warp is at most one step ahead of any other in the cluster, so two of each take turns.
+struct Exchange {
+  Inbox inboxes[2];
+  unsigned long long arrivals[2];
+  unsigned keys[2][warps];
 };
 
 __device__ unsigned key_of(float value) { return __float_as_uint(value) | 0x80000000; }
@@ -69,10 +70,8 @@ __device__ void expect_bytes(unsigned long long* barrier, unsigned bytes) {
                : "memory");
 }
 
-// A wait that lasts seconds could never end. It fails the launch rather than hang the device.
 __device__ void wait_for(unsigned long long* barrier, int phase) {
-  long long began = 0;
-  for (unsigned tries = 0;; ++tries) {
+  for (Watchdog watchdog;; watchdog.tick()) {
     unsigned done;
     asm volatile(
         "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
@@ -80,8 +79,6 @@ __device__ void wait_for(unsigned long long* barrier, int phase) {
         : "r"(shared_address(barrier)), "r"(phase)
         : "memory");
     if (done) return;
-    if (tries == 16) began = clock64();
-    if (tries > 64 && clock64() - began > 1LL << 33) __trap();
   }
 }
 
@@ -138,9 +135,11 @@ __device__ void store_row(const Row& row, real* a, long stride, int position, St
 extern "C" __global__ void __cluster_dims__(blocks, 1, 1) __launch_bounds__(32 * warps, 1)
     factor_panel(real* a, long stride, int rows, int* moves) {
   extern __shared__ Staging stagings[];
-  // A warp is at most one step ahead of any other in the cluster, so two of each take turns.
-  __shared__ Candidates outboxes[2], inboxes[2];
-  __shared__ unsigned long long arrivals[2];
+  __shared__ Exchange storage;
+  // The compiler would work the address out again in every step, on the path that all wait for.
+  unsigned address = shared_address(&storage);
+  asm("" : "+r"(address));
+  auto& [inboxes, arrivals, all_keys] = *static_cast<Exchange*>(__cvta_shared_to_generic(address));
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const int first = (blockIdx.x * blockDim.x + threadIdx.x) * ROWS;
 
@@ -160,7 +159,8 @@ extern "C" __global__ void __cluster_dims__(blocks, 1, 1) __launch_bounds__(32 *
 
 #pragma unroll 1
   for (int j = 0; j < WIDTH; ++j) {
-    Candidates &of_warps = outboxes[j % 2], &inbox = inboxes[j % 2];
+    unsigned* const keys = all_keys[j % 2];
+    Inbox& inbox = inboxes[j % 2];
     unsigned long long* const arrival = arrivals + j % 2;
     if (threadIdx.x == 0) expect_bytes(arrival, sizeof(inbox));
 
@@ -170,21 +170,27 @@ extern "C" __global__ void __cluster_dims__(blocks, 1, 1) __launch_bounds__(32 *
       const unsigned key = positions[r] >= j ? key_of(mine[r].values[0]) : 0;
       if (key > claim.key) claim = {key, positions[r]};
     }
-    if (lane == lane_of_largest(claim.key)) {
-      of_warps.claims[warp] = claim;
-#pragma unroll
-      for (int r = 0; r < ROWS; ++r) {
-        if (positions[r] == claim.position) of_warps.rows[warp] = mine[r];
-      }
-    }
+    const unsigned warp_key = __reduce_max_sync(all_lanes, claim.key);
+    if (lane == 0) keys[warp] = warp_key;
     __syncthreads();
 
-    const int best_warp = lane_of_largest(of_warps.claims[lane % warps].key);
-    // The row's tail holds its finished multipliers, which must not be subtracted from others.
-    const real value = lane < WIDTH - j ? of_warps.rows[best_warp].values[lane] : 0;
-    const Claim best_claim = of_warps.claims[best_warp];
-    if (lane < WIDTH) send(warp, &inbox.rows[blockIdx.x].values[lane], value, arrival);
-    if (lane == 0) send(warp, &inbox.claims[blockIdx.x], best_claim, arrival);
+    if (warp == lane_of_largest(keys[lane % warps])) {
+      const int best = __ffs(__ballot_sync(all_lanes, claim.key == warp_key)) - 1;
+      claim = {warp_key, __shfl_sync(all_lanes, claim.position, best)};
+      if (lane < blocks) send(lane, &inbox.claims[blockIdx.x], claim, arrival);
+      Row& outbox = *reinterpret_cast<Row*>(&stagings[warp]);
+#pragma unroll
+      for (int r = 0; r < ROWS; ++r) {
+        if (lane == best && positions[r] == claim.position) outbox = mine[r];
+      }
+      __syncwarp();
+      // The row's tail holds its finished multipliers, which must not be subtracted from others.
+      const real value = lane < WIDTH - j ? outbox.values[lane] : 0;
+#pragma unroll
+      for (int block = 0; block < blocks; ++block) {
+        if (lane < WIDTH) send(block, &inbox.rows[blockIdx.x].values[lane], value, arrival);
+      }
+    }
     wait_for(arrival, j / 2 % 2);
 
     const int best = lane_of_largest(inbox.claims[lane % blocks].key);
@@ -195,8 +201,8 @@ extern "C" __global__ void __cluster_dims__(blocks, 1, 1) __launch_bounds__(32 *
     for (int r = 0; r < ROWS; ++r) {
       positions[r] = positions[r] == pivot_position ? j : positions[r] == j ? pivot_position : positions[r];
       real* const values = mine[r].values;
-      const real head = values[0], rough = head * reciprocal;
-      const real factor = positions[r] > j ? fma(fma(-rough, pivot.values[0], head), reciprocal, rough) : 0;
+      const real head = values[0],
+                 factor = positions[r] > j ? quotient(head, pivot.values[0], reciprocal) : 0;
 #pragma unroll
       for (int k = 1; k < WIDTH; ++k) values[k - 1] = fma(-factor, pivot.values[k], values[k]);
       values[WIDTH - 1] = positions[r] > j ? factor : head;
