@@ -49,6 +49,19 @@ TEST_P(Conformance, RandomProgramsGiveTheirExactValues) {
                     [&](const auto& file) { return judge(context(), file); });
 }
 
+TEST_P(Conformance, TheAbsOfAMinimumConvertsBackToThatMinimum) {
+  if (device().backend() != Backend::cuda) GTEST_SKIP() << "an OpenCL driver has its own abs";
+  const Kernel kernel = build(R"(kernel void k(global long* x) {
+    x[1] = (char)abs((char)x[1]) % (int)x[0];
+    x[2] = (short)abs((short)x[2]) % (int)x[0];
+    x[3] = (int)abs((int)x[3]) % (int)x[0];
+    x[4] = (long)abs(x[4]) % x[0];
+  })");
+  const Buffer values{context(), std::vector<std::int64_t>{1000, INT8_MIN, INT16_MIN, INT32_MIN, INT64_MIN}};
+  queue().launch(kernel, Range{1}, values);
+  EXPECT_THAT(queue().read(values), testing::ElementsAre(1000, -128, -768, -648, -808));
+}
+
 TEST_P(Conformance, ASampleOfPiglitPasses) {
   const auto sample = piglit_sample(101);
   if (sample.empty()) GTEST_SKIP() << "piglit is not installed";

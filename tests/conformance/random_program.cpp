@@ -104,7 +104,13 @@ struct Builtin {
 };
 
 constexpr std::array<Builtin, 16> builtins{{
-    {"abs", 1, [](Type, Wide a, Wide, Wide) { return a < 0 ? -a : a; }, true},
+    {"abs", 1,
+     [](Type t, Wide a, Wide, Wide) {
+       if (t.is_signed && a == t.min())
+         throw Undefined{};  // PoCL takes the result to be positive as a signed number.
+       return a < 0 ? -a : a;
+     },
+     true},
     {"abs_diff", 2,
      [](Type t, Wide a, Wide b, Wide) {
        if (t.is_signed && std::min(a, b) == t.min()) throw Undefined{};  // PoCL gets it wrong.

@@ -25,7 +25,12 @@ KW_FN Unsigned<T> abs_diff(T x, T y) {
 }
 template <class T>
 KW_FN Unsigned<T> abs(T x) {
-  return x < 0 ? -Unsigned<T>(x) : Unsigned<T>(x);
+  // ptxas takes the result of an abs instruction to be positive as an int, which that of INT_MIN is not.
+  if constexpr (is_signed<T> && sizeof(T) <= 4) {
+    return __sad(x, 0, 0);
+  } else {
+    return x < 0 ? -Unsigned<T>(x) : Unsigned<T>(x);
+  }
 }
 
 template <class T>
