@@ -11,6 +11,7 @@ void add(Effects& into, const Effects& from) {
   into.uses_groups |= from.uses_groups;
   into.synchronizes |= from.synchronizes;
   into.prints |= from.prints;
+  into.shows_private_address |= from.shows_private_address;
 }
 
 void find_effects(Function& function) {
@@ -24,6 +25,9 @@ void find_effects(Function& function) {
       fail_at(expr.where, "'{}' is declared but never defined", expr.object->name);
     }
     if (expr.kind == ExprKind::call) add(effects, expr.function->effects);
+    if (expr.kind == ExprKind::convert && expr.type->is_integer() && expr.operand().type->is_pointer()) {
+      effects.shows_private_address |= expr.operand().type->element.place() == Space::private_;
+    }
     if (expr.kind != ExprKind::builtin) return;
     add(effects, {expr.traits.needs_launch, expr.text == "get_global_size", expr.traits.uses_groups,
                   expr.traits.synchronizes, expr.text == "printf"});

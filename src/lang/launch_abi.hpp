@@ -34,6 +34,17 @@ struct CudaLaunch {
       threads;  ///< How many of this grid's threads are wanted. It has under 2^32 a side.
 };
 
+/// A work-item that moves a few bytes cannot keep a GPU's memory busy. So a short kernel also has a wide
+/// entry, with the same parameters, in which each thread runs several work-items and can load for all of them
+/// at once. It has no guard, runs over one dimension only, and takes it that no buffer that may be written
+/// overlaps another.
+namespace wide_entry {
+inline constexpr std::uint32_t threads = 256;  ///< In a block.
+inline constexpr std::uint32_t items_per_thread = 4;
+inline constexpr std::uint32_t id_limit = 1U
+                                          << 30;  ///< Below it, ids surely fit an int and addresses simplify.
+}  // namespace wide_entry
+
 /// The values of the CLK_ macros, as Clang has them.
 namespace sampler_bits {
 inline constexpr std::uint32_t normalized = 1;

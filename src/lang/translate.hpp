@@ -50,7 +50,8 @@ struct Translation {
   std::vector<KernelSignature> kernels;
   std::vector<std::string>
       entry_names;  ///< Of each kernel in `text`; differs where a name is reserved there.
-  std::vector<std::string> compiler_flags;  ///< For NVRTC or the OpenCL driver.
+  std::vector<std::string> wide_entry_names;  ///< On CUDA, likewise; empty for a kernel that has none.
+  std::vector<std::string> compiler_flags;    ///< For NVRTC or the OpenCL driver.
   std::vector<CheckSite> check_sites;
   std::vector<CheckedObject> checked_objects;
 };

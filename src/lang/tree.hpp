@@ -25,6 +25,8 @@ struct Object {
   Expr* initializer = nullptr;
   bool is_program_scope = false;
   bool is_address_taken = false;
+  bool is_known_to_constant_pointer =
+      false;  ///< Named in the initialiser of a constant that holds a pointer.
 };
 
 /// What the rest of the front end must know about a built-in function.
@@ -127,6 +129,7 @@ struct Effects {
   bool uses_groups = false;
   bool synchronizes = false;
   bool prints = false;
+  bool shows_private_address = false;  ///< It turns a pointer to private memory into an integer.
 };
 
 struct FunctionAttributes {

@@ -48,6 +48,22 @@ TEST(Signatures, SayWhichKernelsCanTellTheirGroups) {
   EXPECT_THAT(translation.entry_names, ElementsAre("plain", "new_", "norm_"));
 }
 
+TEST(CudaText, HasAWideEntryOnlyWhereThatIsSafe) {
+  const auto is_wide = [](const std::string& body, bool check_bounds = false) {
+    const Source source{"kernel void k(global const int* a, global int* b) { int i = get_global_id(0); " +
+                        body + "}"};
+    return !to_cuda(source, check_bounds).wide_entry_names.at(0).empty();
+  };
+  EXPECT_TRUE(is_wide("if (i < 9) b[i] = min(a[i], 3);"));
+  EXPECT_FALSE(is_wide("b[i] = a[i];", true));
+  for (const char* body :
+       {"((global int*)a)[i] = 1;", "*(global int*)(size_t)a = 1;", "atomic_inc(b);",
+        "*(volatile global int*)b = 1;", "b[get_local_id(0)] = 1;", "b[get_global_id(1)] = 1;",
+        "while (a[i]) ++i;", "**(global int* global*)b = 1;"}) {
+    EXPECT_FALSE(is_wide(body)) << body;
+  }
+}
+
 TEST(OpenClText, KeepsHintsAndTheDevicesOwnConstants) {
   const Source source{R"(
       #define N 4

@@ -120,7 +120,14 @@ typedef struct {
   short s __attribute__((aligned(16)));
 } Mixed;
 
+__attribute__((noinline)) int misalignment(void) {
+  volatile int8 wide = 0;
+  volatile size_t address = (size_t)&wide;
+  return address % 32;
+}
+
 TEST(layout) {
+  CHECK(misalignment() == 0);
   local Mixed mixed[2];
   struct Wide {
     char c;
@@ -160,7 +167,7 @@ later:
 }
 
 constant float scale = 2.5f;
-constant float2 derived = (float2)(scale, 1 / scale) * 2.0f;
+constant float2 derived = (float2)(2 * scale, 1 / scale);
 constant int primes[] = {2, 3, 5, 7};
 constant int* constant third = &primes[2];
 constant struct Inner one_record = {{4, 5, 6}};

@@ -73,6 +73,35 @@ TEST_P(Language, FirstBadAccessIsReportedAndNotCarriedOut) {
   }
 }
 
+TEST_P(Language, LongRangesOfShortKernelsRunEachWorkItemOnce) {
+  // The second statement sees the first one's store only if the buffers are the same.
+  const auto kernel = build(R"(
+      kernel void count(global const int* in, global int* out) {
+        const int id = get_global_id(0), i = id - get_global_offset(0);
+        out[i] += id + get_global_size(0);
+        if (id % 3 == 0) return;
+        out[i] -= 2 * in[i];
+      })");
+  constexpr int round = 1 << 22;
+  const kw::Buffer<int> ones{context(), std::vector<int>(round + 2000, 1)};
+  const std::vector<std::tuple<int, int, bool>> cases{{round, 0, false},
+                                                      {round + 1283, 77, false},
+                                                      {round + 15, (1 << 30) - 5000, false},
+                                                      {round + 15, 0, true}};
+  for (const auto& [size, offset, is_in_place] : cases) {
+    const kw::Buffer<int> out{context(), ones.size()};
+    queue().launch(kernel, kw::Range{size}.offset(offset), is_in_place ? out : ones, out);
+    const auto result = queue().read(out);
+    const int* value = result.data();
+    int wrong = 0;
+    for (int i = 0; i < round + 2000; ++i) {
+      const int first = i + offset + size;
+      wrong += value[i] != (i >= size ? 0 : (i + offset) % 3 == 0 ? first : is_in_place ? -first : first - 2);
+    }
+    EXPECT_EQ(wrong, 0) << size << " from " << offset << (is_in_place ? " in place" : "");
+  }
+}
+
 TEST_P(Language, GroupsCopyTogether) {
   const auto kernel = build(R"(
       kernel void gather(global const int2* in, global int2* out) {

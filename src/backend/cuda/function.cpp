@@ -69,6 +69,32 @@ void add_bounds(const Launch& launch, Parameters& parameters) {
   parameters.add(address_of(launch.check_report, 0));
 }
 
+bool has_written_overlap(const Launch& launch) {
+  const auto& parameters = launch.function->signature.parameters;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const LaunchArgument& written = launch.arguments[i];
+    if (!written.memory || parameters[i].read_only) continue;
+    const Address start = address_of(written.memory, written.word);
+    for (const LaunchArgument& other : launch.arguments) {
+      if (!other.memory || &other == &written) continue;
+      const Address other_start = address_of(other.memory, other.word);
+      if (start < other_start + other.bytes && other_start < start + written.bytes) return true;
+    }
+  }
+  return false;
+}
+
+/// How many blocks of the wide entry the range starts with. The ordinary entry runs the rest.
+std::size_t wide_blocks(const Launch& launch) {
+  using namespace lang::wide_entry;
+  constexpr std::size_t least_items = 1 << 22;  // Below it, a second launch costs more than the first gains.
+  if (launch.dimensions != 1 || launch.size[0] < least_items || launch.group[0] != threads ||
+      launch.offset[0] >= id_limit || has_written_overlap(launch)) {
+    return 0;
+  }
+  return std::min(launch.size[0], id_limit - launch.offset[0]) / threads / items_per_thread;
+}
+
 }  // namespace
 
 void CudaFunction::launch(const Launch& launch, CUstream stream) const {
@@ -88,6 +114,17 @@ void CudaFunction::launch(const Launch& launch, CUstream stream) const {
   for (const Mirror& mirror : mirrors) {
     check(driver().cuMemcpyAsync(mirror.copy, mirror.original, mirror.bytes, stream), "copy a variable");
   }
+  const auto run = [&](CUfunction entry, const std::array<unsigned, 3>& grid) {
+    const auto block = [&](std::size_t d) { return static_cast<unsigned>(launch.group[d]); };
+    const Result code = driver().cuLaunchKernel(entry, grid[0], grid[1], grid[2], block(0), block(1),
+                                                block(2), shared_bytes, stream, parameters.data(), nullptr);
+    if (code != result::success) throw_error(code, fmt::format("launch kernel '{}'", signature.name));
+  };
+  const std::size_t wide = wide_handle ? wide_blocks(launch) : 0;
+  if (wide > 0) {
+    range.first_id[0] = launch.offset[0];
+    run(wide_handle, {static_cast<unsigned>(wide), 1, 1});
+  }
   // Only translated kernels get here with more groups than one grid holds. They count a grid's threads in 32
   // bits.
   Triple step = max_grid;
@@ -95,21 +132,17 @@ void CudaFunction::launch(const Launch& launch, CUstream stream) const {
   auto& first = range.first_group;
   for (first[2] = 0; first[2] < range.group_count[2]; first[2] += step[2]) {
     for (first[1] = 0; first[1] < range.group_count[1]; first[1] += step[1]) {
-      for (first[0] = 0; first[0] < range.group_count[0]; first[0] += step[0]) {
+      for (first[0] = wide * lang::wide_entry::items_per_thread; first[0] < range.group_count[0];
+           first[0] += step[0]) {
         std::array<unsigned, 3> grid{};
-        std::array<unsigned, 3> block{};
         for (std::size_t d = 0; d < 3; ++d) {
           grid[d] = static_cast<unsigned>(std::min<std::uint64_t>(range.group_count[d] - first[d], step[d]));
-          block[d] = static_cast<unsigned>(launch.group[d]);
           const std::size_t done = first[d] * launch.group[d];
           range.first_id[d] = launch.offset[d] + done;
           range.threads[d] =
               static_cast<std::uint32_t>(std::min(grid[d] * launch.group[d], launch.size[d] - done));
         }
-        const Result code =
-            driver().cuLaunchKernel(handle, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                    shared_bytes, stream, parameters.data(), nullptr);
-        if (code != result::success) throw_error(code, fmt::format("launch kernel '{}'", signature.name));
+        run(handle, grid);
       }
     }
   }

@@ -29,6 +29,7 @@ struct CudaFunction final : Function {
   void launch(const Launch& launch, CUstream stream) const;
 
   CUfunction handle = nullptr;
+  CUfunction wide_handle = nullptr;  ///< See lang::wide_entry.
   std::vector<std::shared_ptr<const LoadedModule>> modules;
   std::vector<Mirror> mirrors;
   Triple max_grid{};

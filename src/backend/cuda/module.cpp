@@ -205,6 +205,8 @@ class CudaModule final : public Module {
     function->signature = *kernel;
     function->translation = translation;
     function->checks_bounds = checks_bounds_;
+    if (const std::string& wide = translation->wide_entry_names[index]; !wide.empty())
+      function->wide_handle = open(main_, wide)->handle;
     return function;
   }
 

@@ -35,6 +35,14 @@ KW_FN bool is_padding(const Launch& launch) {
          (index_in_grid(2) >= launch.threads[2]);
 }
 
+// The range as one of the work-items of a thread in a wide entry sees it.
+template <uint Threads, uint Items, uint IdLimit>
+KW_FN Launch for_item(Launch launch, uint item) {
+  const uint first = (uint(launch.first_id[0]) + blockIdx.x * Threads * Items + threadIdx.x) % IdLimit;
+  launch.first_id[0] = ulong(first + item * Threads) - index_in_grid(0);
+  return launch;
+}
+
 // The range of an ordinary CUDA launch.
 KW_FN Launch whole_grid() {
   Launch launch{};

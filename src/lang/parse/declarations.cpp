@@ -37,6 +37,14 @@ void check_kernel_parameter(const Object& parameter) {
   }
 }
 
+void mark_pointed_to(const Expr& initializer) {
+  bool has_pointer = false;
+  walk(initializer, [&](const Expr& expr) { has_pointer |= expr.type->is_pointer(); });
+  walk(initializer, [&](const Expr& expr) {
+    if (expr.object) expr.object->is_known_to_constant_pointer |= has_pointer;
+  });
+}
+
 void merge(FunctionAttributes& into, const FunctionAttributes& from) {
   if (from.required_group) into.required_group = from.required_group;
   into.min_groups = std::max(into.min_groups, from.min_groups);
@@ -184,6 +192,7 @@ Object* Parser::declare_object(const Specifiers& base, const Declarator& declare
     if ((object->type.space == Space::constant || is_program_scope) && !is_constant(*value)) {
       fail_at(value->where, "the initializer of '{}' must be a constant", declared.name);
     }
+    if (is_fixed) mark_pointed_to(*value);
     object->initializer = value;
     if (is_program_scope) unit_.constants.push_back(object);
   } else if (base.is_extern) {

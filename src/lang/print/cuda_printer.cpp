@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lang/constant.hpp"
+#include "lang/wide.hpp"
 
 namespace kernwerk::lang {
 namespace {
@@ -130,7 +131,9 @@ void CudaPrinter::define(const Record& record, const std::string& head) {
 std::string CudaPrinter::constant(const Object& object) {
   const std::string text = Printer::variable(object);
   if (object.type->kind == TypeKind::sampler) return "constexpr " + text;
-  const bool fits = constant_bytes_ + size_of(object.type) <= constant_memory_bytes;
+  // NVRTC 13 takes the address of a __constant__ in an initialiser for one in global memory.
+  const bool fits =
+      !object.is_known_to_constant_pointer && constant_bytes_ + size_of(object.type) <= constant_memory_bytes;
   if (fits) constant_bytes_ += size_of(object.type) + alignment_of(object.type);
   return (fits ? "static __constant__ " : "static __device__ ") + text;
 }
@@ -212,9 +215,13 @@ void CudaPrinter::function(const Function& function) {
                              ? fmt::format("const {} &{}", simple_type(type), name(parameter->name))
                              : declare(type, name(parameter->name)));
   }
-  std::string head = function.attributes.never_inline ? "static __device__ __noinline__ "
-                     : wants_inlining                 ? "static __device__ __forceinline__ "
-                                                      : "static __device__ inline ";
+  // ptxas 13 misplaces the private variables of a function that is not inlined, if it only takes their
+  // addresses.
+  wants_inlining |= function.effects.shows_private_address;
+  std::string head = function.attributes.never_inline && !function.effects.shows_private_address
+                         ? "static __device__ __noinline__ "
+                     : wants_inlining ? "static __device__ __forceinline__ "
+                                      : "static __device__ inline ";
   if (!function.is_kernel) {
     if (function.effects.needs_launch)
       parameters.push_back(fmt::format("const {} &__kw_launch", library("Launch")));
@@ -257,11 +264,45 @@ void CudaPrinter::function(const Function& function) {
   block(body, prologue);
 }
 
+std::string CudaPrinter::wide_entry(const Function& kernel) {
+  constexpr int most_entries = 8;  // Each takes NVRTC about 10 ms.
+  if (options_.is_standalone || !suits_wide_entry(kernel) || ++wide_entries_ > most_entries) return "";
+  const std::string item_name = fmt::format("__kw_item_{}", kernel.name);
+  Function item = kernel;
+  item.name = item_name;
+  item.is_kernel = false;
+  item.attributes = {};
+  function(item);
+  std::vector<std::string> parameters;
+  std::vector<std::string> values;
+  for (const Object* parameter : kernel.parameters) {
+    Type type = parameter->type;
+    type.is_restrict = true;
+    parameters.push_back(declare(type, values.emplace_back(name(parameter->name))));
+  }
+  // This is how C++ mangles wide::NAME(), so profilers find the entry under the kernel's own name.
+  std::string entry = fmt::format("_ZN4wide{}{}Ev", kernel.name.size(), kernel.name);
+  using namespace lang::wide_entry;
+  out_.write(kernel.where,
+             fmt::format(
+                 "extern \"C\" __global__ __launch_bounds__({}) void {}({}, const cl::Launch __kw_launch) {{",
+                 threads, entry, join(parameters)));
+  for (std::uint32_t i = 0; i < items_per_thread; ++i) {
+    out_.append(fmt::format(" {}({}, {}<{}, {}, {}>(__kw_launch, {}));", item_name, join(values),
+                            library("for_item"), threads, items_per_thread, id_limit, i));
+  }
+  out_.append(" }");
+  return entry;
+}
+
 void CudaPrinter::print(Translation& translation) {
   records();
   for (const Object* object : unit_.constants) out_.write(object->where, constant(*object) + ';');
   for (const Function* each : unit_.functions) function(*each);
-  for (const Function* kernel : unit_.kernels) translation.entry_names.push_back(symbol(kernel->name));
+  for (const Function* kernel : unit_.kernels) {
+    translation.entry_names.push_back(symbol(kernel->name));
+    translation.wide_entry_names.push_back(wide_entry(*kernel));
+  }
 
   std::string& text = translation.text;
   text = "// Translated from OpenCL C by kernwerk.\n";

@@ -30,6 +30,7 @@ class CudaPrinter : Printer {
   std::string constant(const Object& object);
   std::string kernel_parameter(const Object& parameter, std::vector<std::string>& prologue);
   void function(const Function& function);
+  std::string wide_entry(const Function& kernel);
 
   // cuda_expressions.cpp
   Code expression(const Expr& expr) override;
@@ -56,6 +57,7 @@ class CudaPrinter : Printer {
   std::map<std::string, std::string> aliases_;
   std::uint64_t constant_bytes_ = 0;
 
+  int wide_entries_ = 0;
   bool uses_dynamic_shared_ = false;
   const Function* function_ = nullptr;
   std::unordered_map<const Expr*, std::string> literal_homes_;

@@ -111,16 +111,19 @@ std::string scalar_printf(const Expr& call, bool is_cuda) {
     if (!cast)
       fail_at(call.operand(argument).where, "printf's %{} cannot print '{}'", conversion.letter,
               to_string(type));
+    const Expr& value = call.operand(argument);
+    const bool is_literal = value.kind == ExprKind::convert && value.operand().kind == ExprKind::string;
+    // OpenCL's %s takes nothing but a literal.
+    const std::string text = is_literal ? quote(value.operand().text) : fmt::format("{}a{}", *cast, argument);
     for (int lane = 0; lane < conversion.lanes; ++lane) {
       if (values.size() + stars.size() >= most_arguments) flush();
       format += fmt::format("{}%{}{}{}", lane > 0 ? "," : "", conversion.options,
                             cast->ends_with("long)") ? "l" : "",
                             conversion.letter == 'F' ? 'f' : conversion.letter);
       values.insert(values.end(), stars.begin(), stars.end());
-      values.push_back(fmt::format("{}a{}{}", *cast, argument,
-                                   !type->is_vector() ? ""
-                                   : is_cuda          ? fmt::format(".s[{}]", lane)
-                                                      : fmt::format(".s{:x}", lane)));
+      values.push_back(!type->is_vector() ? text
+                       : is_cuda          ? fmt::format("{}.s[{}]", text, lane)
+                                          : fmt::format("{}.s{:x}", text, lane));
     }
   }
   flush();
