@@ -5,6 +5,7 @@
 #include <kernwerk/error.hpp>
 #include <kernwerk/event.hpp>
 #include <kernwerk/expression.hpp>
+#include <kernwerk/fft.hpp>
 #include <kernwerk/gemm.hpp>
 #include <kernwerk/image.hpp>
 #include <kernwerk/indexing.hpp>

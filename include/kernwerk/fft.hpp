@@ -1,0 +1,177 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <kernwerk/queue.hpp>
+
+namespace kernwerk {
+
+/// Which direction is divided by the number of points, as in NumPy's `norm`.
+enum class FftScaling {
+  backward,  ///< The inverse.
+  ortho,     ///< Both, by its square root.
+  forward,
+  none,
+};
+
+struct FftOptions {
+  Size batch = 1;  ///< Arrays that follow each other in one buffer.
+  FftScaling scaling = FftScaling::backward;
+};
+
+/// For a row of n and m taps. The first three are SciPy's.
+enum class ConvolutionMode {
+  full,      ///< n + m - 1 results.
+  same,      ///< The n in the middle.
+  valid,     ///< The n - m + 1 for which the filter lies inside the row.
+  circular,  ///< n results of a row that repeats.
+};
+
+struct ConvolutionOptions {
+  Size batch = 1;  ///< Rows that follow each other in one buffer.
+  ConvolutionMode mode = ConvolutionMode::full;
+  bool correlate = false;
+};
+
+struct OverlapSaveOptions {
+  Size channels = 1;       ///< A block holds one channel's samples after the other's.
+  bool correlate = false;  ///< Makes it the matched filter: the taps are reversed and conjugated.
+};
+
+namespace detail {
+
+struct FftState;
+struct ConvolutionState;
+struct OverlapSaveState;
+
+template <class T>
+concept FftReal = std::same_as<T, float> || std::same_as<T, double>;
+
+template <class T>
+concept FftSample =
+    FftReal<T> || std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+struct Taps {
+  template <FftSample T>
+  explicit Taps(std::span<const T> taps)
+      : data{taps.data()}, count{taps.size()}, real{FftReal<T>}, wide{sizeof(T) == (FftReal<T> ? 8 : 16)} {}
+
+  const void* data;
+  std::size_t count;
+  bool real, wide;
+};
+
+class KERNWERK_API FftPlan : public Handle<const FftState> {
+ public:
+  FftPlan(const Context& context, const std::vector<Size>& shape, bool wide, bool real,
+          const FftOptions& options);
+  explicit FftPlan(std::shared_ptr<const FftState> state) : Handle{std::move(state)} {}
+  std::size_t size() const;
+  std::size_t spectrum_size() const;
+  Event transform(const Queue& queue, const Region& in, const Region& out, bool inverse,
+                  const CommandOptions& options) const;
+};
+
+class KERNWERK_API ConvolutionPlan : public Handle<const ConvolutionState> {
+ public:
+  ConvolutionPlan(const Context& context, const Taps& taps, std::size_t length,
+                  const ConvolutionOptions& options);
+  explicit ConvolutionPlan(std::shared_ptr<const ConvolutionState> state) : Handle{std::move(state)} {}
+  std::size_t output_size() const;
+  Event apply(const Queue& queue, const Region& in, const Region& out, const CommandOptions& options) const;
+};
+
+class KERNWERK_API OverlapSavePlan : public Handle<const OverlapSaveState> {
+ public:
+  OverlapSavePlan(const Context& context, const Taps& taps, const OverlapSaveOptions& options);
+  explicit OverlapSavePlan(std::shared_ptr<const OverlapSaveState> state) : Handle{std::move(state)} {}
+  Event process(const Queue& queue, const Region& in, const Region& out, const CommandOptions& options) const;
+  Event reset(const Queue& queue, const CommandOptions& options) const;
+};
+
+/// What Fft and RealFft are.
+template <FftReal Real, class Sample>
+class BasicFft {
+ public:
+  /// One to three lengths, of which the last is contiguous: {rows, columns}.
+  BasicFft(const Context& context, const std::vector<Size>& shape, const FftOptions& options = {})
+      : plan_{context, shape, std::same_as<Real, double>, std::same_as<Real, Sample>, options} {}
+
+  /// Elements in a buffer of samples, and in one of spectra, for the whole batch.
+  std::size_t size() const { return plan_.size(); }
+  std::size_t spectrum_size() const { return plan_.spectrum_size(); }
+
+  // `in` is left as it was, unless it shares memory with `out`, which it may.
+
+  Event forward(const Queue& queue, const Buffer<Sample>& in, const Buffer<std::complex<Real>>& out,
+                const CommandOptions& options = {}) const {
+    return plan_.transform(queue, region_of(in), region_of(out), false, options);
+  }
+  Event inverse(const Queue& queue, const Buffer<std::complex<Real>>& in, const Buffer<Sample>& out,
+                const CommandOptions& options = {}) const {
+    return plan_.transform(queue, region_of(in), region_of(out), true, options);
+  }
+
+ private:
+  FftPlan plan_;
+};
+
+}  // namespace detail
+
+/// A plan for NumPy's fftn and ifftn, in float or double.
+template <class Real>
+using Fft = detail::BasicFft<Real, std::complex<Real>>;
+
+/// A plan for rfftn and irfftn. Where the last length is n, the spectrum's is n / 2 + 1.
+template <class Real>
+using RealFft = detail::BasicFft<Real, Real>;
+
+/// Convolves or correlates rows of one length with a filter, in float, double or their complex types.
+template <detail::FftSample T>
+class Convolution {
+ public:
+  Convolution(const Context& context, std::span<const T> taps, Size length,
+              const ConvolutionOptions& options = {})
+      : plan_{context, detail::Taps{taps}, length, options} {}
+
+  /// For the whole batch.
+  std::size_t output_size() const { return plan_.output_size(); }
+
+  /// `in` and `out` may share memory.
+  Event apply(const Queue& queue, const Buffer<T>& in, const Buffer<T>& out,
+              const CommandOptions& options = {}) const {
+    return plan_.apply(queue, region_of(in), region_of(out), options);
+  }
+
+ private:
+  detail::ConvolutionPlan plan_;
+};
+
+/// Filters an endless stream, which starts from silence. Copies share the stream.
+template <detail::FftSample T>
+class OverlapSave {
+ public:
+  OverlapSave(const Context& context, std::span<const T> taps, const OverlapSaveOptions& options = {})
+      : plan_{context, detail::Taps{taps}, options} {}
+
+  /// Gives one result for each sample of a block of any size. `in` and `out` may share memory. A block must
+  /// run after the one before: use one in-order queue, or `after`.
+  Event process(const Queue& queue, const Buffer<T>& in, const Buffer<T>& out,
+                const CommandOptions& options = {}) const {
+    return plan_.process(queue, region_of(in), region_of(out), options);
+  }
+
+  /// Starts a new stream.
+  Event reset(const Queue& queue, const CommandOptions& options = {}) const {
+    return plan_.reset(queue, options);
+  }
+
+ private:
+  detail::OverlapSavePlan plan_;
+};
+
+}  // namespace kernwerk

@@ -1,0 +1,132 @@
+// A pass for GPUs. A group transforms LINES lines, with ITEMS work-items on each. The butterflies of a stage
+// run in registers, and local memory sorts their results for the next. The first stage reads global memory
+// and the last writes it.
+
+#include "algo/fft/kernels/lines.clh"
+
+#define ROUNDS(radix) ((LENGTH / (radix) + ITEMS - 1) / ITEMS)
+
+typedef struct {
+  int line, item;
+} Seat;
+
+// Neighbouring work-items take neighbouring addresses: across the lines, or along one.
+INLINE Seat seat_of(bool across) {
+  const uint id = get_local_id(0);
+  Seat seat;
+  seat.line = LINES == 1 ? 0 : across ? id % LINES : id / ITEMS;
+  seat.item = LINES == 1 ? id : across ? id / LINES : id % ITEMS;
+  return seat;
+}
+
+INLINE bool busy(int butterfly, int radix) {
+  return LENGTH / radix % ITEMS == 0 || butterfly < LENGTH / radix;
+}
+
+INLINE pair conjugate(pair value) { return (pair)(value.x, -value.y); }
+
+INLINE void stage(pair* points, Seat seat, const global pair* twiddles, int radix, uint done) {
+#pragma unroll
+  for (int round = 0; round < ROUNDS(radix); ++round) {
+    const uint j = seat.item + round * ITEMS;
+    if (!busy(j, radix)) continue;
+    pair* v = points + round * radix;
+    if (done > 1) {
+      const global pair* own = twiddles + j % done;
+#pragma unroll
+      for (int q = 1; q < radix; ++q) v[q] = product(v[q], own[(q - 1) * done]);
+    }
+    butterfly(v, radix);
+  }
+}
+
+// Each finished block of done * radix points is followed by `pad` unused ones, against bank conflicts.
+INLINE void scatter(const pair* points, Seat seat, local pair* tile, int radix, uint done, int pad) {
+#pragma unroll
+  for (int round = 0; round < ROUNDS(radix); ++round) {
+    const uint j = seat.item + round * ITEMS;
+    if (!busy(j, radix)) continue;
+    local pair* to = tile + (seat.line * PITCH + j / done * (done * radix + pad) + j % done);
+#pragma unroll
+    for (int q = 0; q < radix; ++q) to[q * done] = points[round * radix + q];
+  }
+}
+
+INLINE void gather(pair* points, Seat seat, const local pair* tile, int radix, uint done, int pad) {
+#pragma unroll
+  for (int round = 0; round < ROUNDS(radix); ++round) {
+    const uint j = seat.item + round * ITEMS;
+    if (!busy(j, radix)) continue;
+    const local pair* from = tile + (seat.line * PITCH + j + j / done * pad);
+#pragma unroll
+    for (int q = 0; q < radix; ++q)
+      points[round * radix + q] = from[q * (LENGTH / radix / done * (done + pad))];
+  }
+}
+
+// The results of a last stage are the inputs of a first of the same radix, so they stay in registers.
+INLINE void filter(pair* points, Seat seat, const global pair* response, int radix) {
+#pragma unroll
+  for (int round = 0; round < ROUNDS(radix); ++round) {
+    const int j = seat.item + round * ITEMS;
+    if (!busy(j, radix)) continue;
+    pair* v = points + round * radix;
+#pragma unroll
+    for (int q = 0; q < radix; ++q) v[q] = product(conjugate(v[q]), response[j + q * (LENGTH / radix)]);
+  }
+}
+
+// What STEPS is made of. The output may be the input, so the barrier after a scatter covers global memory
+// too.
+#define STAGE(radix, done, table) stage(points, seat, twiddles + (table), radix, done);
+#define FILTER(radix) filter(points, seat, response, radix);
+#define REUSE barrier(CLK_LOCAL_MEM_FENCE);
+#define EXCHANGE(radix, done, pad, next_radix)         \
+  scatter(points, seat, tile, radix, done, pad);       \
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); \
+  seat = seat_of(OUT_ACROSS);                          \
+  gather(points, seat, tile, next_radix, (done) * (radix), pad);
+
+kernel __attribute__((reqd_work_group_size(LINES * ITEMS, 1, 1), kernwerk_min_groups(RESIDENT))) void
+fft_pass(PASS_PARAMETERS, local pair* tile) {
+  const long first_line = (long)get_group_id(0) * LINES;
+  Seat seat = seat_of(IN_ACROSS);
+  if (FIRST_RADIX == LENGTH && first_line + seat.line >= window.lines) return;
+
+  // Seats past the last line repeat it, to keep step with the barriers.
+  pair points[POINTS];
+  Line line = locate(min(first_line + seat.line, window.lines - 1), window);
+#pragma unroll
+  for (int round = 0; round < ROUNDS(FIRST_RADIX); ++round) {
+    const int j = seat.item + round * ITEMS;
+    if (!busy(j, FIRST_RADIX)) continue;
+#pragma unroll
+    for (int q = 0; q < FIRST_RADIX; ++q) {
+      const int i = j + q * (LENGTH / FIRST_RADIX);
+      pair value = read_point(in, history, line, window, i);
+      value.y *= sign;
+      if (IN_WEIGHTED) value = product(value, in_weights[line.in_place + i * PARTS]);
+      if (DONE > 1)
+        value = product(value, product(joint(joints, line, j), joint(joints, line, JOINT_SPLIT + q)));
+      points[round * FIRST_RADIX + q] = value;
+    }
+  }
+
+  STEPS
+
+  if (first_line + seat.line >= window.lines) return;
+  line = locate(first_line + seat.line, window);
+#pragma unroll
+  for (int round = 0; round < ROUNDS(LAST_RADIX); ++round) {
+    const int j = seat.item + round * ITEMS;
+    if (!busy(j, LAST_RADIX)) continue;
+#pragma unroll
+    for (int q = 0; q < LAST_RADIX; ++q) {
+      const int i = j + q * (LENGTH / LAST_RADIX);
+      pair value = points[round * LAST_RADIX + q];
+      if (OUT_CONJUGATED) value = conjugate(value);
+      if (OUT_WEIGHTED) value = product(value, out_weights[line.out_place + i * DONE]);
+      write_point(out, line, i, value * (pair)(factor_x, factor_y));
+    }
+  }
+}

@@ -1,0 +1,82 @@
+#pragma once
+
+// One kernel of a plan. kernels/lines.clh says what the sizes mean.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include <kernwerk/queue.hpp>
+
+#include "algo/fft/roots.hpp"
+#include "algo/fft/schedule.hpp"
+
+namespace kernwerk::fft_parts {
+
+using detail::Region;
+
+/// What lies before and after a row.
+enum class Border { zeros, periodic, history };
+
+struct End {
+  bool real = false;
+  bool windowed = false;
+  std::optional<Region> weights;  ///< A factor for each place of the whole transform.
+};
+
+/// The sizes that a kernel is not built for.
+struct RowWindow {
+  std::size_t rows = 1;
+  std::size_t in_extent = 0, out_extent = 0;
+  std::size_t segments = 1;
+  std::int64_t shift = 0;
+  std::size_t skip = 0;
+};
+
+/// The output is multiplied by `scale`, and either end may be conjugated.
+struct Direction {
+  bool conjugate_in = false;
+  bool conjugate_out = false;
+  double scale = 1;
+};
+
+struct Pass {
+  std::size_t length = 1, whole = 1, done = 1, inner = 1;
+  End in, out;
+  RowWindow window;
+  std::size_t half_of = 0;  ///< If the input is half the spectrum of so many real points.
+  bool segmented = false;
+  Border border = Border::zeros;
+  /// With it, the spectrum is conjugated, multiplied by this and transformed again.
+  std::optional<Region> response;
+  bool conjugated = false;  ///< The result is, before the output's weights.
+
+  // What build() adds.
+  Schedule schedule;
+  std::optional<Kernel> kernel;
+  Region twiddles, joints;
+
+  bool in_across() const { return inner > 1 || whole > length; }
+  bool out_across() const { return inner > 1 || done > 1; }
+  std::size_t lines() const { return window.rows * window.segments * (whole / length) * inner; }
+  std::size_t output_reals() const;
+
+  /// Whether each line is written where it was read.
+  bool works_in_place() const;
+};
+
+detail::ElementType real_type(bool wide);
+
+/// Complex values, rounded and stored as reals on the device.
+Region table(const Context& context, bool wide, std::size_t count,
+             const std::function<Exact(std::size_t)>& value);
+
+/// The kernel's OpenCL C. The pass needs its schedule.
+std::string pass_source(const Pass& pass, const Limits& limits);
+
+void build(Pass& pass, const Context& context, const Limits& limits);
+
+void launch(const Queue& queue, const Pass& pass, const Region& in, const Region& out, const Region& history,
+            const Direction& direction);
+
+}  // namespace kernwerk::fft_parts

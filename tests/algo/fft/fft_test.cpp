@@ -1,0 +1,288 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <future>
+#include <locale>
+#include <thread>
+
+#include "reference.hpp"
+
+namespace kernwerk::fft_parts {
+namespace {
+
+using test::fails_with;
+using testing::ElementsAre;
+using testing::FloatNear;
+using testing::HasSubstr;
+using testing::Pointwise;
+using Complex = std::complex<float>;
+using enum ConvolutionMode;
+
+class Ffts : public test::DeviceTest {
+ protected:
+  bool on_cpu() const { return device().kind() == DeviceKind::cpu; }
+  bool simulated() const { return device().name().find("Oclgrind") != std::string::npos; }
+
+  void check(const std::vector<Case>& cases) const {
+    for (const Case& one : cases) {
+      if (one.wide && !device().properties().fp64) continue;
+      EXPECT_TRUE(is_as_fftw(queue(), one));
+    }
+  }
+
+  /// Room for lines of about `points`, so that short transforms take several passes.
+  Limits cramped(bool cpu_shape, std::size_t points, bool wide = false) const {
+    Limits limits = limits_for(device(), wide, cpu_shape);
+    limits.local_bytes = points * limits.point_bytes() * limits.lanes;
+    limits.items = std::min<std::size_t>(limits.items, 16);
+    limits.radix = 8;
+    return limits;
+  }
+
+  /// Every path of one kernel, at sizes small enough for a simulator.
+  void try_paths(bool cpu_shape) const {
+    Limits roomy = limits_for(device(), false, cpu_shape);
+    roomy.usual_items = std::min<std::size_t>(roomy.usual_items, 32);
+    const Limits tight = cramped(cpu_shape, cpu_shape ? 17 : 70);
+    check({{.shape = {1}, .batch = 19, .limits = roomy},
+           {.shape = {2}, .batch = 35, .real = true, .in_place = true, .limits = roomy},
+           {.shape = {360}, .batch = 5, .in_place = true, .limits = roomy},
+           {.shape = {37, 18}, .real = true, .limits = roomy},
+           {.shape = {3, 4, 43}, .real = true, .in_place = true, .limits = roomy},
+           {.shape = {80, 5}, .in_place = true, .limits = tight},
+           {.shape = {720}, .limits = tight},
+           {.shape = {41}, .batch = 3, .real = true, .limits = tight},
+           {.shape = {62}, .batch = 3, .wide = true, .limits = limits_for(device(), true, cpu_shape)}});
+    EXPECT_TRUE(convolves(
+        queue(),
+        {.length = 64, .taps = 64, .options = {3, circular, true}, .in_place = true, .limits = roomy}));
+    EXPECT_TRUE(
+        convolves(queue(), {.length = 37, .taps = 9, .options = {2, circular, true}, .limits = roomy}));
+    EXPECT_TRUE(
+        convolves(queue(), {.length = 90, .taps = 50, .options = {2, same}, .real = true, .limits = tight}));
+    EXPECT_TRUE(convolves(
+        queue(), {.length = 301, .taps = 20, .options = {1, circular}, .real = true, .limits = tight}));
+    EXPECT_TRUE(streams(
+        queue(), {.length = 0, .taps = 12, .options = {2}, .real = true, .in_place = true, .limits = roomy},
+        {5, 300, 0, 1}));
+    EXPECT_TRUE(
+        streams(queue(), {.length = 0, .taps = 40, .options = {1, full, true}, .limits = tight}, {250, 7}));
+  }
+
+  /// Runs some of these tests in another process.
+  static void rerun(const std::string& tests, int count, const std::vector<std::string>& environment) {
+    const test::Outcome outcome =
+        test::run_program({test::built_program("test_fft"), "--gtest_filter=" + tests}, environment);
+    EXPECT_THAT(outcome.out, HasSubstr(fmt::format("[  PASSED  ] {} test", count)));
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, testing::Not(testing::ContainsRegex("race|Invalid|divergence|Uninit")));
+  }
+};
+
+TEST_P(Ffts, FollowsNumPysConventions) {
+  const Buffer samples{context(), std::vector<Complex>{0, 1, 0, 0}};
+  const Buffer<Complex> out{context(), 4};
+  const auto scales = [&](FftScaling scaling, float forward, float inverse) {
+    const Fft<float> fft{context(), {4}, {.scaling = scaling}};
+    fft.forward(queue(), samples, out);
+    EXPECT_THAT(queue().read(out), ElementsAre(forward, Complex(0, -forward), -forward, Complex(0, forward)));
+    fft.inverse(queue(), samples, out);
+    EXPECT_THAT(queue().read(out), ElementsAre(inverse, Complex(0, inverse), -inverse, Complex(0, -inverse)));
+  };
+  scales(FftScaling::backward, 1, 0.25);
+  scales(FftScaling::ortho, 0.5, 0.5);
+  scales(FftScaling::forward, 0.25, 1);
+  scales(FftScaling::none, 1, 1);
+
+  // As in irfft, the imaginary parts at zero and at the Nyquist frequency do not count.
+  const Buffer<float> reals{context(), 4};
+  RealFft<float>{context(), {4}}.inverse(
+      queue(), Buffer{context(), std::vector<Complex>{{10, NAN}, {-2, 2}, {-2, 7}}}, reals);
+  EXPECT_THAT(queue().read(reals), ElementsAre(1, 2, 3, 4));
+}
+
+TEST_P(Ffts, ASeededSampleOfLengths) {
+  std::mt19937 engine{7};
+  for (int i = 0; i < (on_cpu() ? 3 : 12); ++i) {
+    std::size_t length = engine() % 4096 + 1;
+    while (i % 3 != 0 && !is_smooth(length)) --length;
+    check({{.shape = {length}, .batch = 8192 / length + 17, .real = i % 4 == 2, .wide = i % 2 == 1}});
+  }
+}
+
+TEST_P(Ffts, ASquareWithALargePrimeFactor) { check({{.shape = {1208, 1208}}}); }
+
+TEST_P(Ffts, ARealRoundTripInAndOutOfPlace) {
+  check({{.shape = {512, 510}, .real = true}, {.shape = {512, 510}, .real = true, .in_place = true}});
+}
+
+TEST_P(Ffts, DoubleLengthsWithRepeatedOddFactors) {
+  for (const std::size_t length : {3146U, 3718U, 4394U})
+    check({{.shape = {length}, .batch = 3, .wide = true}});
+}
+
+TEST_P(Ffts, LongLengths) {
+  check({{.shape = {10007}, .in_place = true}});
+  if (on_cpu()) return;
+  check({{.shape = {16384}, .batch = 3},
+         {.shape = {1 << 20}},
+         {.shape = {255255}, .real = true, .wide = true}});
+}
+
+TEST_P(Ffts, MorePhasesThanTheTableHolds) {
+  if (on_cpu() && !simulated()) GTEST_SKIP() << "slow to build for a CPU, so tried under Oclgrind";
+  check({{.shape = {std::size_t{11} * 11 * 13 * 13}, .limits = cramped(false, 20)}});
+}
+
+TEST_P(Ffts, EveryPathOfTheKernelForGpus) {
+  if (on_cpu() && !simulated()) GTEST_SKIP() << "slow to build for a CPU, so tried under Oclgrind";
+  try_paths(false);
+}
+
+TEST_P(Ffts, EveryPathOfTheKernelForCpus) {
+  if (!simulated()) GTEST_SKIP() << "runs under Oclgrind";
+  try_paths(true);
+}
+
+TEST_P(Ffts, BothKernelsOnOneLength) {
+  check({{.shape = {96}, .batch = 70, .limits = limits_for(device(), false, false)},
+         {.shape = {96}, .batch = 70, .limits = limits_for(device(), false, true)}});
+}
+
+TEST_P(Ffts, AreRightWithSmallWorkGroups) {
+  if (device().properties().platform.find("Portable") == std::string::npos)
+    GTEST_SKIP() << "only PoCL can be limited";
+  for (const std::string limit : {"64", "1"}) {
+    rerun("*.BothKernelsOnOneLength/*", 1,
+          {"POCL_MAX_WORK_GROUP_SIZE=" + limit, "KERNWERK_DEVICE=" + GetParam()});
+  }
+}
+
+TEST_P(Ffts, OclgrindFindsNoRace) {
+  if (!on_cpu() || !std::filesystem::exists(OCLGRIND_ICD))
+    GTEST_SKIP() << "runs once, where Oclgrind is installed";
+  const test::ScratchFolder vendors;
+  vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
+  rerun("*.EveryPath*:*.MorePhases*", 3,
+        {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0", "OCLGRIND_DATA_RACES=1",
+         "OCLGRIND_UNIFORM_WRITES=1"});
+}
+
+TEST_P(Ffts, IgnoreADecimalCommaLocale) {
+  struct Commas : std::numpunct<char> {
+    std::string do_grouping() const override { return "\2"; }
+    char do_thousands_sep() const override { return '.'; }
+    char do_decimal_point() const override { return ','; }
+  };
+  const Limits limits = limits_for(device(), false);
+  const Pass pass{.length = 96, .whole = 96, .schedule = schedule(96, false, limits).value_or(Schedule{})};
+  const std::string source = pass_source(pass, limits);
+  const std::locale commas{std::locale::classic(), new Commas}, usual = std::locale::global(commas);
+  EXPECT_EQ(pass_source(pass, limits), source);
+  EXPECT_TRUE(is_as_fftw(Queue{Context{device()}}, {.shape = {96}, .batch = 70}));
+  EXPECT_EQ(std::locale::global(usual), commas);
+}
+
+TEST_P(Ffts, LengthZeroIsNoWork) {
+  const Buffer<Complex> none;
+  const Buffer<float> no_reals{context(), 0};
+  Fft<float>{context(), {0}}.forward(queue(), none, none).wait();
+  Fft<float>{context(), {8}, {.batch = 0}}.inverse(queue(), none, none).wait();
+  const RealFft<float> real{context(), {5, 0}};
+  EXPECT_EQ(real.spectrum_size(), 0);
+  real.forward(queue(), no_reals, none).wait();
+  const Convolution<float> filter{context(), std::vector{1.f, 2.f}, 0};
+  EXPECT_EQ(filter.output_size(), 0);
+  filter.apply(queue(), no_reals, no_reals).wait();
+}
+
+TEST_P(Ffts, MistakesAreNamed) {
+  const auto refused = [](const std::vector<std::string>& parts, const std::function<void()>& call) {
+    EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, parts, call));
+  };
+  const Fft<float> fft{context(), {4}, {.batch = 3}};
+  const Buffer<Complex> right{context(), 12}, wrong{context(), 11};
+  refused({"input", "11", "12"}, [&] { fft.forward(queue(), wrong, right); });
+  refused({"output", "11", "12"}, [&] { fft.inverse(queue(), right, wrong); });
+  refused({"another context"}, [&] { fft.forward(Queue{Context{device()}}, right, right); });
+  refused({"1 to 3", "4"}, [&] { return Fft<float>{context(), {2, 2, 2, 2}}; });
+  refused({"limit"}, [&] { return Fft<float>{context(), {1L << 40}}; });
+  refused({"too many"}, [&] { return Fft<float>{context(), {1 << 28, 1 << 28, 1 << 28}}; });
+  refused({"taps", "not 0"}, [&] { return Convolution<float>{context(), {}, 5}; });
+  refused({"3 taps", "rows of 2"}, [&] {
+    return Convolution<float>{context(), std::vector(3, 1.f), 2, {.mode = valid}};
+  });
+  refused({"channel"}, [&] { return OverlapSave<float>{context(), std::vector(3, 1.f), {.channels = 0}}; });
+}
+
+TEST_P(Ffts, ConvolutionFollowsSciPysModes) {
+  const Buffer row{context(), std::vector{1.f, 2.f, 3.f, 4.f, 5.f}};
+  const auto gives = [&](const ConvolutionOptions& options, const std::vector<float>& expected) {
+    const Convolution<float> filter{context(), std::vector{1.f, 0.f, 0.f, 10.f}, 5, options};
+    const Buffer<float> out{context(), filter.output_size()};
+    filter.apply(queue(), row, out);
+    EXPECT_THAT(queue().read(out), Pointwise(FloatNear(1e-4F), expected));
+  };
+  gives({.mode = full}, {1, 2, 3, 14, 25, 30, 40, 50});
+  gives({.mode = same}, {2, 3, 14, 25, 30});
+  gives({.mode = full, .correlate = true}, {10, 20, 30, 41, 52, 3, 4, 5});
+  gives({.mode = valid, .correlate = true}, {41, 52});
+}
+
+TEST_P(Ffts, RowsOfEveryModeAndLength) {
+  for (const ConvolutionMode mode : {full, same, valid}) {
+    for (const bool correlate : {false, true}) {
+      EXPECT_TRUE(convolves(
+          queue(), {.length = 1501, .taps = 30, .options = {18, mode, correlate}, .in_place = correlate}));
+    }
+  }
+  EXPECT_TRUE(convolves(queue(), {4096, 21, {17, circular, true}}));
+  if (on_cpu()) return;
+  EXPECT_TRUE(convolves(queue(), {1, 1}));
+  EXPECT_TRUE(convolves(queue(), {.length = 5, .taps = 300, .options = {3, same}, .real = true}));
+  EXPECT_TRUE(convolves(queue(), {700, 9000, {1, full, true}}));
+}
+
+TEST_P(Ffts, AStreamDoesNotDependOnItsBlocks) {
+  const bool wide = device().properties().fp64;
+  EXPECT_TRUE(streams(queue(), {.length = 0, .taps = 33, .options = {3}, .real = true, .wide = wide},
+                      {1, 5000, 0, 31, 32, 33, 992, 993}));
+  const OverlapSave<float> gain{context(), std::vector{2.f}, {.channels = 2}};
+  const Buffer block{context(), std::vector{1.f, 2.f, 3.f, 4.f}};
+  gain.process(queue(), block, block);
+  EXPECT_THAT(queue().read(block), Pointwise(FloatNear(1e-5F), {2, 4, 6, 8}));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"3 elements", "2 equal"},
+                         [&] { gain.process(queue(), block.view(0, 3), block.view(0, 3)); }));
+}
+
+// Run with --gtest_also_run_disabled_tests.
+class FftSweep : public test::DeviceTest {
+ protected:
+  void sweep(bool real, bool wide) const {
+    std::atomic<std::size_t> next = 1;
+    const auto work = [&] {
+      const Queue own{context()};
+      for (std::size_t length = 0; (length = next++) <= 4096;) {
+        const double ratio = error_over_fftw(own, {{length}, 4096 / length + 1, real, wide});
+        EXPECT_LE(ratio, 3) << "length " << length;
+        fmt::print("length {}: {:.2f} times FFTW's error\n", length, ratio);
+        std::fflush(stdout);
+      }
+    };
+    std::vector<std::future<void>> workers(std::thread::hardware_concurrency());
+    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+    for (std::future<void>& worker : workers) worker.get();
+  }
+};
+
+TEST_P(FftSweep, DISABLED_ComplexFloat) { sweep(false, false); }
+TEST_P(FftSweep, DISABLED_ComplexDouble) { sweep(false, true); }
+TEST_P(FftSweep, DISABLED_RealFloat) { sweep(true, false); }
+TEST_P(FftSweep, DISABLED_RealDouble) { sweep(true, true); }
+
+KERNWERK_ON_EVERY_DEVICE(Ffts);
+KERNWERK_ON_EVERY_DEVICE(FftSweep);
+
+}  // namespace
+}  // namespace kernwerk::fft_parts
