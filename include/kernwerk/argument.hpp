@@ -42,7 +42,7 @@ Argument argument(const Local<T>& local) {
 
 template <class T>
 Argument argument(const T& value) {
-  if constexpr (requires { region_of(value); }) {
+  if constexpr (requires { requires std::is_same_v<decltype(region_of(value)), const Region&>; }) {
     return argument(region_of(value));
   } else if constexpr (std::is_base_of_v<Image, T>) {
     return argument(static_cast<const Image&>(value));

@@ -181,9 +181,9 @@ class RegisteredBuffer : public HostBuffer<T> {
  private:
   RegisteredBuffer(const Context& context, const std::shared_ptr<std::vector<T>>& host)
       : RegisteredBuffer{context, *host, host} {}
-  RegisteredBuffer(const Context& context, std::span<T> host, std::shared_ptr<void> owner)
-      : HostBuffer<T>{detail::register_memory(context, detail::element_type<T>, host.data(), host.size(),
-                                              std::move(owner))} {}
+  RegisteredBuffer(const Context& context, std::span<T> host, const std::shared_ptr<void>& owner)
+      : HostBuffer<T>{
+            detail::register_memory(context, detail::element_type<T>, host.data(), host.size(), owner)} {}
 };
 
 }  // namespace kernwerk

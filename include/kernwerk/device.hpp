@@ -42,7 +42,7 @@ struct DeviceProperties {
 
   bool fp64 = false;
   bool images = false;
-  bool shares_host_memory = false;  ///< Host buffers and mappings involve no copy.
+  bool shares_host_memory = false;  ///< Mappings involve no copy.
   bool managed_memory = false;      ///< A ManagedBuffer has the same address in kernels as on the host.
   bool cuda_kernels = false;        ///< Runs CUDA C++, PTX and cubin, and has their module variables.
   bool graphs = false;              ///< A Recording replays as one submission.

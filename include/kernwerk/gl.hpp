@@ -20,6 +20,13 @@ namespace gl {
 /// OpenCL needs it: any CUDA context shares.
 KERNWERK_API Context make_context(const Device& device);
 
+/// What kernels do with an object. Where it is copied, this can save one way.
+enum class Use {
+  read,
+  write,  ///< They set all of it.
+  read_write,
+};
+
 /// A GL object that is registered with a context.
 class KERNWERK_API Shared {
  public:
@@ -27,8 +34,8 @@ class KERNWERK_API Shared {
   bool zero_copy() const;
 
  protected:
-  Shared(const Context& context, unsigned buffer, MapMode use);
-  Shared(const Context& context, unsigned target, unsigned texture, MapMode use);
+  Shared(const Context& context, unsigned buffer, Use use);
+  Shared(const Context& context, unsigned target, unsigned texture, Use use);
   const detail::Region& bytes() const;
   const Image& image() const;
 
@@ -37,18 +44,18 @@ class KERNWERK_API Shared {
   std::shared_ptr<detail::GlObject> object_;
 };
 
-/// A GL buffer as a Buffer. `use` says what kernels do with it, which can save one of the copies.
+/// A GL buffer as a Buffer.
 template <class T>
 class SharedBuffer : public Shared, public Buffer<T> {
  public:
-  SharedBuffer(const Context& context, unsigned buffer, MapMode use = MapMode::read_write)
+  SharedBuffer(const Context& context, unsigned buffer, Use use = Use::read_write)
       : Shared{context, buffer, use}, Buffer<T>{bytes().as(detail::element_type<T>)} {}
 };
 
 /// Level 0 of a GL_TEXTURE_2D or GL_TEXTURE_3D as an Image.
 class SharedImage : public Shared, public Image {
  public:
-  SharedImage(const Context& context, unsigned target, unsigned texture, MapMode use = MapMode::read_write)
+  SharedImage(const Context& context, unsigned target, unsigned texture, Use use = Use::read_write)
       : Shared{context, target, texture, use}, Image{image()} {}
 };
 

@@ -27,7 +27,7 @@ KERNWERK_API Region adopt_opencl(const Context& context, _cl_mem* memory, const 
 namespace native {
 
 // CUDA. A Context is the device's primary context, which the runtime API uses too. What is adopted stays the
-// caller's, and must outlive the work that uses it.
+// caller's, and must outlive every copy of its wrapper, and the work that uses it.
 
 /// Of an in-order queue.
 KERNWERK_API CUstream_st* cuda_stream(const Queue& queue);

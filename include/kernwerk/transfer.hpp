@@ -17,7 +17,7 @@ namespace kernwerk {
 
 class Queue;
 
-/// Where a box lies in an array or an image.
+/// Where a box lies in an array or an image. Opposite an image, an array's elements count as whole pixels.
 struct Window {
   Origin origin{};
   Size row_pitch = 0;    ///< Elements from row to row; 0 if rows are as wide as the box. Not for images.
@@ -35,18 +35,21 @@ struct CopyOptions {
 template <class T>
 class Download : public Event {
  public:
-  /// Waits, and hands the vector over.
+  /// Waits, and hands the vector over, once.
   std::vector<T> get() {
     wait();
+    if (values_->size() != size_)
+      throw Error{ErrorKind::invalid_argument, "the download has been taken already"};
     return std::move(*values_);
   }
 
  private:
   friend class Queue;
   Download(Event event, std::shared_ptr<std::vector<T>> values)
-      : Event{std::move(event)}, values_{std::move(values)} {}
+      : Event{std::move(event)}, values_{std::move(values)}, size_{values_->size()} {}
 
   std::shared_ptr<std::vector<T>> values_;
+  std::size_t size_;
 };
 
 enum class MapMode {
@@ -79,12 +82,12 @@ Place place(const Buffer<T>& buffer) {
 }
 
 template <std::ranges::contiguous_range R>
-Place host_place(const R& host, std::shared_ptr<void> owner = {}) {
+Place host_place(const R& host, const std::shared_ptr<void>& owner = {}) {
   using T = std::ranges::range_value_t<R>;
   return {.host = const_cast<T*>(std::ranges::data(host)),
           .host_bytes = std::ranges::size(host) * sizeof(T),
           .element = element_type<T>,
-          .owner = std::move(owner)};
+          .owner = owner};
 }
 
 /// What a transfer of elements T may have on the device's side. An image checks T when it is used.
@@ -97,7 +100,7 @@ concept WritableRange = std::ranges::contiguous_range<R> &&
 
 }  // namespace detail
 
-/// A buffer's elements on the host. Until it is unmapped, commands refuse those elements.
+/// A buffer's elements on the host. Until it is unmapped, commands refuse the whole buffer.
 template <class T>
 class Mapping {
  public:

@@ -31,6 +31,7 @@ struct Object {
 };
 
 struct Memory : Object {
+  std::size_t bytes = 0;        ///< As the runtime asked for.
   std::byte* host = nullptr;    ///< Where the host sees it, if it does.
   bool on_host = false;         ///< Copies go through `host`.
   bool bindable = true;         ///< Kernels can reach it.

@@ -13,7 +13,7 @@ struct detail::GlObject {
   GlShare share;
   unsigned target;  ///< 0 for a buffer.
   unsigned name;
-  MapMode use;
+  gl::Use use;
 };
 
 namespace gl {
@@ -63,15 +63,14 @@ void check_unchanged(const GlObject& object) {
 }
 
 void fetch(const Queue& queue, const GlObject& object) {
-  if (object.share.zero_copy() || object.use == MapMode::write) return;
+  if (object.share.zero_copy() || object.use == Use::write) return;
   if (const auto& image = object.share.image())
     return copy_from_gl(queue, object.target, object.name, *image);
   copy_from_gl(queue, object.name, Buffer<std::byte>{object.share.bytes()});
 }
 
 void deliver(const Queue& queue, const GlObject& object) {
-  if (object.share.zero_copy() || object.use == MapMode::read) return;
-  queue.finish();
+  if (object.share.zero_copy() || object.use == Use::read) return;
   if (const auto& image = object.share.image()) return copy_to_gl(queue, *image, object.target, object.name);
   copy_to_gl(queue, Buffer<std::byte>{object.share.bytes()}, object.name);
 }
@@ -87,8 +86,10 @@ std::exception_ptr give_back(const Queue& queue, const std::vector<std::shared_p
       if (!first_error) first_error = std::current_exception();
     }
   };
+  if (!objects.empty()) attempt([&] { queue.finish(); });
   for (const auto& object : objects) {
-    if (written) attempt([&] { deliver(queue, *object); });
+    // What was neither fetched nor written holds nothing.
+    if (written || object->use != Use::write) attempt([&] { deliver(queue, *object); });
     attempt([&] { object->share.release(queue); });
   }
   return first_error;
@@ -98,12 +99,12 @@ std::exception_ptr give_back(const Queue& queue, const std::vector<std::shared_p
 
 Context make_context(const Device& device) { return GlShare::open(device, current_context()); }
 
-Shared::Shared(const Context& context, unsigned buffer, MapMode use) {
+Shared::Shared(const Context& context, unsigned buffer, Use use) {
   finish_gl();
   object_ = std::make_shared<GlObject>(GlObject{{context, buffer, buffer_bytes(buffer)}, 0, buffer, use});
 }
 
-Shared::Shared(const Context& context, unsigned target, unsigned texture, MapMode use) {
+Shared::Shared(const Context& context, unsigned target, unsigned texture, Use use) {
   finish_gl();
   const auto [format, extent] = texture_shape(target, texture);
   object_ =
@@ -120,8 +121,13 @@ Acquired::Acquired(const Queue& queue, const std::vector<Shared>& objects) : que
   try {
     for (const Shared& shared : objects) {
       shared.object_->share.acquire(queue);
+      try {
+        fetch(queue, *shared.object_);
+      } catch (...) {
+        shared.object_->share.release(queue);
+        throw;
+      }
       objects_.push_back(shared.object_);
-      fetch(queue, *shared.object_);
     }
   } catch (...) {
     give_back(queue_, objects_, false);
@@ -130,7 +136,8 @@ Acquired::Acquired(const Queue& queue, const std::vector<Shared>& objects) : que
 }
 
 Acquired::~Acquired() {
-  if (const std::exception_ptr error = give_back(queue_, objects_, true)) GlShare::defer(queue_, error);
+  if (const std::exception_ptr error = give_back(queue_, objects_, std::uncaught_exceptions() == 0))
+    GlShare::defer(queue_, error);
 }
 
 void Acquired::release() {

@@ -47,15 +47,13 @@ bool is_packed(const Endpoint& side, const Triple& extent) {
 Copy simplified(Copy copy) {
   auto& [from, to, extent] = copy;
   if (from.image || to.image) return copy;
-  const auto join = [&] {
+  for (int round = 0; round < 2; ++round) {
+    if (extent[1] > 1 && (from.row_pitch != extent[0] || to.row_pitch != extent[0])) break;
     extent = {extent[0] * extent[1], extent[2], 1};
     for (Endpoint* side : {&from, &to}) {
       side->row_pitch = side->slice_pitch;
       side->slice_pitch *= extent[1];
     }
-  };
-  for (int round = 0; round < 2; ++round) {
-    if (extent[1] == 1 || (from.row_pitch == extent[0] && to.row_pitch == extent[0])) join();
   }
   return copy;
 }

@@ -117,7 +117,11 @@ detail::Core::Core(const Device& device_, std::shared_ptr<backend::Context> nati
       stagers{std::make_shared<Stager>(), std::make_shared<Stager>()} {
   transfers.threads = std::clamp(std::thread::hardware_concurrency() * 3 / 4, 2U, 8U);
   transfers.pageable_copies_block = Access::state(device).native->pageable_copies_block;
-  if (device.kind() == DeviceKind::discrete_gpu) transfers.staged_from = 4 * transfers.chunk_bytes;
+  // Staging writes one buffer from several queues at once, which OpenCL leaves to the driver. NVIDIA's allows
+  // it.
+  if (device.kind() == DeviceKind::discrete_gpu && transfers.pageable_copies_block) {
+    transfers.staged_from = 4 * transfers.chunk_bytes;
+  }
 }
 
 Context detail::make_context(const Device& device, std::shared_ptr<backend::Context> native) {

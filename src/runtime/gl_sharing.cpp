@@ -5,7 +5,7 @@
 namespace kernwerk::detail {
 namespace {
 
-std::atomic<GlState>& state_of(const GlShare& share) {
+GlState& state_of(const GlShare& share) {
   return share.image() ? Access::state(*share.image()).gl : share.bytes().memory->gl;
 }
 
@@ -25,7 +25,7 @@ GlShare::GlShare(const Context& context, unsigned buffer, std::size_t bytes)
   } else {
     bytes_ = allocate(context, MemoryKind::device, element_type<std::byte>, bytes, false);
   }
-  state_of(*this) = GlState::released;
+  state_of(*this).shared = true;
 }
 
 GlShare::GlShare(const Context& context, unsigned target, unsigned texture, ImageFormat format,
@@ -43,7 +43,7 @@ GlShare::GlShare(const Context& context, unsigned target, unsigned texture, Imag
   } else {
     image_.emplace(context, format, extent);
   }
-  state_of(*this) = GlState::released;
+  state_of(*this).shared = true;
 }
 
 void GlShare::acquire(const Queue& queue) {
@@ -51,17 +51,16 @@ void GlShare::acquire(const Queue& queue) {
     fail(ErrorKind::invalid_argument, "the GL object is registered with another context");
   Lane& lane = lane_of(in_order(queue, {}));
   if (lane.recording()) fail(ErrorKind::unsupported, "a recording cannot acquire a GL object");
-  if (state_of(*this) == GlState::acquired)
-    fail(ErrorKind::invalid_argument, "the GL object is acquired already");
+  if (state_of(*this).holder) fail(ErrorKind::invalid_argument, "the GL object is acquired already");
   if (resource_) {
     lane.submit({}, {}, [&](const Lane::Command& command) { resource_->acquire(command.stream()); });
     if (!Access::state(queue).lane) queue.barrier();
   }
-  state_of(*this) = GlState::acquired;
+  state_of(*this).holder = lane.faults().get();
 }
 
 void GlShare::release(const Queue& queue) {
-  state_of(*this) = GlState::released;
+  state_of(*this).holder = nullptr;
   if (resource_) {
     const std::vector<Event> after{queue.marker()};
     lane_of(in_order(queue, after)).submit(after, {}, [&](const Lane::Command& command) {
@@ -72,7 +71,7 @@ void GlShare::release(const Queue& queue) {
 }
 
 void GlShare::defer(const Queue& queue, std::exception_ptr error) {
-  lane_of(in_order(queue, {})).defer(std::move(error));
+  lane_of(in_order(queue, {})).faults()->keep(std::move(error));
 }
 
 }  // namespace kernwerk::detail

@@ -82,7 +82,7 @@ std::shared_ptr<detail::ImageState> create(const detail::Region& pixels, ImageFo
   check_format(*memory.core, format, ImageKind::d1_buffer);
   backend::ImageShape shape{ImageKind::d1_buffer, format};
   if (pixels.offset != 0 || pixels.bytes % shape.pixel_bytes() != 0 || pixels.host() || memory.constant ||
-      memory.gl != detail::GlState::not_gl) {
+      memory.gl.shared) {
     fail(ErrorKind::invalid_argument,
          "an image needs whole pixels from the start of an ordinary device buffer");
   }

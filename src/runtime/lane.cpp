@@ -14,7 +14,6 @@ namespace {
 /// Commands between two looks at what has finished, for a caller who never waits.
 constexpr std::uint64_t poll_interval = 256;
 
-constexpr const char* not_acquired = "is a GL object that has not been acquired";
 constexpr const char* other_context = "belongs to another context";
 
 struct Registry {
@@ -36,6 +35,16 @@ void prepare_for_exit() {
   });
 }
 
+void Faults::keep(std::exception_ptr error) {
+  const std::lock_guard lock{mutex_};
+  if (!first_) first_ = std::move(error);
+}
+
+void Faults::report() {
+  const std::lock_guard lock{mutex_};
+  if (first_) std::rethrow_exception(std::exchange(first_, {}));
+}
+
 bool Lane::Command::holds(const void* object) const {
   constexpr std::size_t recent = 8;
   const auto begin = lane_.held_.rbegin();
@@ -51,15 +60,11 @@ void Lane::Command::use(const Region& region) const {
   if (!memory || (memory->pool && memory->pool->serves(lane_))) return;
   hold(region.memory);
   if (!lane_.recording()) return;
-  if (memory->gl != GlState::not_gl) fail(ErrorKind::unsupported, "a recording cannot use a GL buffer");
   lane_.recorded_regions_.push_back(region);
 }
 
 void Lane::Command::use(const Image& image) const {
   const ImageState& state = Access::state(image);
-  if (lane_.recording() && state.gl != GlState::not_gl) {
-    fail(ErrorKind::unsupported, "a recording cannot use a GL texture");
-  }
   hold(Access::pointer(image));
   use(state.pixels);
 }
@@ -111,7 +116,6 @@ Lane::~Lane() { drain(); }
 Lane::Recorded Lane::recorded() const {
   const std::lock_guard lock{mutex_};
   Recorded recorded{recorded_regions_};
-  for (const auto& [sequence, check] : checks_) recorded.checks.push_back(check);
   std::set<std::string> names;
   for (const Held& held : held_) {
     if (held.kernel) names.insert(*held.kernel);
@@ -124,13 +128,8 @@ const char* Lane::admit(const Region& region) {
   Memory* memory = region.memory.get();
   if (!memory) return nullptr;
   if (memory->core != core_) return other_context;
-  if (memory->gl == GlState::released) return not_acquired;
-  if (memory->is_mapped && region.bytes > 0) {
-    const std::lock_guard lock{memory->mutex};
-    const auto next = memory->mapped.lower_bound(region.offset + region.bytes);
-    if (next != memory->mapped.begin() && std::prev(next)->second > region.offset)
-      return "is mapped to the host";
-  }
+  if (const char* problem = admit(memory->gl)) return problem;
+  if (memory->is_mapped) return "is mapped to the host";
   if (memory->pool && !memory->pool->serves(*this)) {
     // The block's last tenant may still be at work in the pool's own lane.
     const std::shared_ptr<Lane> home = memory->pool->lane();
@@ -141,7 +140,13 @@ const char* Lane::admit(const Region& region) {
 
 const char* Lane::admit(const ImageState& image) {
   if (image.core != core_) return other_context;
-  return image.gl == GlState::released ? not_acquired : admit(image.pixels);
+  if (const char* problem = admit(image.gl)) return problem;
+  return admit(image.pixels);
+}
+
+const char* Lane::admit(const GlState& gl) const {
+  return gl.shared && gl.holder != faults_.get() ? "is a GL object that this queue has not acquired"
+                                                 : nullptr;
 }
 
 void Lane::depend_on(const Event& event) {
@@ -230,10 +235,15 @@ void Lane::wait(EventState& event) {
     throw explained(error);
   }
   retire(event.sequence);
-  throw_deferred(event.sequence);
+  faults_->report();
 }
 
 void Lane::finish() {
+  settle();
+  faults_->report();
+}
+
+void Lane::settle() {
   std::unique_lock lock{mutex_};  // So that no command is half queued.
   const std::uint64_t sequence = submitted_;
   lock.unlock();
@@ -243,21 +253,15 @@ void Lane::finish() {
     throw explained(error);
   }
   retire(sequence);
-  throw_deferred(sequence);
 }
 
 void Lane::drain() noexcept {
   if (recording()) return;
   try {
-    if (completed_ < submitted_) finish();
+    if (completed_ < submitted_) settle();
   } catch (...) {
-    defer(std::current_exception());
+    faults_->keep(std::current_exception());
   }
-}
-
-void Lane::defer(std::exception_ptr error) {
-  const std::lock_guard lock{mutex_};
-  if (!deferred_.second) deferred_ = {submitted_, std::move(error)};
 }
 
 void Lane::poll() noexcept {
@@ -290,7 +294,7 @@ void Lane::retire(std::uint64_t sequence) {
     try {
       checks_.front().second();
     } catch (...) {
-      if (!deferred_.second) deferred_ = {checks_.front().first, std::current_exception()};
+      faults_->keep(std::current_exception());
     }
   }
   // An object that was used again stays at the front, ahead of some that are due.
@@ -304,12 +308,6 @@ void Lane::retire(std::uint64_t sequence) {
   }
   while (!checkpoints_.empty() && checkpoints_.front().first <= sequence) checkpoints_.pop_front();
   completed_ = std::max(completed_.load(), sequence);
-}
-
-void Lane::throw_deferred(std::uint64_t sequence) {
-  const std::lock_guard lock{mutex_};
-  if (deferred_.second && deferred_.first <= sequence)
-    std::rethrow_exception(std::exchange(deferred_.second, {}));
 }
 
 /// A driver does not say which command failed, and on CUDA one fault fails every queue of the device.

@@ -8,6 +8,18 @@
 
 namespace kernwerk::detail {
 
+/// Carries the first error of a queue's finished work to its next wait. An out-of-order queue's lanes share
+/// one.
+class Faults {
+ public:
+  void keep(std::exception_ptr error);
+  void report();
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr first_;
+};
+
 /// An in-order stream, with what its unfinished commands keep alive.
 ///
 /// A driver's event costs as much as a launch, so one is made only for an Event that the caller still holds
@@ -47,7 +59,6 @@ class Lane : public std::enable_shared_from_this<Lane> {
   /// What a recording needs at each replay.
   struct Recorded {
     std::vector<Region> regions;
-    std::vector<std::function<void()>> checks;
     std::string kernels;
   };
 
@@ -69,6 +80,8 @@ class Lane : public std::enable_shared_from_this<Lane> {
   bool timed() const { return mode_ == Mode::timed; }
   std::uint64_t submitted() const { return submitted_; }
   backend::Stream& stream() const { return *stream_; }
+  const std::shared_ptr<Faults>& faults() const { return faults_; }
+  void share_faults(const Lane& other) { faults_ = other.faults_; }
   Recorded recorded() const;
 
   /// Why commands of this lane cannot use it; null if they can.
@@ -100,9 +113,11 @@ class Lane : public std::enable_shared_from_this<Lane> {
   void wait(EventState& event);
   void finish();
 
+  /// Waits. Only a driver's error is thrown.
+  void settle();
+
   /// Waits, and keeps any error for the next wait.
   void drain() noexcept;
-  void defer(std::exception_ptr error);
 
   /// Lets go of what finished commands held. It does not wait, and leaves errors to the next wait.
   void poll() noexcept;
@@ -127,7 +142,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
   void fence_last_event();
   std::shared_ptr<const backend::Fence> fence_of(EventState& event);
   void retire(std::uint64_t sequence);
-  void throw_deferred(std::uint64_t sequence);
+  const char* admit(const GlState& gl) const;
   Error explained(const Error& error) const;
 
   std::shared_ptr<Core> core_;
@@ -143,7 +158,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
   std::deque<Held> held_;
   Timeline<std::function<void()>> checks_;
   Timeline<std::shared_ptr<const backend::Fence>> checkpoints_;
-  std::pair<std::uint64_t, std::exception_ptr> deferred_;
+  std::shared_ptr<Faults> faults_ = std::make_shared<Faults>();
   std::vector<Region> recorded_regions_;
   std::shared_ptr<backend::Memory> staging_;
   std::size_t staging_bytes_ = 0;

@@ -48,10 +48,16 @@ void check_local_memory(const backend::Launch& launch, const Core& core) {
 
 /// Whether the kernel must be given a copy: it cannot reach the memory, or the view is not aligned for its
 /// type.
-bool needs_copy(const backend::Function& function, std::size_t index, const backend::LaunchArgument& bound) {
+bool needs_copy(const Core& core, const backend::Function& function, std::size_t index,
+                const backend::LaunchArgument& bound) {
   if (!bound.memory) return false;
   if (!bound.memory->bindable || (bound.word != 0 && !function.takes_views)) return true;
   const lang::Parameter& parameter = function.signature.parameters[index];
+  // OpenCL binds a view's whole buffer.
+  if (parameter.kind == lang::ParameterKind::constant_pointer && !core.limits.cuda_kernels &&
+      bound.memory->bytes > core.limits.constant_memory_bytes) {
+    return true;
+  }
   if (parameter.kind == lang::ParameterKind::opaque || parameter.element.size == 0) return false;
   // A struct's alignment is not known, but it divides the size.
   const std::size_t most = parameter.element.scalar == Scalar::none ? 16 : 128;
@@ -71,7 +77,7 @@ Event launch_on_copies(const Queue& queue, const Kernel& kernel, const Range& ra
   // Arguments that are the same view share a copy, so that they still alias.
   std::vector<std::optional<std::size_t>> copy_of(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (copy_of[i] || !needs_copy(function, i, bound[i])) continue;
+    if (copy_of[i] || !needs_copy(*Access::state(kernel).core, function, i, bound[i])) continue;
     for (std::size_t j = 0; j < arguments.size(); ++j) {
       if (!bound[j].memory || !overlap(region_in(arguments[i]), region_in(arguments[j]))) continue;
       if (bound[j].word == bound[i].word && bound[j].bytes == bound[i].bytes) {
@@ -163,7 +169,7 @@ Event launch(const Queue& queue, const Kernel& kernel, const Range& range, const
   bound.reserve(arguments.size());
   bool copies = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    copies |= needs_copy(function, i, bound.emplace_back(bind(lane, function, i, arguments[i])));
+    copies |= needs_copy(*state.core, function, i, bound.emplace_back(bind(lane, function, i, arguments[i])));
   }
 
   backend::Launch launch{.function = &function, .shared_bytes = options.shared_bytes, .arguments = bound};

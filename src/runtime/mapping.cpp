@@ -16,23 +16,12 @@ struct MappingState {
     try {
       unmap(*this);
     } catch (...) {
-      lane_of(queue).defer(std::current_exception());
+      lane_of(queue).faults()->keep(std::current_exception());
     }
     if (owns_host) ::operator delete(host, alignment);
   }
 
   Place copy() const { return {.host = host, .host_bytes = region.bytes, .element = region.element}; }
-
-  void mark(bool mapped) const {
-    Memory& memory = *region.memory;
-    const std::lock_guard lock{memory.mutex};
-    if (mapped) {
-      memory.mapped[region.offset] = region.offset + region.bytes;
-    } else {
-      memory.mapped.erase(region.offset);
-    }
-    memory.is_mapped = !memory.mapped.empty();
-  }
 
   static constexpr std::align_val_t alignment{128};
 
@@ -73,7 +62,7 @@ std::pair<std::shared_ptr<MappingState>, void*> map(const Queue& queue, const Re
     if (mode != MapMode::write) transfer(part, place(region), state->copy(), {}, true);
   }
   state->way = way;
-  state->mark(true);
+  region.memory->is_mapped = true;
   return {state, state->host};
 }
 
@@ -81,7 +70,7 @@ void unmap(MappingState& mapping) {
   using Way = MappingState::Way;
   const Way way = std::exchange(mapping.way, Way::nothing);
   if (way == Way::nothing) return;
-  mapping.mark(false);
+  mapping.region.memory->is_mapped = false;
   if (way == Way::in_place) {
     lane_of(mapping.queue).submit({}, {}, [&](const Lane::Command& command) {
       command.stream().unmap(*mapping.region.memory->native, mapping.host);

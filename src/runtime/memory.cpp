@@ -32,8 +32,7 @@ std::size_t bytes_of(std::size_t count, const ElementType& element) {
 void allocate_or_throw(Core& core, std::size_t bytes, bool on_host, const std::function<bool()>& allocate) {
   for (const auto& lane : Lane::all(&core)) lane->poll();
   if (allocate()) return;
-  for (const auto& lane : Lane::all(&core)) lane->drain();
-  Pool::trim_all(core);
+  Pool::trim_all(core.device);
   if (allocate()) return;
 
   const std::string& id = core.device.id();
@@ -51,6 +50,7 @@ std::shared_ptr<backend::Memory> allocate_block(Core& core, MemoryKind kind, std
   if (bytes == 0) return block;
   allocate_or_throw(core, bytes, kind == MemoryKind::pinned || kind == MemoryKind::registered,
                     [&] { return (block = core.native->allocate(kind, bytes, host)) != nullptr; });
+  block->bytes = bytes;
   return block;
 }
 

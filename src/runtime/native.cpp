@@ -46,7 +46,7 @@ const backend::Memory* block_of(const detail::Region& region, Backend backend) {
   if (region.bytes == 0) return nullptr;
   const detail::Memory& memory = *region.memory;
   require(memory.core->device, backend);
-  if (!memory.native->bindable || memory.gl == detail::GlState::released) {
+  if (!memory.native->bindable || (memory.gl.shared && !memory.gl.holder)) {
     fail(ErrorKind::unsupported, "the device cannot reach this buffer directly, so it has no native handle");
   }
   return memory.native.get();

@@ -34,14 +34,20 @@ std::shared_ptr<Pool> Pool::create(const std::shared_ptr<Core>& core, const std:
   return pool;
 }
 
-void Pool::trim_all(const Core& core) {
+void Pool::trim_all(const Device& device) {
+  const auto drain = [&] {
+    for (const auto& lane : Lane::all()) {
+      if (lane->core()->device == device) lane->drain();
+    }
+  };
+  drain();
   std::unique_lock lock{registry().mutex};
   const std::vector<std::weak_ptr<Pool>> pools = registry().pools;
   lock.unlock();
   for (const auto& entry : pools) {
-    if (const auto pool = entry.lock(); pool && pool->core_.get() == &core) pool->trim(0);
+    if (const auto pool = entry.lock(); pool && pool->core_->device == device) pool->trim(0);
   }
-  for (const auto& lane : Lane::all(&core)) lane->drain();
+  drain();
 }
 
 Pool::Pool(std::shared_ptr<Core> core, const std::shared_ptr<Lane>& lane)
@@ -49,9 +55,9 @@ Pool::Pool(std::shared_ptr<Core> core, const std::shared_ptr<Lane>& lane)
 
 bool Pool::serves(const Lane& lane) const { return lane.id() == lane_id_; }
 
-std::shared_ptr<Memory> Pool::take(std::size_t bytes) {
+std::shared_ptr<Memory> Pool::take(std::size_t asked) {
   const std::size_t limit = core_->limits.max_allocation_bytes;
-  if (bytes < limit) bytes = std::min(size_class(bytes), limit);
+  const std::size_t bytes = asked < limit ? std::min(size_class(asked), limit) : asked;
   Block block;
   {
     const std::lock_guard lock{mutex_};
@@ -66,6 +72,7 @@ std::shared_ptr<Memory> Pool::take(std::size_t bytes) {
     trim(core_->limits.memory_bytes / 8);
     block.memory = allocate_block(*core_, MemoryKind::device, bytes);
   }
+  block.memory->bytes = asked;
   auto memory = std::make_shared<Memory>(core_, std::move(block.memory));
   memory->pool = shared_from_this();
   memory->pooled_bytes = bytes;

@@ -10,8 +10,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
  public:
   static std::shared_ptr<Pool> create(const std::shared_ptr<Core>& core, const std::shared_ptr<Lane>& lane);
 
-  /// Frees the idle blocks of a context's pools, once their work is done.
-  static void trim_all(const Core& core);
+  /// Frees the idle blocks of a device's pools, once their work is done.
+  static void trim_all(const Device& device);
 
   Pool(std::shared_ptr<Core> core, const std::shared_ptr<Lane>& lane);
 

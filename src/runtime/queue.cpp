@@ -4,7 +4,6 @@
 
 namespace kernwerk {
 
-using detail::Access;
 using detail::Lane;
 
 namespace {
@@ -17,40 +16,27 @@ std::shared_ptr<detail::QueueState> create(const Context& context, const QueueOp
   auto state = std::make_shared<detail::QueueState>(
       context, options.out_of_order ? nullptr : Lane::create(detail::core_of(context), options.timing));
   if (!options.out_of_order) return state;
-  for (std::size_t i = 0; i <= working_parts; ++i)
-    state->parts.emplace_back(context, QueueOptions{options.timing});
+  for (std::size_t i = 0; i <= working_parts; ++i) {
+    Lane& part = detail::lane_of(state->parts.emplace_back(context, QueueOptions{options.timing}));
+    part.share_faults(detail::lane_of(state->parts.front()));
+  }
   return state;
 }
 
-/// Carries an exception from a callback's thread to the next wait.
-class Outcome {
- public:
-  void run(const std::function<void()>& function) noexcept {
-    try {
-      function();
-    } catch (const Error& error) {
-      keep(error);
-    } catch (const std::exception& error) {
-      keep({ErrorKind::fault, fmt::format("a host callback failed: {}", error.what())});
-    } catch (...) {
-      keep({ErrorKind::fault, "a host callback failed"});
-    }
+void run_callback(const std::function<void()>& function, detail::Faults& faults) noexcept {
+  const auto keep = [&](const std::string& message) {
+    faults.keep(std::make_exception_ptr(Error{ErrorKind::fault, message}));
+  };
+  try {
+    function();
+  } catch (const Error&) {
+    faults.keep(std::current_exception());
+  } catch (const std::exception& error) {
+    keep(fmt::format("a host callback failed: {}", error.what()));
+  } catch (...) {
+    keep("a host callback failed");
   }
-
-  void report() {
-    const std::lock_guard lock{mutex_};
-    if (const auto error = std::exchange(error_, std::nullopt)) throw Error{*error};
-  }
-
- private:
-  void keep(const Error& error) {
-    const std::lock_guard lock{mutex_};
-    if (!error_) error_ = error;
-  }
-
-  std::mutex mutex_;
-  std::optional<Error> error_;
-};
+}
 
 }  // namespace
 
@@ -98,12 +84,11 @@ const Context& Queue::context() const { return state_->context; }
 Event Queue::call(std::function<void()> function, const CommandOptions& options) const {
   if (!function) fail(ErrorKind::invalid_argument, "the callback is empty");
   Lane& lane = detail::lane_of(detail::in_order(*this, options.after));
-  const auto outcome = std::make_shared<Outcome>();
-  return lane.submit(options.after, {detail::TraceKind::host_call, "callback"},
-                     [&](const Lane::Command& command) {
-                       command.call([outcome, function = std::move(function)] { outcome->run(function); });
-                       command.afterwards([outcome] { outcome->report(); });
-                     });
+  return lane.submit(
+      options.after, {detail::TraceKind::host_call, "callback"}, [&](const Lane::Command& command) {
+        command.call(
+            [faults = lane.faults(), function = std::move(function)] { run_callback(function, *faults); });
+      });
 }
 
 Event Queue::marker(const CommandOptions& options) const {
@@ -125,7 +110,7 @@ void Queue::finish() const {
   if (state_->lane) return state_->lane->finish();
   // All parts finish before the first error is thrown.
   for (const Queue& part : state_->parts) detail::lane_of(part).drain();
-  for (const Queue& part : state_->parts) part.finish();
+  detail::lane_of(state_->parts.front()).faults()->report();
 }
 
 bool Event::done() const { return !state_ || state_->lane->done(*state_); }

@@ -116,7 +116,7 @@ Event Queue::replay(const Recording& recording, const CommandOptions& options) c
                command.hold(Access::pointer(recording),
                             state.needs.kernels.empty() ? nullptr : &state.needs.kernels);
                command.stream().replay(*state.graph);
-               for (const auto& check : state.needs.checks) command.afterwards(check);
+               command.afterwards([faults = detail::lane_of(state.queue).faults()] { faults->report(); });
              });
 }
 

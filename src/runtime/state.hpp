@@ -14,6 +14,7 @@
 
 namespace kernwerk::detail {
 
+class Faults;
 class Lane;
 class Pool;
 class Stager;
@@ -77,7 +78,10 @@ Context make_context(const Device& device, std::shared_ptr<backend::Context> nat
 
 inline const std::shared_ptr<Core>& core_of(const Context& context) { return Access::state(context).core; }
 
-enum class GlState { not_gl, released, acquired };
+struct GlState {
+  bool shared = false;
+  std::atomic<const Faults*> holder = nullptr;  ///< Stands for the queue that has acquired the object.
+};
 
 struct Memory {
   Memory(std::shared_ptr<Core> owner, std::shared_ptr<backend::Memory> block)
@@ -96,10 +100,8 @@ struct Memory {
   std::uint64_t free_after =
       0;  ///< The command of the pool's lane up to which others may have used the block.
 
-  std::atomic<GlState> gl = GlState::not_gl;
-  std::atomic<bool> is_mapped = false;
-  std::mutex mutex;
-  std::map<std::size_t, std::size_t> mapped;  ///< From first byte to end.
+  GlState gl;
+  std::atomic<bool> is_mapped = false;  ///< In any part: OpenCL lets no kernel use such a buffer.
 };
 
 /// The bytes of `count` elements. It throws if they cannot be counted.
@@ -116,7 +118,7 @@ struct ImageState {
   std::shared_ptr<void> owner;
   Region pixels;  ///< Of an image over a buffer.
   std::shared_ptr<backend::Image> native;
-  std::atomic<GlState> gl = GlState::not_gl;
+  GlState gl;
 };
 
 struct ProgramState {

@@ -68,7 +68,7 @@ Event submit_blocking(Lane& lane, const TransferPlan& plan, const std::vector<Ev
   if ((large || core.transfers.pageable_copies_block) && is_pageable(core, copy)) {
     // Wait here, not inside the driver, where the lane would stay locked.
     if (!after.empty()) lane.marker(after);
-    lane.finish();
+    lane.settle();
     if (large) {
       return lane.group({}, [&] {
         lane.marker();
@@ -82,13 +82,19 @@ Event submit_blocking(Lane& lane, const TransferPlan& plan, const std::vector<Ev
   return submit(lane, plan, after, false);
 }
 
+/// NVIDIA's OpenCL copies only the first layer of a 1-D array to or from a buffer.
+bool only_host_reaches(const Side& side) {
+  return side.image && side.endpoint.image->shape.kind == lang::ImageKind::d1_array &&
+         (*device_of(side))->device.backend() == Backend::opencl;
+}
+
 /// What drivers cannot do in one step: overlap, or change the layout in ways that they lack.
 bool needs_temporary(const TransferPlan& plan) {
   const auto [from, to, extent] = plan.copy();
   if (from.image && to.image) return from.image == to.image || from.image->shape.kind != to.image->shape.kind;
   if (from.image || to.image) {
     const Endpoint& other = from.image ? to : from;
-    return other.memory && !is_packed(other, extent);
+    return other.memory && (!is_packed(other, extent) || only_host_reaches(from.image ? plan.from : plan.to));
   }
   if (from.host && to.host) {
     return from.host < to.host + span_of(to, extent) && to.host < from.host + span_of(from, extent);
@@ -98,8 +104,14 @@ bool needs_temporary(const TransferPlan& plan) {
 }
 
 Event copy_through_temporary(const Queue& queue, const TransferPlan& plan, const std::vector<Event>& after) {
-  const Region temporary = region_of(queue.temporary<std::byte>(plan.bytes()));
-  const Side middle{packed({.memory = temporary.memory->native.get()}, plan.extent), temporary};
+  Side middle;
+  if (only_host_reaches(plan.from) || only_host_reaches(plan.to)) {
+    const auto bytes = std::make_shared<std::vector<std::byte>>(plan.bytes());
+    middle = {.endpoint = packed({.host = bytes->data()}, plan.extent), .owner = bytes};
+  } else {
+    const Region temporary = region_of(queue.temporary<std::byte>(plan.bytes()));
+    middle = {packed({.memory = temporary.memory->native.get()}, plan.extent), temporary};
+  }
   Lane& lane = lane_of(queue);
   return lane.group(after, [&] {
     submit_async(lane, {plan.from, middle, plan.extent});
@@ -112,7 +124,7 @@ Event copy_between_devices(Lane& lane, const TransferPlan& plan, const std::vect
   const bool from_here = !is_foreign(plan.from, lane);
   const Side& there = from_here ? plan.to : plan.from;
   if (is_foreign(plan.from, lane) == is_foreign(plan.to, lane) || plan.from.image || plan.to.image ||
-      !device_of(from_here ? plan.from : plan.to)) {
+      !(from_here ? plan.from : plan.to).region.memory) {
     fail(ErrorKind::invalid_argument, "the {} of a copy belongs to another context",
          from_here ? "target" : "source");
   }
@@ -123,6 +135,12 @@ Event copy_between_devices(Lane& lane, const TransferPlan& plan, const std::vect
   admit(source, plan.from, "source");
   admit(target, plan.to, "target");
 
+  const auto join = [&](const Event& last) {
+    lane.submit({last}, {}, [&](const Lane::Command& command) { command.hold(other); });
+  };
+  if (plan.from.endpoint.host || plan.to.endpoint.host) {
+    return lane.group(after, [&] { join(submit_async(*other, plan, {lane.marker()})); });
+  }
   if (lane.core()->device.backend() == Backend::cuda && other->core()->device.backend() == Backend::cuda) {
     // CUDA's devices share one address space, and copy to each other directly where they can.
     return lane.group(after, [&] { submit(lane, plan, {other->marker()}, false); });
@@ -136,7 +154,7 @@ Event copy_between_devices(Lane& lane, const TransferPlan& plan, const std::vect
       last = submit_async(source, {{piece.from, plan.from.region}, middle, piece.extent}, {last});
       last = submit_async(target, {middle, {piece.to, plan.to.region}, piece.extent}, {last});
     }
-    lane.submit({last}, {}, [&](const Lane::Command& command) { command.hold(other); });
+    join(last);
   });
 }
 

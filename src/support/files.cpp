@@ -35,13 +35,19 @@ std::string read_file(const std::filesystem::path& path) {
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes) {
   static std::atomic<unsigned> serial;
-  const std::string temporary = fmt::format("{}.{}-{}.tmp", path.string(), getpid(), serial++);
+  // A link keeps pointing at the file, and a device or a pipe is written to, never replaced.
+  std::error_code missing;
+  const bool in_place = std::filesystem::is_other(path, missing);
+  std::string target = std::filesystem::canonical(path, missing);
+  if (missing || in_place) target = path;
+  const std::string temporary = in_place ? target : fmt::format("{}.{}-{}.tmp", target, getpid(), serial++);
   std::FILE* file = std::fopen(temporary.c_str(), "wb");
   if (!file) fail(ErrorKind::io, "cannot write {}: {}", path.string(), std::strerror(errno));
   const bool written = bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  if (std::fclose(file) == 0 && written && std::rename(temporary.c_str(), path.c_str()) == 0) return;
+  if (std::fclose(file) == 0 && written && (in_place || std::rename(temporary.c_str(), target.c_str()) == 0))
+    return;
   const int cause = errno;
-  std::remove(temporary.c_str());
+  if (!in_place) std::remove(temporary.c_str());
   fail(ErrorKind::io, "cannot write {}: {}", path.string(), std::strerror(cause));
 }
 

@@ -169,8 +169,8 @@ TEST_P(GlSharing, AKernelReadsWhatGlDrewAndPaintsATexture) {
     write_imagef(out, at, at.x == 1 + at.y ? read_imagef(in, at).zxyw : read_imagef(in, at));
   })");
   const GLuint texture = make_texture(GL_TEXTURE_2D, GL_RGBA32F, 3, 2);
-  const gl::SharedImage in{sharing().context(), GL_TEXTURE_2D, canvas, MapMode::read};
-  const gl::SharedImage out{sharing().context(), GL_TEXTURE_2D, texture, MapMode::write};
+  const gl::SharedImage in{sharing().context(), GL_TEXTURE_2D, canvas, gl::Use::read};
+  const gl::SharedImage out{sharing().context(), GL_TEXTURE_2D, texture, gl::Use::write};
   expect_path(out);
   EXPECT_EQ(in.format(), (ImageFormat{ChannelType::unorm8, 4}));
   const Queue loose{sharing().context(), {.out_of_order = true}};
@@ -227,6 +227,10 @@ TEST_P(GlSharing, MistakesAreRefused) {
   }));
   EXPECT_TRUE(fails_with(invalid, {"acquired"}, [&] { sharing().fill(buffer, 0); }));
   EXPECT_TRUE(fails_with(invalid, {"another context"}, [&] { return gl::Acquired{queue(), {buffer}}; }));
+  {
+    const gl::Acquired scope{sharing(), {buffer}};
+    EXPECT_TRUE(fails_with(invalid, {"this queue"}, [&] { Queue{context}.fill(buffer, 0); }));
+  }
   EXPECT_THAT(pixels(), Each(black));
 
   EXPECT_TRUE(fails_with(invalid, {"9999"}, [&] { return gl::SharedBuffer<int>{context, 9999}; }));

@@ -12,7 +12,6 @@ namespace {
 
 using testing::Each;
 using testing::ElementsAre;
-using testing::ElementsAreArray;
 
 template <class B>
 concept TakesBracedSize = requires(Context context) {
@@ -187,6 +186,9 @@ TEST_P(Buffers, ConstantMemory) {
   const ConstantBuffer<int> table{context(), counting(5)};
   const Buffer<int> out{context(), 2};
   queue().launch(look_up, Range{1}, table.view(1, 3), out);
+  const Buffer<int> large{context(), counting(device().properties().constant_memory_bytes)};
+  queue().launch(look_up, Range{1}, large.view(large.size() - 3, 3), out.view(1, 1));
+  EXPECT_EQ(queue().read(out)[1], large.size() - 1);
   queue().fill(table, 8);
   queue().launch(look_up, Range{1}, table, out.view(1, 1));
   EXPECT_THAT(queue().read(out), ElementsAre(3, 8));
@@ -205,7 +207,7 @@ TEST_P(Buffers, ConstantMemory) {
 TEST_P(Buffers, Mapping) {
   for (const bool in_place : {true, false}) {
     const Context own{device()};
-    detail::core_of(own)->transfers.maps_in_place = in_place;
+    detail::core_of(own)->transfers = {.pageable_copies_block = !in_place, .maps_in_place = in_place};
     const Queue queue{own};
     const Buffer<int> buffer{own, counting(6)};
     queue.fill(buffer.view(2, 1), 20);
@@ -215,11 +217,12 @@ TEST_P(Buffers, Mapping) {
       middle[1] = 30;
       EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"mapped"}, [&] { queue.read(buffer); }));
       EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"mapped"}, [&] { queue.map(buffer.view(3, 2)); }));
-      queue.fill(buffer.view(4, 1), 40);
     }
+    queue.fill(buffer.view(4, 1), 40);
     Mapping<int> first = queue.map(buffer.view(0, 1), MapMode::write);
     first[0] = -1;
-    first.unmap();
+    queue.call([] { throw std::logic_error{"unrelated"}; });
+    EXPECT_TRUE(fails_with(ErrorKind::fault, {"unrelated"}, [&] { first.unmap(); }));
     EXPECT_THAT(queue.read(buffer), ElementsAre(-1, 1, 20, 30, 40, 5));
     EXPECT_EQ(queue.map(buffer, MapMode::read)[5], 5);
   }

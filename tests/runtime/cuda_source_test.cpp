@@ -106,6 +106,16 @@ TEST_F(CudaCompiler, ReadsParameterTypesAndSymbols) {
   }
 }
 
+TEST_F(CudaCompiler, SeesVariablesThatHoldAddresses) {
+  const auto holds_address = [](std::string_view text) {
+    return std::ranges::any_of(cuda::read_symbols(compiler(text).compile().code, ""),
+                               &cuda::Symbol::may_hold_address);
+  };
+  EXPECT_TRUE(
+      holds_address("__device__ float t[4]; __device__ float* p = t; __global__ void f() { *p = 1; }"));
+  EXPECT_FALSE(holds_address(source));
+}
+
 TEST_F(CudaCompiler, AnErrorGivesFileLineAndColumn) {
   EXPECT_TRUE(fails_with(ErrorKind::build, {"bad.cu:3:10", "nowhere"}, [] {
     compiler("\xEF\xBB\xBF__global__ void f(int* out) {\r\n\r\n  *out = nowhere;\r\n}", "bad.cu").compile();
@@ -123,6 +133,10 @@ TEST_F(CudaCompiler, AnEditedHeaderRebuilds) {
   EXPECT_FALSE(compiles(plain));
   folder.write("sub/b.h", "#define VALUE 2\n");
   EXPECT_TRUE(compiles(plain));
+
+  const cuda::Compiler earlier = compiler(plain, file);
+  folder.write("sub/b.h", "#define VALUE 3\n");
+  EXPECT_TRUE(fails_with(ErrorKind::build, {"changed"}, [&] { earlier.compile("::f"); }));
 
   constexpr std::string_view computed = "#define HEADER \"sub/a.h\"\n#include HEADER\n";
   EXPECT_TRUE(compiles(computed));

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include <future>
 #include <nlohmann/json.hpp>
@@ -109,6 +110,22 @@ TEST(DefaultDevice, IsTheBestOrTheOneThatIsNamed) {
     EXPECT_EQ(with(device.id()).out, device.id());
   }
   EXPECT_THAT(with("abacus").err, HasSubstr("KERNWERK_DEVICE is 'abacus'"));
+}
+
+TEST(ReplaceFile, KeepsLinksAndPipes) {
+  const ScratchFolder folder;
+  const fs::path target = folder.write("target", "old");
+  const fs::path link = folder.path() / "link";
+  const fs::path pipe = folder.path() / "pipe";
+  fs::create_symlink(target, link);
+  replace_file(link, "new");
+  EXPECT_EQ(read_file(target), "new");
+
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  auto reader = std::async(std::launch::async, [&] { return read_file(pipe); });
+  replace_file(pipe, "piped");
+  EXPECT_EQ(reader.get(), "piped");
+  EXPECT_TRUE(fs::is_fifo(pipe));
 }
 
 TEST(KernelCache, StaysWithinItsSizeAndKeepsWhatIsUsed) {

@@ -186,6 +186,10 @@ TEST_P(Queues, CallbacksRunInOrderAndReportTheirErrors) {
   queue().call([] { throw std::logic_error{"on purpose"}; });
   EXPECT_TRUE(fails_with(ErrorKind::fault, {"callback", "on purpose"}, [&] { queue().finish(); }));
   EXPECT_THAT(queue().read(x), ElementsAre(40));
+
+  const Queue loose{context(), {.out_of_order = true}};
+  loose.call([] { pause(), throw std::logic_error{"on purpose"}; });
+  EXPECT_TRUE(fails_with(ErrorKind::fault, {"on purpose"}, [&] { loose.marker().wait(); }));
 }
 
 TEST_P(Queues, AsyncTransfersDoNotBlock) {
@@ -199,6 +203,7 @@ TEST_P(Queues, AsyncTransfersDoNotBlock) {
   EXPECT_FALSE(download.done());
   gate.open();
   EXPECT_TRUE(download.get() == std::vector(x.size(), 2));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"already"}, [&] { download.get(); }));
 }
 
 TEST_P(Queues, QueuedWorkKeepsItsObjects) {

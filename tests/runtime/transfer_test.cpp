@@ -122,6 +122,9 @@ TEST_P(Transfers, CopiesBetweenDevices) {
     const Event sent = here.copy(near, far);
     here.copy(far, back, box.options);
     EXPECT_EQ(Queue{other}.read(far, {.after = {sent}}), source);
+    const PinnedBuffer<std::uint16_t> pinned{here.context(), source.size()};
+    here.copy(far, pinned).wait();
+    EXPECT_TRUE(std::ranges::equal(pinned, source));
     EXPECT_EQ(here.read(back), box.apply(source, Values(source.size())));
     EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"another context"}, [&] { here.read(far); }));
     EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"another context"}, [&] { here.copy(far, far); }));

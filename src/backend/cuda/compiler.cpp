@@ -54,7 +54,7 @@ bool reads_files(const std::string& flag) {
 }  // namespace
 
 Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capability)
-    : nvrtc_{nvrtc}, wanted_kernel_{request.wanted_kernel} {
+    : nvrtc_{nvrtc}, source_{request.source}, wanted_kernel_{request.wanted_kernel} {
   const lang::Source& source = request.source;
   std::vector<std::string>& options = job_.options;
   options = {"--gpu-architecture=" + nvrtc.target(capability)};
@@ -147,6 +147,11 @@ Compiler::Output Compiler::compile(const std::vector<std::string>& names, bool g
     } catch (const Error&) {
       if (!guessed || names.empty()) throw;
       entry = run_nvrtc({});
+    }
+    // NVRTC reads the headers itself, and for a template that may be long after the program was built.
+    if (!translation_ && scan_includes(source_).files != includes_.files) {
+      fail(ErrorKind::build, "a header of {} has changed or moved since it was read: build the program again",
+           job_.file_name);
     }
     if (includes_.complete) cache.store(key, entry);
   }

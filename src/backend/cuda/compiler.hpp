@@ -41,6 +41,7 @@ class Compiler {
   std::vector<std::string> run_nvrtc(const std::vector<std::string>& names) const;
 
   const Nvrtc& nvrtc_;
+  lang::Source source_;
   Nvrtc::Job job_;
   Includes includes_;
   std::shared_ptr<const lang::Translation> translation_;

@@ -94,7 +94,8 @@ std::shared_ptr<Memory> CudaContext::allocate(MemoryKind kind, std::size_t bytes
   };
 
   if (kind == MemoryKind::device || kind == MemoryKind::constant) {
-    if (!fits(driver().cuMemAlloc(&memory->address, bytes))) return nullptr;
+    if (bytes > device->properties.memory_bytes || !fits(driver().cuMemAlloc(&memory->address, bytes)))
+      return nullptr;
     memory->release = [address = memory->address] { driver().cuMemFree(address); };
     return memory;
   }

@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <elf.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -82,6 +83,12 @@ std::vector<Symbol> read_symbols(std::string_view cubin, std::string_view file_n
   elf.table<Elf64_Phdr>(header.e_phoff, header.e_phnum);
   const auto sections = elf.table<Elf64_Shdr>(header.e_shoff, header.e_shnum);
 
+  const auto patched = [&](std::size_t index) {
+    return std::ranges::any_of(sections, [&](const Elf64_Shdr& section) {
+      return (section.sh_type == SHT_REL || section.sh_type == SHT_RELA) && section.sh_info == index &&
+             section.sh_size > 0;
+    });
+  };
   std::vector<Symbol> symbols;
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type == SHT_PROGBITS) elf.slice(section.sh_offset, section.sh_size);
@@ -98,9 +105,9 @@ std::vector<Symbol> read_symbols(std::string_view cubin, std::string_view file_n
       if (type == STT_FUNC && (entry.st_other & entry_point)) {
         symbols.push_back({Symbol::Kind::kernel, mangled, source_name(mangled)});
       } else if (data && home.starts_with(".nv.global")) {
-        symbols.push_back({Symbol::Kind::variable, mangled, source_name(mangled)});
+        symbols.push_back({Symbol::Kind::variable, mangled, source_name(mangled), patched(entry.st_shndx)});
       } else if (data && home == ".nv.constant3") {
-        symbols.push_back({Symbol::Kind::constant, mangled, source_name(mangled)});
+        symbols.push_back({Symbol::Kind::constant, mangled, source_name(mangled), patched(entry.st_shndx)});
       }
     }
   }

@@ -12,6 +12,7 @@ struct Symbol {
   Kind kind = Kind::kernel;
   std::string mangled;
   std::string name;  ///< As in the source, with namespace and template arguments: "img::scale<float, 4>".
+  bool may_hold_address = false;  ///< The loader patches its section.
 };
 
 bool is_cubin(std::string_view code);

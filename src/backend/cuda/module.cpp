@@ -217,6 +217,10 @@ class CudaModule final : public Module {
     if (binary.module == main_.module) return function;
     for (const Symbol& symbol : binary.symbols) {
       if (symbol.kind == Symbol::Kind::kernel || !main_.has(symbol.mangled)) continue;
+      if (symbol.may_hold_address) {
+        fail(ErrorKind::unsupported,
+             "{} has variables that hold addresses, so its source must instantiate '{}'", file_name_, name);
+      }
       const auto [original, bytes] = main_.locate(symbol.mangled);
       const auto [copy, copy_bytes] = binary.locate(symbol.mangled);
       if (bytes == 0 || copy_bytes != bytes) continue;

@@ -43,7 +43,8 @@ namespace kernwerk::backend::opencl {
   F(clCreateFromGLBuffer) F(clCreateFromGLTexture) F(clEnqueueAcquireGLObjects) F(clEnqueueReleaseGLObjects)
 // clang-format on
 
-/// The library that already gives this process OpenCL, as the `oclgrind` command preloads one; else the loader.
+/// The library that already gives this process OpenCL, as the `oclgrind` command preloads one; else the
+/// loader.
 std::string library_name();
 
 struct Api {
@@ -99,13 +100,20 @@ auto create(std::string_view action, Create function, Args... args) {
   return handle;
 }
 
+/// The CL_ names are int literals, but the functions take them unsigned.
+template <class T>
+auto as_argument(T value) {
+  return static_cast<std::conditional_t<std::is_same_v<T, int>, cl_uint, T>>(value);
+}
+
 /// Calls a clGet...Info function. What a driver does not know comes back empty, or as zero.
 template <class T, class Query, class... Args>
 std::vector<T> query_list(Query function, Args... args) {
   std::size_t bytes = 0;
-  if (function(args..., 0, nullptr, &bytes) != CL_SUCCESS) return {};
+  if (function(as_argument(args)..., 0, nullptr, &bytes) != CL_SUCCESS) return {};
   std::vector<T> values(bytes / sizeof(T));  // NOLINT(bugprone-sizeof-expression): handles are pointers.
-  if (values.empty() || function(args..., bytes, values.data(), nullptr) != CL_SUCCESS) return {};
+  if (values.empty() || function(as_argument(args)..., bytes, values.data(), nullptr) != CL_SUCCESS)
+    return {};
   return values;
 }
 
@@ -113,7 +121,7 @@ template <class T, class Query, class... Args>
 T query(Query function, Args... args) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
-  return function(args..., sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
+  return function(as_argument(args)..., sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
 }
 
 template <class Query, class... Args>

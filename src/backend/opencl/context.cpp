@@ -23,6 +23,8 @@ cl_mem_object_type image_type(lang::ImageKind kind) {
   return types[static_cast<std::size_t>(kind)];
 }
 
+bool is_pocl(const Device& device) { return device.properties.platform == "Portable Computing Language"; }
+
 bool succeeded(cl_int code) {
   const bool no_room = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY ||
                        code == CL_OUT_OF_RESOURCES || code == CL_INVALID_BUFFER_SIZE;
@@ -117,8 +119,10 @@ std::shared_ptr<Memory> OpenClContext::allocate(MemoryKind kind, std::size_t byt
 
   // Without mapping, the host and a kernel agree on the contents only if they use the very same bytes. That
   // holds for fine-grained SVM, and for a CPU. Other devices reach host buffers through copies.
-  memory->bindable =
-      shared_virtual || (device->kind == DeviceKind::cpu && bytes <= device->properties.max_allocation_bytes);
+  // Only PoCL is known to take an unaligned address as it is.
+  const bool in_place = is_pocl(*device) || reinterpret_cast<std::uintptr_t>(host) % 4096 == 0;
+  memory->bindable = shared_virtual || (device->kind == DeviceKind::cpu && in_place &&
+                                        bytes <= device->properties.max_allocation_bytes);
   memory->on_host = !memory->bindable;
   if (!memory->bindable) return host || pin(*memory, bytes) ? memory : nullptr;
   memory->handle.reset(api().clCreateBuffer(handle.get(), CL_MEM_USE_HOST_PTR, bytes, host, &code));
@@ -152,8 +156,7 @@ bool OpenClContext::is_pinned(const std::byte* host, std::size_t bytes) const {
 bool OpenClContext::supports(ImageFormat format, lang::ImageKind kind) const {
   if (!device->properties.images) return false;
   // PoCL lists this format, but reads and writes it as if it were another.
-  if (device->properties.platform == "Portable Computing Language" &&
-      format == ImageFormat{ChannelType::float16, 1}) {
+  if (is_pocl(*device) && format == ImageFormat{ChannelType::float16, 1}) {
     return false;
   }
   cl_uint count = 0;

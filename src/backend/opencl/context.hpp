@@ -38,7 +38,7 @@ struct OpenClContext final : Context {
   std::unique_ptr<GlResource> share_gl_texture(unsigned target, unsigned name,
                                                const ImageShape& shape) override;
 
-  std::shared_ptr<Memory> adopt_memory(cl_mem memory);
+  std::shared_ptr<Memory> adopt_memory(cl_mem buffer);
   std::unique_ptr<Stream> adopt_stream(cl_command_queue queue);
   cl_sampler sampler(std::uint64_t bits);
 
