@@ -6,11 +6,13 @@
 #include <kernwerk/event.hpp>
 #include <kernwerk/expression.hpp>
 #include <kernwerk/fft.hpp>
+#include <kernwerk/filters.hpp>
 #include <kernwerk/gemm.hpp>
 #include <kernwerk/image.hpp>
 #include <kernwerk/indexing.hpp>
 #include <kernwerk/matrix.hpp>
 #include <kernwerk/pipeline.hpp>
+#include <kernwerk/pixels.hpp>
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
 #include <kernwerk/random.hpp>

@@ -1,0 +1,115 @@
+#pragma once
+
+// What the filters share in checking their images and launching their kernels.
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <kernwerk/filters.hpp>
+
+#include "runtime/tuning.hpp"
+
+namespace kernwerk::imaging {
+
+using detail::PixelView;
+
+/// Whom the kernels are shaped for. Both forms are right on every device.
+enum class Form {
+  gpu,  ///< Many work-items, each with a few samples.
+  cpu,  ///< Groups of one work-item, which goes along rows with vectors.
+};
+Form form_for(const Device& device);
+
+/// Overrides choices on this thread while it lasts, for tests and sweeps.
+struct Forced {
+  explicit Forced(Form form, Parameters parameters = {});
+  Forced(const Forced&) = delete;
+  Forced& operator=(const Forced&) = delete;
+  ~Forced();
+
+  Form form;
+  Parameters parameters;
+  const Forced* outer;
+};
+
+/// The forced value of a parameter, or else `usual`.
+std::size_t parameter(std::string_view name, std::size_t usual);
+
+/// As in kernels/pixels.clh.
+struct Shape {
+  long pitch, slice_pitch;
+  int width, height, depth, channels;
+};
+struct Outside {
+  Border mode = Border::constant;
+  float value = 0;
+};
+
+/// One kernel's work.
+struct Pass {
+  const Queue& queue;
+  PixelView from, to;
+  Outside outside{};
+
+  const Device& device() const { return queue.context().device(); }
+  Form form() const { return form_for(device()); }
+
+  /// Samples in a run, for the kernels that use vectors on a CPU.
+  std::size_t lanes() const { return form() == Form::cpu ? 16 : 1; }
+
+  /// Of a file in kernels/. The images' types are added to the macros.
+  Kernel kernel(std::string_view file, std::string_view name, std::size_t lanes, Defines defines = {}) const;
+
+  /// For a kernel that loops with FOR_EACH_X over `across` places, and has `rows` rows to a work-item.
+  Range rows_range(const Kernel& kernel, std::size_t across, std::size_t rows) const;
+
+  /// Passes both images, and then `rest`.
+  template <class... Rest>
+  void launch(const Kernel& kernel, const Range& range, const Rest&... rest) const {
+    queue.launch(kernel, range, from.region, shape_of(from), to.region, shape_of(to), rest...);
+  }
+
+  template <class T>
+  Buffer<T> upload(std::vector<T> values) const {
+    Buffer<T> buffer = queue.temporary<T>(values.size());
+    queue.write_async(buffer, std::move(values));
+    return buffer;
+  }
+
+  static Shape shape_of(const PixelView& view);
+};
+
+/// Groups as near to `width` by `height` as the kernel allows.
+Range grouped(const Device& device, const Kernel& kernel, const Extent& items, std::size_t width,
+              std::size_t height);
+
+/// A call of a public function.
+struct Call {
+  std::string_view name;
+  const Queue& queue;
+  const Pixels& from;
+  const Pixels& to;
+
+  void require_same_size() const;
+  void require_same_channels() const;
+
+  /// Runs `body` as one command, unless there is nothing to write. It reads from a copy if the images share
+  /// memory, except where each sample `may_replace` itself.
+  Event run(const std::vector<Event>& after, const Outside& outside,
+            const std::function<void(const Pass&)>& body, bool may_replace = false) const;
+};
+
+struct SampleType {
+  std::string_view name;
+  int bits;
+  int lowest, highest;  ///< Of an integer.
+};
+SampleType type_of(const PixelView& view);
+
+/// "640x480"
+std::string size_text(const Extent& size);
+
+inline std::size_t steps_over(std::size_t count, std::size_t step) { return (count + step - 1) / step; }
+
+}  // namespace kernwerk::imaging

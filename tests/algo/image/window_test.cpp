@@ -1,0 +1,163 @@
+// Each kernel for windows against the definitions.
+
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "trial.hpp"
+
+namespace kernwerk::imaging {
+namespace {
+
+constexpr Format colour{Type::u8, Type::u8, 3};
+const std::vector<std::uint8_t> hook{0, 1, 0, 0, 0, 255, 1, 1, 0, 0, 0, 1};
+
+TEST_P(Filters, Gaussian) {
+  for (const Format& format : formats({{}, colour})) check_planes(gaussian(2.5, 7), format);
+  check_planes(gaussian(0.8, 1));
+}
+
+TEST_P(Filters, GaussianOfAVolume) {
+  check_volumes(gaussian(1.1, 3));
+  check_volumes(
+      {[&](const Pixels& from, const Pixels& to, const FilterOptions& options) {
+         gaussian_blur(queue(), from, to, {0.6, 0, 0.9}, {{}, options.border, options.value});
+       },
+       [](const Picture& in, const FilterOptions& options) {
+         return reference::convolve(in, {reference::bell(0.6, 2), {1}, reference::bell(0.9, 4)}, options);
+       },
+       1});
+}
+
+TEST_P(Filters, Box) {
+  const Extent window{4, 5};
+  const Trial box{[&](const Pixels& from, const Pixels& to, const FilterOptions& options) {
+                    box_blur(queue(), from, to, window, options);
+                  },
+                  [&](const Picture& in, const FilterOptions& options) {
+                    return reference::over_windows(
+                        in, window, options, [](const std::vector<double>& samples) {
+                          return std::accumulate(samples.begin(), samples.end(), 0.0) / 20;
+                        });
+                  },
+                  1};
+  check_planes(box, colour);
+}
+
+TEST_P(Filters, Separable) {
+  check_planes(separable({6, 3}));
+  check_volumes(separable({3, 2, 4}));
+  check(separable({5, 4}), {}, {4099, 19}, Border::wrap, true);
+  check(separable({5, 4}), {}, {5, 2053}, Border::reflect, true);
+}
+
+TEST_P(Filters, WindowsTooLargeForOneKernel) {
+  for (const Border border : all_borders) check(separable({3, 45}), {}, {21, 67}, border, true);
+  check(separable({131, 2}), {}, {301, 7}, Border::constant, true);
+  check(separable({2, 9001}), {}, {3, 11}, Border::constant, true);
+  check(dense({15, 14}), {}, {70, 31}, Border::reflect, true);
+}
+
+TEST_P(Filters, Convolution) {
+  for (const Format& format : formats({{}, {Type::u16, Type::i16, 4}})) check_planes(dense({5, 4}), format);
+  check_volumes(dense({3, 2, 3}));
+}
+
+TEST_P(Filters, SobelAndGradient) {
+  for (const Axis axis : {Axis::x, Axis::y, Axis::z}) {
+    const Trial edges{
+        [&](const Pixels& from, const Pixels& to, const FilterOptions& options) {
+          sobel(queue(), from, to, axis, options);
+        },
+        [&](const Picture& in, const FilterOptions& options) { return reference::sobel(in, axis, options); },
+        32};
+    check_volumes(edges);
+    if (axis != Axis::z) check_planes(edges, {Type::u8, Type::i16, 1});
+
+    check_volumes(
+        {[&](const Pixels& from, const Pixels& to, const FilterOptions& options) {
+           gradient(queue(), from, to, axis, options);
+         },
+         [&](const Picture& in, const FilterOptions& options) {
+           const long i = axis == Axis::x, j = axis == Axis::y, k = axis == Axis::z;
+           return reference::generate(in.size, 1, [&](long x, long y, long z, long) {
+             return (in.at(x + i, y + j, z + k, 0, options) - in.at(x - i, y - j, z - k, 0, options)) / 2;
+           });
+         },
+         1});
+  }
+}
+
+TEST_P(Filters, SobelMagnitude) {
+  for (const Format& format : formats({{}})) check_planes(magnitude(), format);
+  check_volumes(magnitude());
+}
+
+TEST_P(Filters, MedianByNetwork) {
+  check_planes(median({5, 5}));
+  for (const Format& format : formats({colour})) check_planes(median({3, 3}), format);
+}
+
+TEST_P(Filters, MedianOfEvenAndLongWindows) {
+  check_planes(median({2, 3}), {Type::i16, Type::i16, 1});
+  if (on_cpu()) return;
+  for (const Extent& window : {Extent{1, 1}, {7, 7}, {9, 1}, {1, 6}}) check_planes(median(window));
+}
+
+TEST_P(Filters, MedianBySearch) {
+  for (const Format& format : formats({{}, {Type::i16, Type::i16, 3}})) {
+    for (const Border border : all_borders) check(median({11, 10}), format, {45, 13}, border, false);
+  }
+  check_volumes(median({3, 3, 3}));
+}
+
+TEST_P(Filters, ErosionAndDilation) {
+  check_planes(erosion({5, 2}), colour);
+  check_planes(dilation({4, 7}));
+  check_volumes(dilation({3, 3, 2}));
+  check_planes(erosion({4, 3}, hook), colour);
+  check_volumes(dilation({2, 3, 2}, hook));
+}
+
+TEST_P(Filters, NanHasItsDocumentedPlace) {
+  const Buffer<float> in{context(), std::vector<float>{1, NAN, 3, NAN, NAN, NAN, -0.F, -INFINITY}};
+  const Stored out{context(), random_picture(Type::f32, {8, 1}, 1, 1), Type::f32, true};
+  const auto gives = [&](std::vector<double> samples) {
+    return out.holds(queue(), {{8, 1}, 1, std::move(samples)}, 0);
+  };
+  dilate(queue(), {in, {8, 1}}, out.pixels(), {3, 1});
+  EXPECT_TRUE(gives({1, 3, 3, 3, NAN, 0, 0, 0}));
+  median_blur(queue(), {in, {8, 1}}, out.pixels(), {3, 1});
+  EXPECT_TRUE(gives({1, 3, NAN, NAN, NAN, NAN, 0, -INFINITY}));
+  box_blur(queue(), {in, {8, 1}}, out.pixels(), {2, 1});
+  EXPECT_TRUE(gives({1, NAN, NAN, NAN, NAN, NAN, NAN, -INFINITY}));
+}
+
+TEST_P(Filters, TheOtherDevicesForm) {
+  const Forced other{on_cpu() ? Form::gpu : Form::cpu};
+  check_planes(separable({6, 5}), colour);
+  check_planes(median({3, 3}));
+  if (on_cpu()) check(gaussian(2.5, 7), {}, {400, 70}, Border::wrap, true);
+}
+
+TEST_P(Filters, RandomShapes) {
+  rc::detail::TestParams settings;
+  settings.seed = 7;
+  settings.maxSuccess = 40;
+  const auto property = [&] {
+    const Extent size{*rc::gen::resize(100, rc::gen::inRange(1, 600)), *rc::gen::inRange(1, 50)};
+    // Each window is a kernel of its own on a GPU.
+    const Extent window = on_cpu() ? Extent{*rc::gen::inRange(1, 20), *rc::gen::inRange(1, 9)} : Extent{6, 3};
+    const Border border = *rc::gen::elementOf(all_borders);
+    const bool aligned = *rc::gen::arbitrary<bool>();
+    check(separable(window), {}, size, border, aligned);
+    check(median({5, 5}), {}, size, border, aligned);
+    RC_ASSERT(!HasFailure());
+  };
+  EXPECT_TRUE(rc::detail::checkTestable(property, rc::detail::TestMetadata{}, settings)
+                  .is<rc::detail::SuccessResult>());
+}
+
+}  // namespace
+}  // namespace kernwerk::imaging
