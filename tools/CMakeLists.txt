@@ -12,5 +12,6 @@ function(kernwerk_program name)
   install(TARGETS ${name})
 endfunction()
 
+add_subdirectory(common)
 add_subdirectory(kernwerk)
 add_subdirectory(ct)

@@ -1,0 +1,211 @@
+#include "common/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+#include <kernwerk/error.hpp>
+
+namespace kernwerk::tools {
+namespace {
+
+constexpr std::size_t max_rows_above_header = 50;
+constexpr std::size_t max_text_bytes = std::size_t{1} << 30;
+
+[[noreturn]] void refuse(const std::string& message) { throw Error{ErrorKind::io, message}; }
+
+/// Steps through the rows that hold something.
+struct Reader {
+  std::string_view rest;
+  char separator = ',';
+  std::size_t next_line = 1;
+  std::size_t line = 0;
+  std::vector<std::string> fields;
+  std::size_t width = 0;  ///< Up to the last field that is not empty.
+  bool open_quote = false;
+
+  bool next() {
+    for (width = 0; width == 0 && !rest.empty();) {
+      line = next_line;
+      fields.clear();
+      do {
+        fields.push_back(field());
+        if (!fields.back().empty()) width = fields.size();
+      } while (take(separator));
+      take('\r');
+      take('\n');
+      ++next_line;
+    }
+    return width > 0;
+  }
+
+  bool take(char character) {
+    if (!rest.starts_with(character)) return false;
+    rest.remove_prefix(1);
+    return true;
+  }
+
+  std::string field() {
+    while (take(' ')) {
+    }
+    std::string text;
+    for (open_quote = take('"'); open_quote && !rest.empty();) {
+      if (take('"') && !rest.starts_with('"')) {
+        open_quote = false;
+      } else {
+        next_line += rest.front() == '\n';
+        text += rest.front();
+        rest.remove_prefix(1);
+      }
+    }
+    const auto ends = [&](char c) { return c == separator || c == '\n' || c == '\r'; };
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(rest, ends) - rest.begin());
+    text += rest.substr(0, plain);
+    rest.remove_prefix(plain);
+    text.erase(text.find_last_not_of(" \t") + 1);
+    return text.erase(0, text.find_first_not_of(" \t"));
+  }
+};
+
+std::optional<double> parse_number(std::string_view text, bool decimal_comma) {
+  constexpr std::string_view minus_sign = "\xE2\x88\x92";
+  std::string plain{text.substr(text.starts_with('+') && !text.starts_with("+-"))};
+  if (plain.starts_with(minus_sign)) plain.replace(0, minus_sign.size(), "-");
+  if (decimal_comma) {
+    // Beside decimal commas, a point may well part thousands.
+    if (plain.find('.') != std::string::npos) return {};
+    std::ranges::replace(plain, ',', '.');
+  }
+  double value = 0;
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+  if (error != std::errc{} || end != plain.data() + plain.size() || !std::isfinite(value)) return {};
+  return value;
+}
+
+/// A reader that has just read the header, or one of no width.
+Reader find_header(std::string_view text, std::vector<std::string> known) {
+  std::ranges::transform(known, known.begin(), folded);
+  Reader best;
+  std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score{known.empty() ? 0 : 1, 0};
+  for (const char separator : {',', ';', '\t'}) {
+    Reader reader{text, separator};
+    for (std::size_t row = 0; row <= max_rows_above_header && reader.next(); ++row) {
+      const auto is_known = [&](const std::string& name) {
+        return std::ranges::count(known, folded(name)) > 0;
+      };
+      const auto is_name = [](const std::string& name) {
+        return !name.empty() && !parse_number(name, false);
+      };
+      const std::pair score{std::ranges::count_if(reader.fields, is_known),
+                            std::ranges::count_if(reader.fields, is_name)};
+      if (score > best_score) {
+        best = reader;
+        best_score = score;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Table::Table(const std::filesystem::path& path, const std::vector<std::string>& known) : file_{path} {
+  const std::string text = read_text(path);
+  Reader reader = find_header(text, known);
+  if (reader.width == 0) {
+    if (!Reader{text}.next()) refuse(file_ + " is empty");
+    refuse(
+        fmt::format("{} has no header that names one of these columns: {}", file_, fmt::join(known, ", ")));
+  }
+  names_ = reader.fields;
+  const std::size_t named = reader.width;
+  while (reader.next()) {
+    lines_.push_back(reader.line);
+    if (reader.open_quote) refuse(place(rows() - 1) + ": a quote is never closed");
+    if (reader.width > named) {
+      refuse(fmt::format("{} has {} fields, but the header has {}", place(rows() - 1), reader.width, named));
+    }
+    reader.fields.resize(names_.size());
+    for (const std::string& field : reader.fields) {
+      ends_.push_back((cells_ += field).size());
+      decimal_comma_ |=
+          reader.separator != ',' && field.find(',') != std::string::npos && parse_number(field, true);
+    }
+  }
+}
+
+std::optional<std::size_t> Table::find(std::string_view name) const {
+  std::optional<std::size_t> found;
+  for (std::size_t column = 0; column < names_.size(); ++column) {
+    if (folded(names_[column]) != folded(name)) continue;
+    if (found) refuse(fmt::format("{} has two columns named '{}'", file_, name));
+    found = column;
+  }
+  return found;
+}
+
+std::size_t Table::column(std::string_view name) const {
+  if (const auto found = find(name)) return *found;
+  refuse(fmt::format("{} has no column '{}'; it has: {}", file_, name, fmt::join(names_, ", ")));
+}
+
+std::string_view Table::text(std::size_t row, std::size_t column) const {
+  const std::size_t cell = row * names_.size() + column, begin = cell == 0 ? 0 : ends_[cell - 1];
+  return std::string_view{cells_}.substr(begin, ends_[cell] - begin);
+}
+
+std::optional<double> Table::try_number(std::size_t row, std::size_t column) const {
+  return parse_number(text(row, column), decimal_comma_);
+}
+
+double Table::number(std::size_t row, std::size_t column) const {
+  if (const auto value = try_number(row, column)) return *value;
+  const std::string_view cell = text(row, column);
+  if (cell.empty()) refuse(fmt::format("{}: column '{}' is empty", place(row), names_[column]));
+  refuse(fmt::format("{}: '{}' in column '{}' is not a number like {}", place(row), cell.substr(0, 60),
+                     names_[column],
+                     decimal_comma_ ? "-1234,5 (other cells have decimal commas)" : "-1234.5"));
+}
+
+std::string Table::place(std::size_t row) const { return fmt::format("{}, line {}", file_, lines_[row]); }
+
+std::string folded(std::string_view name) {
+  std::string result;
+  for (const char c : name) {
+    if (c != ' ' && c != '-' && c != '_')
+      result += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return result;
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text;
+  std::array<char, 1 << 16> block;
+  while (const auto count = static_cast<std::size_t>(file.read(block.data(), block.size()).gcount())) {
+    if (std::memchr(block.data(), 0, count)) refuse(path.string() + " is not UTF-8 text; save it as UTF-8");
+    if (text.append(block.data(), count).size() > max_text_bytes) refuse(path.string() + " is over 1 GiB");
+  }
+  if (!file.eof()) {
+    const int cause = errno;
+    throw Error{cause == ENOENT ? ErrorKind::not_found : ErrorKind::io,
+                fmt::format("cannot read {}: {}", path.string(), std::strerror(cause))};
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+std::string csv_field(std::string_view text) {
+  if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string{text};
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+}  // namespace kernwerk::tools
