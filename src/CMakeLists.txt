@@ -26,7 +26,7 @@ file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl *.clh *.cu *.cuh *.json)
 kernwerk_embed(kernwerk_lang NAMESPACE kernwerk BASE "${CMAKE_CURRENT_SOURCE_DIR}" FILES ${kernels})
 
 # For the command, the tests and the benchmarks. It is not installed.
-kernwerk_layer(kernwerk_internal backend runtime algo)
+kernwerk_layer(kernwerk_internal backend runtime algo group)
 target_link_libraries(kernwerk_internal PUBLIC kernwerk_lang)
 
 add_library(kernwerk SHARED version.cpp)

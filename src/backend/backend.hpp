@@ -200,12 +200,17 @@ struct Device : Object {
   std::string name;
   DeviceKind kind = DeviceKind::other;
   DeviceProperties properties;
+  std::string bus_address;             ///< The same under both back ends; empty if the driver does not tell.
   bool compiles = true;                ///< False if its compiler is not installed.
   bool pageable_copies_block = false;  ///< The driver copies ordinary host memory before it returns.
 
   virtual std::shared_ptr<Context> open() const = 0;
   /// With OpenCL's properties for a GL context. Null if they are refused, or not needed.
   virtual std::shared_ptr<Context> open_for_gl(const std::vector<std::intptr_t>&) const { return nullptr; }
+  /// Sub-devices of so many compute units each. None if the driver refuses.
+  virtual std::vector<std::shared_ptr<const Device>> partition(const std::vector<std::size_t>&) const {
+    return {};
+  }
 };
 
 struct Platform {

@@ -256,6 +256,18 @@ bool elements_match(const ElementType& host, const ElementType& device) {
   return host.scalar == device.scalar && (host.size % device.size == 0 || device.size % host.size == 0);
 }
 
+void check_count(const backend::Function& function, std::size_t given) {
+  const std::size_t wanted = function.signature.parameters.size();
+  if (given < wanted) {
+    fail(ErrorKind::invalid_argument, "{}: no argument; the kernel takes {}, but got {}",
+         describe_parameter(function, given), wanted, given);
+  }
+  if (given > wanted) {
+    fail(ErrorKind::invalid_argument, "kernel '{}' takes {} arguments, but got {}", function.signature.name,
+         wanted, given);
+  }
+}
+
 backend::LaunchArgument bind(Lane& lane, const backend::Function& function, std::size_t index,
                              const Argument& argument) {
   return Binder{lane, function, index, argument}.bind();

@@ -15,18 +15,6 @@ const Region& region_in(const Argument& argument) { return *static_cast<const Re
 
 Bytes bytes_in(const Argument& argument) { return Bytes{region_in(argument).as(element_type<std::byte>)}; }
 
-void check_count(const backend::Function& function, std::size_t given) {
-  const std::size_t wanted = function.signature.parameters.size();
-  if (given < wanted) {
-    fail(ErrorKind::invalid_argument, "{}: no argument; the kernel takes {}, but got {}",
-         describe_parameter(function, given), wanted, given);
-  }
-  if (given > wanted) {
-    fail(ErrorKind::invalid_argument, "kernel '{}' takes {} arguments, but got {}", function.signature.name,
-         wanted, given);
-  }
-}
-
 void check_local_memory(const backend::Launch& launch, const Core& core) {
   const backend::Function& function = *launch.function;
   if (launch.shared_bytes > 0 && (function.translation || !core.limits.cuda_kernels)) {

@@ -39,7 +39,7 @@ namespace kernwerk::backend::opencl {
 
 // Null where the loader lacks them.
 #define KERNWERK_OPENCL_OPTIONAL_FUNCTIONS(F) \
-  F(clSVMAlloc) F(clSVMFree) \
+  F(clSVMAlloc) F(clSVMFree) F(clCreateSubDevices) \
   F(clCreateFromGLBuffer) F(clCreateFromGLTexture) F(clEnqueueAcquireGLObjects) F(clEnqueueReleaseGLObjects)
 // clang-format on
 

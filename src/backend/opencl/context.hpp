@@ -15,6 +15,8 @@ struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   std::shared_ptr<Context> open() const override;
   std::shared_ptr<Context> open_for_gl(const std::vector<std::intptr_t>& gl) const override;
 
+  std::vector<std::shared_ptr<const Device>> partition(const std::vector<std::size_t>& units) const override;
+
   bool has(std::string_view extension) const;
 
   cl_platform_id platform;

@@ -117,6 +117,9 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
     p.architecture = fmt::format("sm_{}{}", small(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
                                  small(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     pageable_copies_block = true;
+    // Khronos's headers lack NVIDIA's names for these.
+    constexpr cl_device_info pci_bus = 0x4008, pci_slot = 0x4009, pci_domain = 0x400A;
+    bus_address = fmt::format("{}:{}:{}", small(pci_domain), small(pci_bus), small(pci_slot) >> 3);
   } else if (kind == DeviceKind::cpu) {
     p.architecture = cpu_architecture(p.float_vector_width);
   }
@@ -127,6 +130,24 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
 
 bool OpenClDevice::has(std::string_view extension) const {
   return std::ranges::find(target.extensions, extension) != target.extensions.end();
+}
+
+std::vector<std::shared_ptr<const Device>> OpenClDevice::partition(
+    const std::vector<std::size_t>& units) const {
+  std::vector<cl_device_partition_property> request{CL_DEVICE_PARTITION_BY_COUNTS};
+  for (const std::size_t count : units) request.push_back(static_cast<cl_device_partition_property>(count));
+  request.insert(request.end(), {CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0});
+  std::vector<cl_device_id> handles(units.size());
+  if (!api().clCreateSubDevices ||
+      api().clCreateSubDevices(handle, request.data(), static_cast<cl_uint>(handles.size()), handles.data(),
+                               nullptr) != CL_SUCCESS) {
+    return {};
+  }
+  // Like all devices, they last as long as the process.
+  std::vector<std::shared_ptr<const Device>> parts;
+  parts.reserve(handles.size());
+  for (cl_device_id part : handles) parts.push_back(std::make_shared<OpenClDevice>(platform, part));
+  return parts;
 }
 
 std::shared_ptr<Context> OpenClDevice::open() const {

@@ -1,0 +1,1 @@
+kernwerk_bench(group SOURCES group.cpp)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+
+#include <kernwerk/group.hpp>
+
+#include "runtime/state.hpp"
+
+namespace kernwerk::detail {
+
+struct GroupState {
+  std::vector<Context> contexts;
+  /// For each context, a timed queue per chunk in flight.
+  std::vector<std::vector<Queue>> lanes;
+  mutable std::mutex one_job;
+};
+
+/// `devices` with each card once, under CUDA if that can compile.
+std::vector<Device> distinct_devices(std::vector<Device> devices);
+
+struct ChunkSeconds {
+  double transfers = 0;
+  double kernel = 0;
+};
+
+struct Job {
+  std::size_t items = 0;
+  DealOptions options;
+  /// Runs the chunk to its end. `lane` tells the queues of one member apart.
+  std::function<ChunkSeconds(const Chunk& chunk, std::size_t lane)> work;
+  std::size_t bytes_per_chunk = 0;  ///< Beyond those of its items.
+  std::size_t bytes_per_device = 0;
+  std::vector<double>* rates = nullptr;  ///< Items per second of each member, known and to be updated.
+};
+
+/// The most items in one of the device's chunks.
+std::size_t largest_chunk(const GroupState& group, std::size_t member, const Job& job);
+
+GroupReport deal(const GroupState& group, const Job& job);
+
+}  // namespace kernwerk::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+// The processes of a job that mpirun or srun started. Any other process is the only rank of its job.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <kernwerk/device.hpp>
+
+namespace kernwerk::tools {
+
+/// Runs a program's body as a rank, and gives its exit status. An exception is printed after `program`, and
+/// a failure ends all ranks.
+int run_rank(const std::string& program, const std::function<int()>& body);
+
+int rank();
+int rank_count();
+
+/// Whether this rank writes the outputs and the messages.
+inline bool leads() { return rank() == 0; }
+
+/// What --device names, as kw::find_devices reads it. Ranks on one machine take different GPUs, unless the
+/// option names one by its id.
+std::vector<Device> devices_of_rank(const std::string& option);
+
+/// Which of a machine's GPUs go to its rank number `place`: one, or with `all` every one that falls to it.
+std::vector<std::size_t> gpus_of_rank(std::size_t gpus, std::size_t place, std::size_t ranks, bool all);
+
+}  // namespace kernwerk::tools
