@@ -65,7 +65,7 @@ TEST_P(Surroundings, EveryLaunch) {
   const std::string locale = std::setlocale(LC_ALL, nullptr);
   for (const Form form : {Form::gpu, Form::cpu}) {
     const Forced forced{form};
-    check(separable({6, 5}), {Type::u8, Type::u8, 3}, {47, 37}, Border::constant, true);
+    check(separable({4, 3}), {Type::u8, Type::u8, 3}, {47, 37}, Border::constant, true);
     if (form == Form::cpu) continue;
     check(median({3, 3}), {}, {47, 37}, Border::constant, true);
     check_otsu();

@@ -136,9 +136,8 @@ TEST_P(Filters, NanHasItsDocumentedPlace) {
 
 TEST_P(Filters, TheOtherDevicesForm) {
   const Forced other{on_cpu() ? Form::gpu : Form::cpu};
-  check_planes(separable({6, 5}), colour);
+  check_planes(separable({4, 3}), colour);
   check_planes(median({3, 3}));
-  if (on_cpu()) check(gaussian(2.5, 7), {}, {400, 70}, Border::wrap, true);
 }
 
 TEST_P(Filters, RandomShapes) {

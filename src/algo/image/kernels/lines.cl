@@ -7,11 +7,13 @@
 #define FOR_RUNS _Pragma("unroll") for (int r = 0; r < RUNS; ++r)
 
 // `weights` has those for x, then those for y. `strip` is a multiple of RUNS * LANES.
-kernel void filter_lines(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out,
-                         Border border, global const float* restrict weights, int taps_x, int taps_y,
-                         int left, int up, int strip, int band, local Run* restrict ring,
-                         local Run* restrict line) {
-  const int x = (int)get_global_id(0) * strip, top = (int)get_global_id(1) * band, z = (int)get_global_id(2);
+#define PARAMETERS                                                                                         \
+  global const IN *restrict from, Shape in, global OUT *restrict to, Shape out, Border border,             \
+      global const float *restrict weights, int taps_x, int taps_y, int left, int up, int strip, int band, \
+      local Run *restrict ring, local Run *restrict line
+
+// Out of line, since PoCL compiles several copies of a kernel's own body.
+__attribute__((noinline)) void filter_band(PARAMETERS, int x, int top, int z) {
   const int length = in.width * in.channels, ring_pitch = strip / LANES;
   const int runs = (min(strip, length - x) + RUNS * LANES - 1) / (RUNS * LANES) * RUNS;
   const int needed = min(strip, length - x) + (taps_x - 1) * in.channels;
@@ -33,6 +35,7 @@ kernel void filter_lines(global const IN* restrict from, Shape in, global OUT* r
     for (int i = 0; i < runs; i += RUNS) {
       Run totals[RUNS];
       FOR_RUNS totals[r] = NEUTRAL;
+#pragma unroll 1
       for (int k = 0; k < taps_x; ++k) {
         local const float* samples = (local const float*)(line + i) + k * in.channels;
         FOR_RUNS totals[r] = COMBINE(totals[r], weights[k], LOAD(samples + r * LANES));
@@ -46,6 +49,7 @@ kernel void filter_lines(global const IN* restrict from, Shape in, global OUT* r
     for (int i = 0; i < runs; i += RUNS) {
       Run totals[RUNS];
       FOR_RUNS totals[r] = NEUTRAL;
+#pragma unroll 1
       for (int k = 0, slot = newest; k < taps_y; ++k, slot = slot + 1 == taps_y ? 0 : slot + 1) {
         local const Run* samples = ring + slot * ring_pitch + i;
         FOR_RUNS totals[r] = COMBINE(totals[r], weights[taps_x + k], samples[r]);
@@ -53,4 +57,9 @@ kernel void filter_lines(global const IN* restrict from, Shape in, global OUT* r
       FOR_RUNS store_run(totals[r], row, x + (i + r) * LANES, length);
     }
   }
+}
+
+kernel void filter_lines(PARAMETERS) {
+  filter_band(from, in, to, out, border, weights, taps_x, taps_y, left, up, strip, band, ring, line,
+              (int)get_global_id(0) * strip, (int)get_global_id(1) * band, (int)get_global_id(2));
 }

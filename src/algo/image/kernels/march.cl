@@ -3,8 +3,6 @@
 // The window is separable, DENSE, or Sobel's two at once (MAGNITUDE). It is no larger than the image.
 #include "algo/image/kernels/pixels.clh"
 
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
-
 // The samples that a work-item needs of a row, widened to whole aligned fours.
 #define BEFORE (LEFT * CHANNELS)
 #define SLACK ((4 - BEFORE % 4) % 4)

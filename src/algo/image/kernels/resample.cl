@@ -40,7 +40,7 @@ typedef struct {
 } Affine;
 
 // Finds the TAPS places and weights around a coordinate.
-void surround(long coordinate, int n, int mode, int* places, float* weights) {
+__attribute__((always_inline)) void surround(long coordinate, int n, int mode, int* places, float* weights) {
   const int whole = (int)((coordinate + (TAPS == 1 ? 0x80000000L : 0L)) >> 32);
   const float t = (uint)coordinate * 0x1p-32f, u = 1 - t;
 #if TAPS == 1

@@ -20,17 +20,6 @@ typedef struct {
 #define RESULT(t) t[0]
 #endif
 
-#define ADD_TAPS(sample)                                           \
-  for (int i = 0; i < count; ++i) {                                \
-    const Tap tap = taps[i];                                       \
-    _Pragma("unroll") for (int r = 0; r < ROWS; ++r) {             \
-      const Run run = sample;                                      \
-      _Pragma("unroll") for (int s = 0; s < SUMS; ++s) {           \
-        totals[r][s] = COMBINE(totals[r][s], tap.weights[s], run); \
-      }                                                            \
-    }                                                              \
-  }
-
 kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out,
                        Border border, global const Tap* restrict taps, int count, Reach reach) {
   const int y = (int)get_global_id(1) * ROWS, z = (int)get_global_id(2);
@@ -40,20 +29,31 @@ kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* res
       y >= reach.up && y + ROWS + reach.down <= in.height && z >= reach.front && z + reach.back < in.depth;
 
   FOR_EACH_X(x, length, LANES) {
-    Run totals[ROWS][SUMS];
-#pragma unroll
-    for (int i = 0; i < ROWS * SUMS; ++i) totals[i / SUMS][i % SUMS] = NEUTRAL;
-
     if (rows_inside && x >= reach.left && x + LANES + reach.right <= length) {
       global const IN* centre = from + row_start(in, y, z) + x;
-      ADD_TAPS(CONVERT(float, LOAD(centre + (row_start(in, tap.y, tap.z) + tap.x) + r * in.pitch)))
-    } else {
-      ADD_TAPS(run_at(from, x + tap.x, y + r + tap.y, z + tap.z, in, border))
+      Run totals[ROWS][SUMS];
+      UNROLLED(r, ROWS) UNROLLED(s, SUMS) totals[r][s] = NEUTRAL;
+      for (int i = 0; i < count; ++i) {
+        const Tap tap = taps[i];
+        UNROLLED(r, ROWS) {
+          const Run run = CONVERT(float, LOAD(centre + (row_start(in, tap.y, tap.z) + tap.x) + r * in.pitch));
+          UNROLLED(s, SUMS) totals[r][s] = COMBINE(totals[r][s], tap.weights[s], run);
+        }
+      }
+      UNROLLED(r, ROWS) STORE(rounded(RESULT(totals[r])), to + row_start(out, y + r, z) + x);
+      continue;
     }
 
-#pragma unroll
-    for (int r = 0; r < ROWS; ++r) {
-      if (y + r < in.height) store_run(RESULT(totals[r]), to + row_start(out, y + r, z), x, length);
+#pragma unroll 1
+    for (int row = y; row < y + ROWS && row < in.height; ++row) {
+      Run totals[SUMS];
+      UNROLLED(s, SUMS) totals[s] = NEUTRAL;
+#pragma unroll 1
+      for (int i = 0; i < count; ++i) {
+        const Run run = run_at(from, x + taps[i].x, row + taps[i].y, z + taps[i].z, in, border);
+        UNROLLED(s, SUMS) totals[s] = COMBINE(totals[s], taps[i].weights[s], run);
+      }
+      store_run(RESULT(totals), to + row_start(out, row, z), x, length);
     }
   }
 }
