@@ -1,5 +1,6 @@
 #include "support/kernel_cache.hpp"
 
+#include <unistd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -76,10 +77,15 @@ KernelCache::Strings KernelCache::load(const Strings& key) const {
   return unpack(body);
 }
 
+bool KernelCache::writable() const {
+  std::error_code failure;
+  fs::create_directories(folder_, failure);
+  return !failure && access(folder_.c_str(), W_OK) == 0;
+}
+
 void KernelCache::store(const Strings& key, const Strings& entry) const {
-  if (folder_.empty()) return;
+  if (!writable()) return;
   try {
-    fs::create_directories(folder_);
     const std::string body = pack(entry);
     replace_file(path_of(key), digest(body) + body);
     trim();

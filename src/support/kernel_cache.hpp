@@ -20,6 +20,9 @@ class KernelCache {
   /// What was stored for `key`, which holds everything that affects the result; empty if nothing was.
   Strings load(const Strings& key) const;
 
+  /// Whether store() can be expected to work. It creates the folder.
+  bool writable() const;
+
   /// Drops the entries used longest ago to stay within the size.
   void store(const Strings& key, const Strings& entry) const;
 

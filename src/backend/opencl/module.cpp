@@ -94,6 +94,8 @@ class OpenClModule final : public Module {
     if (program_) return;
     compiled = true;
     program_ = compile(translation_->text, options);
+    // Asked for the binary, PoCL compiles every kernel a second time.
+    if (!cache.writable()) return;
     if (const std::string code = binary(); !code.empty()) cache.store(key, {code});
   }
 
