@@ -4,15 +4,27 @@ find_package(rapidcheck REQUIRED)
 # Tests are many and their work is on the device: compiling them is the larger cost.
 add_compile_options(-O0)
 
-# kernwerk_test(<name> SOURCES <glob>... LIBRARIES <target>...) makes the program test_<name> and a CTest test.
+# kernwerk_test(<name> [UNITY] SOURCES <glob>... LIBRARIES <target>...) makes the program test_<name> and a CTest
+# test. With UNITY its files are compiled as one, in a third of the time; their names must then not clash.
 function(kernwerk_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg UNITY "" "SOURCES;LIBRARIES")
   file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main rapidcheck)
   add_test(NAME ${name} COMMAND test_${name} "--gtest_output=xml:${PROJECT_BINARY_DIR}/reports/${name}.xml")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+  # The algorithms' tests build hundreds of kernels, which PoCL does in half the time if they are not to be stored.
+  if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/tests/algo/")
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KERNWERK_CACHE_DIR=/dev/null)
+  endif()
+  if(arg_UNITY)
+    set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+    # Never built: it tells clang-tidy and editors how each file compiles alone.
+    add_library(files_of_${name} OBJECT EXCLUDE_FROM_ALL ${sources})
+    target_include_directories(files_of_${name} PRIVATE $<TARGET_PROPERTY:test_${name},INCLUDE_DIRECTORIES>)
+    target_compile_definitions(files_of_${name} PRIVATE $<TARGET_PROPERTY:test_${name},COMPILE_DEFINITIONS>)
+  endif()
 endfunction()
 
 file(GLOB_RECURSE areas CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
