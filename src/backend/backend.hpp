@@ -200,7 +200,7 @@ struct Device : Object {
   std::string name;
   DeviceKind kind = DeviceKind::other;
   DeviceProperties properties;
-  std::string bus_address;             ///< The same under both back ends; empty if the driver does not tell.
+  std::array<char, 16> uuid{};         ///< Of a card, under every driver. Zeros if the driver does not tell.
   bool compiles = true;                ///< False if its compiler is not installed.
   bool pageable_copies_block = false;  ///< The driver copies ordinary host memory before it returns.
 

@@ -31,9 +31,10 @@ using group::Array;
 
 /// A chunk is a launch of its own, so the functions that tell of the whole range are replaced by its values.
 std::map<std::string, std::string> defines_for(const Launch& whole) {
+  // A shuffle evaluates the dimension once.
   const auto table = [&](int outside, const std::function<std::string(std::size_t)>& entry) {
-    return fmt::format("((size_t[4]){{{}, {}, {}, {}}})[min((uint)(d), 3U)]", entry(0), entry(1), entry(2),
-                       outside);
+    return fmt::format("((size_t)shuffle((ulong4)({}, {}, {}, {}), (ulong2)min((uint)(d), 3U)).x)", entry(0),
+                       entry(1), entry(2), outside);
   };
   const auto size = [&](std::size_t d) { return fmt::format("{}UL", whole.size[d]); };
   const auto offset = [&](std::size_t d) { return fmt::format("{}UL", whole.offset[d]); };

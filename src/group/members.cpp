@@ -15,8 +15,7 @@ using detail::Access;
 const backend::Device& native(const Device& device) { return *Access::state(device).native; }
 
 bool is_same(const Device& a, const Device& b) {
-  return a == b || (a.backend() != b.backend() && !native(a).bus_address.empty() &&
-                    native(a).bus_address == native(b).bus_address);
+  return a == b || (native(a).uuid == native(b).uuid && native(a).uuid != std::array<char, 16>{});
 }
 
 }  // namespace

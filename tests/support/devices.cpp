@@ -105,6 +105,7 @@ Outcome run_program(const std::vector<std::string>& command, const std::vector<s
   std::vector<std::string> variables = environment;
   for (char** entry = environ; *entry; ++entry) {
     const std::string_view inherited = *entry;
+    if (inherited.starts_with("GTEST_")) continue;  // A child test is no shard of this run.
     const auto same_name = [&](const std::string& own) {
       return own.starts_with(inherited.substr(0, inherited.find('=') + 1));
     };

@@ -28,8 +28,7 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
   device->kind = attribute(integrated) ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
   device->capability = static_cast<int>(attribute(capability_major) * 10 + attribute(capability_minor));
   device->driver_version = driver_version;
-  device->bus_address =
-      fmt::format("{}:{}:{}", attribute(pci_domain), attribute(pci_bus), attribute(pci_device));
+  check(driver().cuDeviceGetUuid(device->uuid.data(), device->handle), "query a device");
   device->pageable_copies_block = true;
 
   DeviceProperties& p = device->properties;

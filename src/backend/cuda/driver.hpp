@@ -41,9 +41,6 @@ enum class DeviceAttribute {
   max_texture_2d_width = 22,
   max_texture_3d_width = 24,
   max_texture_layers = 29,
-  pci_bus = 33,
-  pci_device = 34,
-  pci_domain = 50,
   max_texture_linear_width = 69,
   capability_major = 75,
   capability_minor = 76,
@@ -108,6 +105,7 @@ struct TextureDescriptor {
   F(cuGetErrorString, "", Result, const char**) \
   F(cuDeviceGetCount, "", int*) \
   F(cuDeviceGet, "", int*, int) \
+  F(cuDeviceGetUuid, "_v2", char*, int) \
   F(cuDeviceGetName, "", char*, int, int) \
   F(cuDeviceGetAttribute, "", int*, DeviceAttribute, int) \
   F(cuDeviceTotalMem, "_v2", std::size_t*, int) \

@@ -113,13 +113,12 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
   if (type == CL_DEVICE_TYPE_GPU) kind = unified ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
   p.shares_host_memory = kind == DeviceKind::cpu || kind == DeviceKind::integrated_gpu;
 
+  if (kind != DeviceKind::cpu)
+    uuid = query<decltype(uuid)>(api().clGetDeviceInfo, handle, CL_DEVICE_UUID_KHR);
   if (has("cl_nv_device_attribute_query")) {
     p.architecture = fmt::format("sm_{}{}", small(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
                                  small(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     pageable_copies_block = true;
-    // Khronos's headers lack NVIDIA's names for these.
-    constexpr cl_device_info pci_bus = 0x4008, pci_slot = 0x4009, pci_domain = 0x400A;
-    bus_address = fmt::format("{}:{}:{}", small(pci_domain), small(pci_bus), small(pci_slot) >> 3);
   } else if (kind == DeviceKind::cpu) {
     p.architecture = cpu_architecture(p.float_vector_width);
   }
