@@ -82,14 +82,15 @@ Type Unit::pointer_to(Type target, Location where) {
       Shape{.kind = TypeKind::pointer, .element = target, .depth = depth_around(target, where)})};
 }
 
-Type Unit::array_of(Type element, std::uint64_t count, Location where) {
+Type Unit::array_of(Type element, std::uint64_t count, Location where, const Expr* length) {
   if (!is_complete(element))
     fail_at(where, "an array's elements cannot have the incomplete type '{}'", to_string(element));
   if (count > limits::object_bytes / size_of(element)) fail_too_large(where);
   return element.qualify({&shapes_.emplace_back(Shape{.kind = TypeKind::array,
                                                       .element = element.unqualified(),
                                                       .count = count,
-                                                      .depth = depth_around(element, where)})});
+                                                      .depth = depth_around(element, where),
+                                                      .length = length})});
 }
 
 }  // namespace kernwerk::lang

@@ -26,7 +26,8 @@ struct Object {
   bool is_program_scope = false;
   bool is_address_taken = false;
   bool is_known_to_constant_pointer =
-      false;  ///< Named in the initialiser of a constant that holds a pointer.
+      false;            ///< Named in the initialiser of a constant that holds a pointer.
+  Type declared_array;  ///< Of a parameter that was written as an array.
 };
 
 /// What the rest of the front end must know about a built-in function.
@@ -112,7 +113,7 @@ struct Stmt {
   std::vector<Stmt*> body;
   std::vector<Object*> objects;
   std::optional<std::uint64_t> unroll;         ///< A loop's hint; 0 asks for all of it.
-  std::vector<std::string_view> loop_pragmas;  ///< Other hints, which only OpenCL compilers see.
+  std::vector<std::string_view> loop_pragmas;  ///< Hints for OpenCL compilers; in plain C, for kernwerk too.
 
   bool is_loop() const { return kind == StmtKind::while_ || kind == StmtKind::do_ || kind == StmtKind::for_; }
 };
@@ -182,7 +183,7 @@ class Unit {
   /// Completes a record whose fields are known.
   void complete(Type type);
   Type pointer_to(Type target, Location where);
-  Type array_of(Type element, std::uint64_t count, Location where);
+  Type array_of(Type element, std::uint64_t count, Location where, const Expr* length = nullptr);
 
  private:
   std::deque<Expr> expressions_;

@@ -121,6 +121,10 @@ bool is_complete(Type type) {
   return type->is_record() ? type->record->is_complete : !type->is_void();
 }
 
+bool has_variable_size(Type type) {
+  return type->is_array() && (type->length || has_variable_size(type->element));
+}
+
 std::uint64_t size_of(Type type) {
   const int lane_bytes = bits_of(type->scalar) / 8 * (type->lanes == 3 ? 4 : type->lanes);
   if (type->is_numeric()) return static_cast<std::uint64_t>(lane_bytes);

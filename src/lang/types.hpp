@@ -15,6 +15,7 @@ enum class TypeKind : std::uint8_t { none, scalar, vector, pointer, array, recor
 enum class Space : std::uint8_t { unstated, private_, global, local, constant };
 enum class Access : std::uint8_t { unstated, read_only, write_only };
 
+struct Expr;
 struct Record;
 struct Shape;
 
@@ -48,6 +49,7 @@ struct Shape {
   ImageKind image = ImageKind::d2;
   bool is_address_sized = false;  ///< size_t and its kin, which are long or ulong under another name.
   int depth = 0;                  ///< How many types are nested in this one.
+  const Expr* length = nullptr;   ///< Of an array of variable length in plain C, whose `count` is 1.
 
   bool is_void() const { return kind == TypeKind::none; }
   bool is_scalar() const { return kind == TypeKind::scalar; }
@@ -100,6 +102,7 @@ Type comparison_type(Type operand);
 Type promoted(Type type);
 
 bool is_complete(Type type);
+bool has_variable_size(Type type);
 std::uint64_t size_of(Type type);
 std::uint64_t alignment_of(Type type);
 /// Whether the types are the same but for their outermost qualifiers.

@@ -244,7 +244,7 @@ class Binder {
 
 }  // namespace
 
-bool elements_match(const ElementType& host, const ElementType& device) {
+KERNWERK_API bool elements_match(const ElementType& host, const ElementType& device) {
   if (device.size == 0) return true;
   if (device.lanes == 0) return device.size % host.size == 0;
   if (host.scalar == Scalar::none || device.scalar == Scalar::none) {

@@ -168,7 +168,8 @@ Kernel generated_kernel(const Context& context, Language language, std::string_v
   });
 }
 
-Kernel remembered_kernel(const Context& context, std::string_view key, const std::function<Kernel()>& find) {
+KERNWERK_API Kernel remembered_kernel(const Context& context, std::string_view key,
+                                      const std::function<Kernel()>& find) {
   detail::ContextState& state = Access::state(context);
   std::unique_lock lock{state.mutex};
   if (const auto known = state.remembered.find(key); known != state.remembered.end()) return known->second;

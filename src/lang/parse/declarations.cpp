@@ -80,6 +80,8 @@ Stmt* Parser::declaration() {
 
 void Parser::declare_alias(const Declarator& declared) {
   if (declared.parameters) fail_at(declared.where, "typedefs of functions are not supported");
+  if (has_variable_size(declared.type))
+    fail_at(declared.where, "typedefs of arrays of variable length are not supported");
   const Symbol* known = symbols_.find(declared.name, true);
   if (known && known->alias.shape && same_shape(known->alias, declared.type)) return;
   if (declared.type->is_record() && declared.type->record->name.empty())
@@ -149,6 +151,13 @@ void Parser::check_storage(const Specifiers& base, const Object& object) const {
   const auto refuse = [&](std::string_view reason) {
     fail_at(object.where, "'{}': {}", object.name, reason);
   };
+  if (options_.is_plain_c) {
+    if (has_variable_size(object.type) && (object.is_program_scope || peek().is("=")))
+      refuse("its size must be a constant");
+    if (base.is_static && !object.is_program_scope && !type.is_const)
+      refuse("a static variable must be const");
+    return;
+  }
   if (base.is_kernel) refuse("only a function can be a kernel");
   if (type->is_image()) refuse("an image can only be a parameter");
   if (type->scalar == Scalar::f16 && type.place() == Space::private_)

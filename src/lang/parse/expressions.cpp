@@ -70,8 +70,8 @@ Expr* Parser::unary() {
       expect(")");
       return after_type(type, token.where);
     }
-  } else if (token.is("sizeof") || token.is("vec_step") || token.is("__alignof__") || token.is("__alignof") ||
-             token.is("_Alignof")) {
+  } else if (token.is("sizeof") || (token.is("vec_step") && !options_.is_plain_c) ||
+             token.is("__alignof__") || token.is("__alignof") || token.is("_Alignof")) {
     return measure();
   }
   return postfix(primary());
@@ -109,6 +109,8 @@ Expr* Parser::measure() {
     type = unary()->type;
   }
   if (function_) function_->calls.resize(calls);
+  if (word.is("sizeof") && has_variable_size(type))
+    fail_at(word.where, "sizeof of an array of variable length is not supported");
   if (word.is("vec_step") ? !type->is_numeric() : !is_complete(type)) {
     fail_at(word.where, "{} cannot be applied to '{}'", word.text, to_string(type));
   }
@@ -210,7 +212,10 @@ Expr* Parser::name(const Token& token) {
     if (token.is("asm") || token.is("__asm__"))
       fail_at(token.where, "inline assembly is not part of OpenCL C");
     if (!peek().is("(")) fail_at(token.where, "'{}' is not declared", token.text);
-    if (!is_builtin(token.text)) fail_at(token.where, "unknown function '{}'", token.text);
+    // C has no prototypes for those that take any type.
+    if (options_.is_plain_c ? !is_one_of(token.text, "isfinite isinf isnan isnormal signbit")
+                            : !is_builtin(token.text))
+      fail_at(token.where, "unknown function '{}'", token.text);
     return call_builtin(unit_, options_, token.text, arguments(), token.where);
   }
   const Symbol symbol = *found;

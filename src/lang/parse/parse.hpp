@@ -6,6 +6,8 @@ namespace kernwerk::lang {
 
 struct ParseOptions : BuiltinOptions {
   bool single_precision_constants = false;
+  /// C99, with arrays of variable length and without OpenCL's words. The printers do not take the result.
+  bool is_plain_c = false;
 };
 
 /// Adds the program that `tokens` spell to `unit`.

@@ -5,7 +5,11 @@ namespace {
 
 enum class Keyword : std::uint8_t { none, starts_type, other };
 
-Keyword keyword(std::string_view word) {
+Keyword keyword(std::string_view word, const ParseOptions& options) {
+  if (options.is_plain_c &&
+      is_one_of(word, "half kernel global local constant private read_only write_only read_write vec_step")) {
+    return Keyword::none;
+  }
   static const auto* keywords = [] {
     auto* all = new std::unordered_map<std::string_view, Keyword>;
     for_each_word(
@@ -43,7 +47,8 @@ Parser::Parser(Unit& unit, const std::vector<Token>& tokens, const ParseOptions&
       tokens_.push_back({"unroll", token.where, TokenKind::pragma});
       for (std::size_t i = 1; i < words.size(); ++i) tokens_.emplace_back(words[i]).where = token.where;
       tokens_.push_back({";", token.where, TokenKind::punctuator});
-    } else if (words[0].is("nounroll") || token.text.starts_with("clang loop")) {
+    } else if (words[0].is("nounroll") || token.text.starts_with("clang loop") ||
+               (options.is_plain_c && words[0].is("kernwerk"))) {
       tokens_.push_back(token);
     } else if (token.text.starts_with("OPENCL FP_CONTRACT")) {
       tokens_.push_back(token);
@@ -125,6 +130,9 @@ std::optional<Type> Parser::named_type(const Token& token) const {
   }
   const auto found = named_types().find(token.text);
   if (found == named_types().end()) return {};
+  if (options_.is_plain_c && !found->second->is_address_sized &&
+      !is_one_of(token.text, "void bool float double"))
+    return {};
   if (found->second->scalar == Scalar::f64 && !options_.has_doubles) {
     fail_at(token.where, "'{}' needs cl_khr_fp64, which the device lacks", token.text);
   }
@@ -133,10 +141,10 @@ std::optional<Type> Parser::named_type(const Token& token) const {
 
 bool Parser::starts_type(const Token& token) const {
   return token.kind == TokenKind::identifier &&
-         (keyword(token.text) == Keyword::starts_type || named_type(token));
+         (keyword(token.text, options_) == Keyword::starts_type || named_type(token));
 }
 
-bool Parser::is_keyword(std::string_view word) { return keyword(word) != Keyword::none; }
+bool Parser::is_keyword(std::string_view word) const { return keyword(word, options_) != Keyword::none; }
 
 void parse(Unit& unit, const std::vector<Token>& tokens, const ParseOptions& options) {
   Parser{unit, tokens, options}.program();

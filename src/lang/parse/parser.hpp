@@ -90,6 +90,7 @@ class Parser {
     Type qualifiers;
     std::uint64_t count = 0;
     std::vector<Object*> parameters;
+    const Expr* length = nullptr;
   };
 
   struct Switch {
@@ -112,7 +113,7 @@ class Parser {
   void declare(std::string_view name, Location where, const Symbol& symbol);
   std::optional<Type> named_type(const Token& token) const;
   bool starts_type(const Token& token) const;
-  static bool is_keyword(std::string_view word);
+  bool is_keyword(std::string_view word) const;
 
   // specifiers.cpp
   Specifiers specifiers();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lang/constant.hpp"
 #include "lang/parse/parser.hpp"
 #include "lang/preprocess/macros.hpp"
 
@@ -42,10 +43,12 @@ struct IntegerWords {
 
   bool any() const { return bits != 0 || ints != 0 || is_signed; }
 
-  bool add(const Token& token) {
+  bool add(const Token& token, bool allows_long_long) {
     const int stated = token.is("char") ? 8 : token.is("short") ? 16 : token.is("long") ? 64 : 0;
-    if (stated == 64 && bits == 64)
+    if (stated == 64 && bits == 64) {
+      if (allows_long_long) return true;
       fail_at(token.where, "'long long' is reserved in OpenCL C; 'long' has 64 bits");
+    }
     const bool is_sign = token.is("signed") || token.is("unsigned");
     if ((stated != 0 && bits != 0) || (is_sign && is_signed) || (token.is("int") && ints++ > 0)) {
       fail_at(token.where, "'{}' does not fit the words before it", token.text);
@@ -101,7 +104,7 @@ Parser::Specifiers Parser::specifiers() {
     const Token& token = peek();
     const std::string_view word = bare(token.text);
     if (qualifier(qualifiers)) continue;
-    if (integer.add(token)) {
+    if (integer.add(token, options_.is_plain_c)) {
       take();
     } else if (!starts_type(token) || (!is_keyword(token.text) && (result.type.shape || integer.any()))) {
       break;
@@ -119,7 +122,7 @@ Parser::Specifiers Parser::specifiers() {
       expect("(");
       set_type(starts_type(peek()) ? type_name() : expression()->type);
       expect(")");
-    } else if (word == "auto" || word == "register") {
+    } else if (!options_.is_plain_c && (word == "auto" || word == "register")) {
       fail_at(token.where, "OpenCL C has no '{}' storage class", word);
     } else {
       result.is_typedef |= word == "typedef";
@@ -129,6 +132,8 @@ Parser::Specifiers Parser::specifiers() {
       take();
     }
   }
+  if (integer.bits == 64 && result.type.shape && result.type->scalar == Scalar::f64)
+    fail_at(where, "devices have no 'long double'");
   if (integer.any()) {
     set_type(numeric_type(
         integer_scalar(integer.bits != 0 ? integer.bits : 32, integer.is_signed.value_or(true))));
@@ -189,7 +194,7 @@ void Parser::fields(Record& record) {
         field.type->is_array() && !record.fields.empty() && peek().is(";") && peek(1).is("}");
     if (field.name.empty() || field.parameters || !(is_complete(field.type) || is_flexible) ||
         !(element->is_numeric() || element->is_pointer() || element->is_record()) ||
-        field.type.space != Space::unstated) {
+        field.type.space != Space::unstated || has_variable_size(field.type)) {
       fail_at(field.where, "a member cannot have type '{}'", to_string(field.type));
     }
     name_field(field.name);
@@ -302,7 +307,7 @@ Parser::Declarator Parser::declarator(const Specifiers& base) {
     } else if (step.kind == Derivation::pointer) {
       type = with_qualifiers(unit_.pointer_to(type, step.where), step.qualifiers, step.where);
     } else {
-      type = unit_.array_of(type, step.count, step.where);
+      type = unit_.array_of(type, step.count, step.where, step.length);
       type.is_restrict = step.qualifiers.is_restrict;
       type.alignment = type->element.alignment;
     }
@@ -345,6 +350,16 @@ Parser::Derivation Parser::array_suffix() {
   Derivation step{Derivation::array, take().where};
   while (qualifier(step.qualifiers) || accept("static")) {
   }
+  if (options_.is_plain_c && !peek().is("]")) {
+    const std::size_t start = position_;
+    const Expr* length = assignment();
+    if (length->type->is_integer() && !integer_value(*length)) {
+      step.length = length;
+      step.count = 1;
+    } else {
+      position_ = start;
+    }
+  }
   if (!peek().is("]")) step.count = constant("an array's size", 1, limits::object_bytes);
   expect("]");
   return step;
@@ -372,6 +387,7 @@ std::vector<Object*> Parser::parameter_list() {
     }
     type.alignment = 0;
     Object* parameter = parameters.emplace_back(unit_.object(declared.name, type, declared.where));
+    if (declared.type->is_array()) parameter->declared_array = declared.type;
     if (!declared.name.empty()) declare(declared.name, declared.where, {parameter});
   } while (accept(","));
   close_scope();

@@ -94,9 +94,11 @@ Stmt* Parser::hinted_statement() {
     found.unroll = 1;
   }
   Stmt* stmt = statement();
+  const bool is_ours = token.text.starts_with("kernwerk");
+  if (is_ours && !stmt->is_loop()) fail_at(token.where, "'#pragma {}' must stand before a loop", token.text);
   if (!stmt->is_loop()) return stmt;
   if (found.unroll) stmt->unroll = found.unroll;
-  if (token.text.starts_with("clang")) stmt->loop_pragmas.push_back(token.text);
+  if (is_ours || token.text.starts_with("clang")) stmt->loop_pragmas.push_back(token.text);
   return stmt;
 }
 

@@ -51,8 +51,10 @@ std::string_view include_guard(const std::vector<Token>& tokens) {
 
 class Preprocessor {
  public:
-  Preprocessor(const Source& source, TextPool& pool)
-      : source_{source}, pool_{pool}, macros_{pool, [this] { return read(); }} {}
+  Preprocessor(const Source& source, TextPool& pool, std::string_view headers_in_prelude)
+      : headers_in_prelude_{headers_in_prelude}, source_{source}, pool_{pool}, macros_{pool, [this] {
+                                                                                         return read();
+                                                                                       }} {}
 
   std::vector<Token> run(std::string_view prelude) {
     append(load("<built-in>", prelude));
@@ -197,7 +199,9 @@ class Preprocessor {
       fail_at(where, "includes are nested more than {} deep", limits::include_depth);
     }
     const std::string spelled = spell(operand);
-    File& file = find(spelled.substr(1, spelled.size() - 2), where);
+    const std::string name = spelled.substr(1, spelled.size() - 2);
+    if (is_one_of(name, headers_in_prelude_)) return;
+    File& file = find(name, where);
     if (file.is_included_once || macros_.is_defined(file.guard)) return;
     if (++includes_ > limits::includes) fail_at(where, "more than {} includes", limits::includes);
     macros_.spend(file.tokens.size(), where);
@@ -251,6 +255,7 @@ class Preprocessor {
     return pragma(tokenize(unquote(text), where.file, pool_), where);
   }
 
+  std::string_view headers_in_prelude_;
   const Source& source_;
   TextPool& pool_;
   Macros macros_;
@@ -263,8 +268,9 @@ class Preprocessor {
 
 }  // namespace
 
-std::vector<Token> preprocess(std::string_view prelude, const Source& source, TextPool& pool) {
-  return Preprocessor{source, pool}.run(prelude);
+std::vector<Token> preprocess(std::string_view prelude, const Source& source, TextPool& pool,
+                              std::string_view headers_in_prelude) {
+  return Preprocessor{source, pool, headers_in_prelude}.run(prelude);
 }
 
 }  // namespace kernwerk::lang
