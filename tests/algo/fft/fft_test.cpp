@@ -171,16 +171,17 @@ TEST_P(Ffts, OclgrindFindsNoRace) {
 
 TEST_P(Ffts, IgnoreADecimalCommaLocale) {
   struct Commas : std::numpunct<char> {
-    std::string do_grouping() const override { return "\2"; }
+    std::string do_grouping() const override { return "\3"; }
     char do_thousands_sep() const override { return '.'; }
     char do_decimal_point() const override { return ','; }
   };
   const Limits limits = limits_for(device(), false);
-  const Pass pass{.length = 96, .whole = 96, .schedule = schedule(96, false, limits).value_or(Schedule{})};
+  const Pass pass{
+      .length = 1200, .whole = 1200, .schedule = schedule(1200, false, limits).value_or(Schedule{})};
   const std::string source = pass_source(pass, limits);
   const std::locale commas{std::locale::classic(), new Commas}, usual = std::locale::global(commas);
   EXPECT_EQ(pass_source(pass, limits), source);
-  EXPECT_TRUE(is_as_fftw(Queue{Context{device()}}, {.shape = {96}, .batch = 70}));
+  EXPECT_TRUE(is_as_fftw(Queue{Context{device()}}, {.shape = {4}, .batch = 70}));
   EXPECT_EQ(std::locale::global(usual), commas);
 }
 
