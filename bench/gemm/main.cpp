@@ -1,5 +1,5 @@
-// bench_gemm [squares] [shapes] [types] [skinny] [accuracy]: matrix products on the default device beside its
-// peers.
+// bench_gemm [squares] [shapes] [types] [skinny] [accuracy] [energy]: matrix products on the default device
+// beside its peers.
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include <map>
 
 #include "peers.hpp"
+#include "runtime/energy.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::gemm_parts {
@@ -133,18 +134,36 @@ void skinny(const Queue& queue) {
                       {32, 32, 65536}});
 }
 
+void energy(const Queue& queue) {
+  const Sensor sensor = find_sensor(queue.context().device());
+  if (!sensor.read) fail(ErrorKind::unsupported, "there is no sensor: {}", sensor.name);
+  const Operands operands = random_operands({4096, 4096, 4096});
+  const Checker checker{operands};
+  std::vector<Contender> all = peers(queue.context().device(), operands);
+  all.push_back(ours(queue, operands, Arithmetic::fastest));
+  double first = 0;
+  for (const Contender& contender : all) {
+    const SustainedRun run = sustain(contender.timed, 2, sensor);
+    checker.check(contender.result(), contender.name);
+    const double gflops = operands.shape.operations() / run.seconds_per_call / 1e9,
+                 watts = run.watts.value_or(NAN);
+    if (first == 0) first = gflops / watts;
+    fmt::print("{}: {:.0f} GFLOP/s at {:.0f} W, {:.1f} GFLOPS/W, {:.2f}x\n", contender.name, gflops, watts,
+               gflops / watts, gflops / watts / first);
+  }
+}
+
 void run(std::vector<std::string> names) {
-  const std::map<std::string, void (*)(const Queue&)> parts{{"squares", squares},
-                                                            {"shapes", shapes},
-                                                            {"types", types},
-                                                            {"skinny", skinny},
-                                                            {"accuracy", compare_accuracy}};
+  const std::map<std::string, void (*)(const Queue&)> parts{
+      {"squares", squares},           {"shapes", shapes}, {"types", types}, {"skinny", skinny},
+      {"accuracy", compare_accuracy}, {"energy", energy}};
   if (names.empty()) names = {"squares", "types"};
   const Queue queue{Context{default_device()}};
   fmt::print("{} ({}); m x n x k\n", queue.context().device().name(), queue.context().device().id());
   for (const std::string& name : names) {
     if (!parts.contains(name)) {
-      fail(ErrorKind::invalid_argument, "'{}' is not squares, shapes, types, skinny or accuracy", name);
+      fail(ErrorKind::invalid_argument, "'{}' is not squares, shapes, types, skinny, accuracy or energy",
+           name);
     }
     parts.at(name)(queue);
   }

@@ -4,7 +4,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
-kernwerk_test(command SOURCES command_test.cpp package_test.cpp
+kernwerk_test(command SOURCES bench_test.cpp command_test.cpp package_test.cpp
               LIBRARIES kernwerk_test_support kernwerk_internal PkgConfig::stb)
 add_dependencies(test_command kernwerk kernwerk_command vector_add)
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

@@ -50,6 +50,11 @@ struct BenchFlags {
   std::vector<std::string> names;
   std::string device;
   bool as_json = false;
+  double seconds = 0;                               ///< Of each measurement; 0 lets the sensor decide.
+  std::vector<std::string> prices, watts, sensors;  ///< VALUE or ID=VALUE.
+  std::vector<std::string> compared;
+  std::string output;
+  std::string svg;
 };
 void bench(const BenchFlags& flags);
 

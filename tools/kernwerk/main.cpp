@@ -82,10 +82,27 @@ void add_translate(CLI::App& app) {
 
 void add_bench(CLI::App& app) {
   const auto flags = std::make_shared<BenchFlags>();
-  CLI::App& command = *app.add_subcommand("bench", "Measure the algorithms' speed");
-  command.add_option("name", flags->names, "An algorithm, such as gemm; by default all");
-  add_device_option(command, flags->device);
+  CLI::App& command = *app.add_subcommand("bench", "Measure devices' speed, power and value for money");
+  CLI::Option* compare =
+      command.add_option("--compare", flags->compared, "Show saved results side by side instead")
+          ->type_name("FILE");
+  command.add_option("name", flags->names, "An algorithm, such as gemm; by default all")->excludes(compare);
+  command.add_option("--device", flags->device, "Ids, with commas; by default all")
+      ->type_name("ID,...")
+      ->excludes(compare);
+  const auto per_device = [&](const char* name, std::vector<std::string>& words, const char* type,
+                              const char* help) {
+    command.add_option(name, words, help)->type_name(type)->allow_extra_args(false)->excludes(compare);
+  };
+  per_device("--price", flags->prices, "[ID=]DOLLARS", "What a device costs");
+  per_device("--watts", flags->watts, "[ID=]WATTS", "An estimate of its power, in place of a sensor");
+  per_device("--sensor", flags->sensors, "[ID=]FILE", "Its file in hwmon or powercap");
+  command.add_option("--seconds", flags->seconds, "The length of each measurement")
+      ->check(CLI::Range(0.001, 600.0))
+      ->excludes(compare);
   command.add_flag("--json", flags->as_json, "Print JSON");
+  command.add_option("-o,--output", flags->output, "Save the JSON")->type_name("FILE");
+  command.add_option("--svg", flags->svg, "Draw a roofline plot")->type_name("FILE");
   command.callback([flags] { bench(*flags); });
 }
 

@@ -122,12 +122,5 @@ TEST_P(Tuning, TheCommandsRefuseWhatTheyDoNotKnow) {
   EXPECT_FALSE(std::filesystem::exists(file));
 }
 
-TEST_P(Tuning, BenchPrintsACheckedSpeed) {
-  const test::Outcome outcome = run("kernwerk", {"bench", "gemm", "--json"});
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out,
-              testing::AllOf(HasSubstr("SGEMM, n = "), HasSubstr("GFLOP/s"), HasSubstr("\"peak\"")));
-}
-
 }  // namespace
 }  // namespace kernwerk::gemm_parts
