@@ -16,13 +16,13 @@ constexpr std::uint64_t poll_interval = 256;
 
 constexpr const char* other_context = "belongs to another context";
 
-struct Registry {
+struct LaneRegistry {
   std::mutex mutex;
   std::vector<std::pair<const Core*, std::weak_ptr<Lane>>> lanes;
 };
 
-Registry& registry() {
-  static auto* const instance = new Registry;  // Used at exit.
+LaneRegistry& lane_registry() {
+  static auto* const instance = new LaneRegistry;  // Used at exit.
   return *instance;
 }
 
@@ -88,16 +88,16 @@ std::shared_ptr<Lane> Lane::create(std::shared_ptr<Core> core, std::unique_ptr<b
                                    Mode mode) {
   auto lane = std::make_shared<Lane>(std::move(core), std::move(stream), mode);
   if (mode == Mode::recording) return lane;
-  const std::lock_guard lock{registry().mutex};
-  std::erase_if(registry().lanes, [](const auto& entry) { return entry.second.expired(); });
-  registry().lanes.emplace_back(lane->core_.get(), lane);
+  const std::lock_guard lock{lane_registry().mutex};
+  std::erase_if(lane_registry().lanes, [](const auto& entry) { return entry.second.expired(); });
+  lane_registry().lanes.emplace_back(lane->core_.get(), lane);
   return lane;
 }
 
 std::vector<std::shared_ptr<Lane>> Lane::all(const Core* core) {
   std::vector<std::shared_ptr<Lane>> lanes;
-  const std::lock_guard lock{registry().mutex};
-  for (const auto& [owner, entry] : registry().lanes) {
+  const std::lock_guard lock{lane_registry().mutex};
+  for (const auto& [owner, entry] : lane_registry().lanes) {
     if (core && owner != core) continue;
     if (auto lane = entry.lock()) lanes.push_back(std::move(lane));
   }

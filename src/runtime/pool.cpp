@@ -13,13 +13,13 @@ std::size_t size_class(std::size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
-struct Registry {
+struct PoolRegistry {
   std::mutex mutex;
   std::vector<std::weak_ptr<Pool>> pools;
 };
 
-Registry& registry() {
-  static auto* const instance = new Registry;  // Static objects may allocate after main.
+PoolRegistry& pool_registry() {
+  static auto* const instance = new PoolRegistry;  // Static objects may allocate after main.
   return *instance;
 }
 
@@ -28,9 +28,9 @@ Registry& registry() {
 std::shared_ptr<Pool> Pool::create(const std::shared_ptr<Core>& core, const std::shared_ptr<Lane>& lane) {
   auto pool = std::make_shared<Pool>(core, lane);
   if (lane && lane->recording()) return pool;
-  const std::lock_guard lock{registry().mutex};
-  std::erase_if(registry().pools, [](const auto& entry) { return entry.expired(); });
-  registry().pools.push_back(pool);
+  const std::lock_guard lock{pool_registry().mutex};
+  std::erase_if(pool_registry().pools, [](const auto& entry) { return entry.expired(); });
+  pool_registry().pools.push_back(pool);
   return pool;
 }
 
@@ -41,8 +41,8 @@ void Pool::trim_all(const Device& device) {
     }
   };
   drain();
-  std::unique_lock lock{registry().mutex};
-  const std::vector<std::weak_ptr<Pool>> pools = registry().pools;
+  std::unique_lock lock{pool_registry().mutex};
+  const std::vector<std::weak_ptr<Pool>> pools = pool_registry().pools;
   lock.unlock();
   for (const auto& entry : pools) {
     if (const auto pool = entry.lock(); pool && pool->core_->device == device) pool->trim(0);

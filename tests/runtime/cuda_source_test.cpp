@@ -12,7 +12,7 @@ namespace {
 namespace cuda = backend::cuda;
 using testing::ElementsAre;
 
-constexpr std::string_view source = R"(
+constexpr std::string_view cuda_source = R"(
 #include <cuda_runtime.h>
 #include <math.h>
 #include <stdint.h>
@@ -84,14 +84,14 @@ std::vector<std::string> summary(const std::vector<lang::Parameter>& parameters)
 }
 
 TEST_F(CudaCompiler, ReadsParameterTypesAndSymbols) {
-  const auto output = compiler(source).compile();
+  const auto output = compiler(cuda_source).compile();
   EXPECT_THAT(summary(output.entities.at("shift").parameters),
               ElementsAre("in: float4 const*", "out: float*", "s: a struct of 8 bytes", "mode: uchar"));
   EXPECT_THAT(summary(output.entities.at("reverse").parameters), ElementsAre("data: int*", "count: int"));
   EXPECT_THAT(
-      summary(compiler(source).compile("scale<double, 4>").entities.at("scale<double, 4>").parameters),
+      summary(compiler(cuda_source).compile("scale<double, 4>").entities.at("scale<double, 4>").parameters),
       ElementsAre("data: double*", "factor: double"));
-  EXPECT_THAT(summary(compiler(source).compile("weights").entities.at("weights").parameters),
+  EXPECT_THAT(summary(compiler(cuda_source).compile("weights").entities.at("weights").parameters),
               ElementsAre(": float"));
 
   std::map<std::string, cuda::Symbol::Kind> symbols;
@@ -113,7 +113,7 @@ TEST_F(CudaCompiler, SeesVariablesThatHoldAddresses) {
   };
   EXPECT_TRUE(
       holds_address("__device__ float t[4]; __device__ float* p = t; __global__ void f() { *p = 1; }"));
-  EXPECT_FALSE(holds_address(source));
+  EXPECT_FALSE(holds_address(cuda_source));
 }
 
 TEST_F(CudaCompiler, AnErrorGivesFileLineAndColumn) {
@@ -148,7 +148,7 @@ class CudaSource : public DeviceTest {
   void SetUp() override {
     DeviceTest::SetUp();
     if (IsSkipped() || device().properties().cuda_kernels) return;
-    EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"CUDA device"}, [&] { from(source); }));
+    EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"CUDA device"}, [&] { from(cuda_source); }));
     GTEST_SKIP() << "the device does not run CUDA C++";
   }
 
@@ -158,7 +158,7 @@ class CudaSource : public DeviceTest {
 };
 
 TEST_P(CudaSource, RunsWithCheckedArgumentsAndVariables) {
-  const Program program = from(source);
+  const Program program = from(cuda_source);
   EXPECT_THAT(program.kernel_names(), ElementsAre("reverse", "shift"));
   queue().write(program.variable<float>("weights"), std::array{0.F, 0.F, 0.5F, 0.F});
   const Buffer<float> in{context(), std::vector{0.F, 0.F, 0.F, 1.F, 0.F, 0.F, 0.F, 2.F}};
@@ -184,7 +184,7 @@ TEST_P(CudaSource, RunsWithCheckedArgumentsAndVariables) {
 }
 
 TEST_P(CudaSource, TemplatesShareTheProgramsVariables) {
-  const Program program = from(source);
+  const Program program = from(cuda_source);
   queue().fill(program.variable<float>("weights"), 0.25F);
   const Buffer<float> data{context(), std::vector{1.F, 2.F}};
   queue().launch(program.kernel("scale<float, 4>"), Range{2}, data, 3);

@@ -12,7 +12,7 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-constexpr std::string_view kernels = R"(
+constexpr std::string_view image_kernels = R"(
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 #define AT (int2)(get_global_id(0), get_global_id(1))
 #define INDEX (get_global_id(1) * get_global_size(0) + get_global_id(0))
@@ -44,7 +44,7 @@ kernel void gather(read_only image1d_array_t rows, read_only image2d_array_t pla
 }
 )";
 
-std::vector<float> counting(std::size_t count) {
+std::vector<float> counted_floats(std::size_t count) {
   std::vector<float> values(count);
   std::iota(values.begin(), values.end(), 0.F);
   return values;
@@ -85,7 +85,9 @@ class Images : public DeviceTest {
     if (!IsSkipped() && !device().properties().images) GTEST_SKIP() << "the device has no images";
   }
 
-  Kernel kernel(std::string_view name) const { return Program::from_source(context(), kernels).kernel(name); }
+  Kernel kernel(std::string_view name) const {
+    return Program::from_source(context(), image_kernels).kernel(name);
+  }
 
   /// A kernel reads `stored` as `values`, and writing those stores the same again.
   template <class T>
@@ -189,7 +191,7 @@ TEST_P(Images, VolumesAreWritable) {
     })");
   const Image volume{context(), {}, {5, 3, 2}};
   queue().launch(paint, Range{volume.extent()}, volume);
-  EXPECT_EQ(queue().read<float>(volume), counting(30));
+  EXPECT_EQ(queue().read<float>(volume), counted_floats(30));
 }
 
 TEST_P(Images, ArraysAndImagesOverBuffers) {
@@ -198,8 +200,8 @@ TEST_P(Images, ArraysAndImagesOverBuffers) {
   const Buffer<float> pixels{context(), std::vector{1.F, 2.F}};
   const Image line{pixels, {}};
   const Image out{context(), {}, {2}};
-  queue().write(rows, counting(6));
-  queue().write(planes, counting(8));
+  queue().write(rows, counted_floats(6));
+  queue().write(planes, counted_floats(8));
   queue().write(line, std::array{3.F}, {.box = Extent{1}, .to = {{1}}});
   queue().launch(kernel("gather"), Range{2}, rows, planes, line, out);
   EXPECT_THAT(queue().read<float>(out), ElementsAre(10604, 30705));
@@ -212,7 +214,7 @@ TEST_P(Images, BoxesMoveBetweenImagesBuffersAndTheHost) {
   const Image volume{context(), {}, {4, 3, 2}};
   const Image other{context(), {}, {2, 2, 2}};
   EXPECT_THAT(queue().read<float>(volume), Each(0));
-  queue().copy(Buffer{context(), counting(24)}, volume);
+  queue().copy(Buffer{context(), counted_floats(24)}, volume);
   queue().copy(volume, other, {.box = Extent{2, 1, 2}, .from = {{1, 2, 0}}, .to = {{0, 1, 0}}});
   EXPECT_THAT(queue().read<float>(other), ElementsAre(0, 0, 9, 10, 0, 0, 21, 22));
 
@@ -220,7 +222,7 @@ TEST_P(Images, BoxesMoveBetweenImagesBuffersAndTheHost) {
   queue().copy(volume, pitched, {.box = Extent{2, 2}, .from = {{2, 1, 1}}, .to = {{1}, 3}});
   EXPECT_THAT(queue().read(pitched), ElementsAre(0, 18, 19, 0, 22, 23, 0));
 
-  queue().write_async(other, counting(20), {.box = Extent{1, 2, 2}, .from = {{1}, 3, 9}});
+  queue().write_async(other, counted_floats(20), {.box = Extent{1, 2, 2}, .from = {{1}, 3, 9}});
   queue().copy(other, other, {.box = Extent{2, 2, 1}, .to = {{0, 0, 1}}});
   EXPECT_THAT(queue().read_async(other, std::vector<float>(8)).get(), ElementsAre(1, 0, 4, 10, 1, 0, 4, 10));
 }
@@ -236,7 +238,7 @@ TEST_P(Images, MistakesAreRefused) {
   EXPECT_TRUE(fails_with(invalid, {"channels"}, [&] { return Image{context(), {.channels = 3}, {4}}; }));
   EXPECT_TRUE(fails_with(invalid, {"empty"}, [&] { return Image{context(), {}, {4, 0}}; }));
   EXPECT_TRUE(fails_with(invalid, {"float32", "int"}, [&] { queue().read<int>(image); }));
-  EXPECT_TRUE(fails_with(invalid, {"11 elements to 12"}, [&] { queue().write(image, counting(11)); }));
+  EXPECT_TRUE(fails_with(invalid, {"11 elements to 12"}, [&] { queue().write(image, counted_floats(11)); }));
   EXPECT_TRUE(fails_with(invalid, {"4x3x1"}, [&] {
     queue().copy(buffer, image, {.box = Extent{2, 2}, .to = {{3}}});
   }));

@@ -10,7 +10,7 @@ namespace {
 
 using Values = std::vector<std::uint16_t>;
 
-Values counting(std::size_t count, std::uint16_t first) {
+Values counting_from(std::size_t count, std::uint16_t first) {
   Values values(count);
   std::iota(values.begin(), values.end(), first);
   return values;
@@ -61,8 +61,8 @@ class Transfers : public DeviceTest {
 TEST_P(Transfers, RandomBoxesTakeEveryPath) {
   std::mt19937 random{11};
   const std::size_t n = RandomBox::array_size;
-  const Values source = counting(n, 1);
-  const Values target = counting(n, 30'000);
+  const Values source = counting_from(n, 1);
+  const Values target = counting_from(n, 30'000);
   for (const Queue& queue : {queue(), staging_queue()}) {
     const Buffer<std::uint16_t> a = Buffer<std::uint16_t>{queue.context(), n + 7}.view(7, n);
     const Buffer<std::uint16_t> b = Buffer<std::uint16_t>{queue.context(), n + 33}.view(33, n);
@@ -111,7 +111,7 @@ TEST_P(Transfers, CopiesBetweenDevices) {
     if (other != device()) others.push_back(shared_context(other.id()));
   }
   std::mt19937 random{3};
-  const Values source = counting(RandomBox::array_size, 1);
+  const Values source = counting_from(RandomBox::array_size, 1);
   const Queue here = staging_queue();
   for (const Context& other : others) {
     SCOPED_TRACE(other.device().id());
@@ -132,7 +132,7 @@ TEST_P(Transfers, CopiesBetweenDevices) {
 }
 
 TEST_P(Transfers, ABoxOutOfRangeIsRefusedBeforeAnythingIsQueued) {
-  const Buffer<std::uint16_t> from{context(), counting(20, 1)};
+  const Buffer<std::uint16_t> from{context(), counting_from(20, 1)};
   const Buffer<std::uint16_t> to{context(), 20};
   const auto refuses = [&](const std::string& part, const CopyOptions& options) {
     return fails_with(ErrorKind::invalid_argument, {part}, [&] { queue().copy(from, to, options); });

@@ -16,7 +16,6 @@ namespace {
 using gemm_parts::Type;
 using Maybe = std::optional<Trial>;
 
-double real(std::size_t count) { return static_cast<double>(count); }
 const Device& device_of(const Queue& queue) { return queue.context().device(); }
 std::size_t matrix_side(const Queue& queue) {
   return device_of(queue).kind() == DeviceKind::discrete_gpu ? 4096 : 1536;
@@ -36,8 +35,8 @@ std::vector<T> last(const Queue& queue, const Buffer<T>& buffer, std::size_t cou
   return queue.read(buffer.view(buffer.size() - count, count));
 }
 
-Trial product(const Queue& queue, Type type, Arithmetic arithmetic, std::string_view ceiling,
-              double products = 1) {
+Trial matrix_product(const Queue& queue, Type type, Arithmetic arithmetic, std::string_view ceiling,
+                     double products = 1) {
   const std::size_t n = matrix_side(queue);
   const gemm_parts::Operands operands = gemm_parts::random_operands({n, n, n, type});
   const gemm_parts::Workload work{queue.context(), operands};
@@ -200,33 +199,35 @@ bool has_tensor_cores(const Device& device) {
 }
 
 Trial tensor_product(const Queue& queue) {
-  return product(queue, Type::f16, Arithmetic::fastest, tensor_ceiling);
+  return matrix_product(queue, Type::f16, Arithmetic::fastest, tensor_ceiling);
 }
 
 std::vector<Benchmark> algorithms() {
   const auto on_tensor_cores = [](const Queue& queue) {
     // Three products of fp16 parts make one of floats.
     return has_tensor_cores(device_of(queue))
-               ? product(queue, Type::f32, Arithmetic::fastest, tensor_ceiling, 3)
+               ? matrix_product(queue, Type::f32, Arithmetic::fastest, tensor_ceiling, 3)
                : Maybe{};
   };
   const auto of_doubles = [](const Queue& queue) {
-    return device_of(queue).properties().fp64 ? product(queue, Type::f64, Arithmetic::plain, double_ceiling)
-                                              : Maybe{};
+    return device_of(queue).properties().fp64
+               ? matrix_product(queue, Type::f64, Arithmetic::plain, double_ceiling)
+               : Maybe{};
   };
-  return {{"gemm", "SGEMM",
-           [](const Queue& queue) { return product(queue, Type::f32, Arithmetic::plain, float_ceiling); }},
-          {"gemm", "SGEMM, tensor cores", on_tensor_cores},
-          {"dgemm", "DGEMM", of_doubles},
-          {"solve", "LU solve", linear_system},
-          {"fft", "FFT 4096", fourier},
-          {"assign", "Expression", expression},
-          {"sum", "Sum", summation},
-          {"scan", "Scan", running_sum},
-          {"sort", "Sort", sorting},
-          {"random", "Uniform numbers", random_numbers},
-          {"filters", "Gauss 15x15", [](const Queue& queue) { return filter(queue, false); }},
-          {"filters", "Median 5x5", [](const Queue& queue) { return filter(queue, true); }}};
+  return {
+      {"gemm", "SGEMM",
+       [](const Queue& queue) { return matrix_product(queue, Type::f32, Arithmetic::plain, float_ceiling); }},
+      {"gemm", "SGEMM, tensor cores", on_tensor_cores},
+      {"dgemm", "DGEMM", of_doubles},
+      {"solve", "LU solve", linear_system},
+      {"fft", "FFT 4096", fourier},
+      {"assign", "Expression", expression},
+      {"sum", "Sum", summation},
+      {"scan", "Scan", running_sum},
+      {"sort", "Sort", sorting},
+      {"random", "Uniform numbers", random_numbers},
+      {"filters", "Gauss 15x15", [](const Queue& queue) { return filter(queue, false); }},
+      {"filters", "Median 5x5", [](const Queue& queue) { return filter(queue, true); }}};
 }
 
 }  // namespace kernwerk::command

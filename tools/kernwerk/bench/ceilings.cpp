@@ -9,8 +9,6 @@
 namespace kernwerk::command {
 namespace {
 
-double real(std::size_t count) { return static_cast<double>(count); }
-
 template <class T>
 Trial arithmetic(const Queue& queue) {
   const Device& device = queue.context().device();

@@ -12,7 +12,7 @@
 namespace kernwerk::command {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 

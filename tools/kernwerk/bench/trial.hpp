@@ -30,6 +30,8 @@ struct Benchmark {
   std::function<std::optional<Trial>(const Queue&)> prepare;
 };
 
+inline double real(std::size_t count) { return static_cast<double>(count); }
+
 std::vector<Benchmark> ceilings();
 std::vector<Benchmark> algorithms();
 
