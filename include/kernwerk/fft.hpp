@@ -38,8 +38,9 @@ struct ConvolutionOptions {
 };
 
 struct OverlapSaveOptions {
-  Size channels = 1;       ///< A block holds one channel's samples after the other's.
-  bool correlate = false;  ///< Makes it the matched filter: the taps are reversed and conjugated.
+  Size channels = 1;         ///< A block holds one channel's samples after the other's.
+  bool correlate = false;    ///< Makes it the matched filter: the taps are reversed and conjugated.
+  bool interleaved = false;  ///< The channels take turns instead, as in a sound file.
 };
 
 namespace detail {

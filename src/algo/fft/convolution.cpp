@@ -110,6 +110,14 @@ Passes convolution_passes(const Taps& taps, std::size_t length, const Convolutio
       axis, [&](std::size_t i) { return tap(taps, i, options.correlate); }, context, limits);
 }
 
+void swap_axes(const Queue& queue, const Region& from, const Region& to, std::size_t rows,
+               std::size_t columns) {
+  const Buffer<std::uint32_t> source{from.as(element_type<std::uint32_t>)};
+  queue.launch(library_kernel(queue.context(), "algo/fft/kernels/interleave.cl", "swap_axes"),
+               Range{source.size()}, source, Buffer<std::uint32_t>{to.as(element_type<std::uint32_t>)}, rows,
+               columns, from.element.size / sizeof(std::uint32_t));
+}
+
 }  // namespace
 
 ConvolutionState::ConvolutionState(const Context& context, const Taps& taps, std::size_t length,
@@ -149,7 +157,7 @@ Event ConvolutionPlan::apply(const Queue& queue, const Region& in, const Region&
 
 OverlapSaveState::OverlapSaveState(const Context& context, const Taps& taps,
                                    const OverlapSaveOptions& options, const Limits& limits)
-    : context{context}, channels{options.channels} {
+    : context{context}, channels{options.channels}, interleaved{options.interleaved} {
   check_taps(taps, "overlap-save");
   if (channels == 0) fail(ErrorKind::invalid_argument, "overlap-save: a stream has at least one channel");
   const std::size_t words = std::size_t{taps.real ? 1U : 2U} * (taps.wide ? 2 : 1);
@@ -185,16 +193,23 @@ Event OverlapSavePlan::process(const Queue& queue, const Region& in, const Regio
   for (Pass& pass : passes) {
     pass.window = segmented_window(plan.channels, length, 0, length, pass.window.skip + 1, pass.whole);
   }
-  return as_one_command(queue, options.after, [&](const Queue& part) {
-    if (plan.history.empty()) return run(part, passes, in, out);
+  const auto filter = [&](const Queue& part, const Region& from, const Region& to) {
+    if (plan.history.empty()) return run(part, passes, from, to);
     // The next history is taken first, since the output may replace the block.
     const auto next = part.temporary<std::uint32_t>(plan.history.size());
-    const Buffer<std::uint32_t> block{in.as(element_type<std::uint32_t>)};
+    const Buffer<std::uint32_t> block{from.as(element_type<std::uint32_t>)};
     part.launch(library_kernel(plan.context, "algo/fft/kernels/history.cl", "advance_history"),
                 Range{next.size()}, plan.history, block, next, next.size() / plan.channels,
                 block.size() / plan.channels);
-    run(part, passes, in, out, {}, region_of(plan.history));
+    run(part, passes, from, to, {}, region_of(plan.history));
     part.copy(next, plan.history);
+  };
+  return as_one_command(queue, options.after, [&](const Queue& part) {
+    if (!plan.interleaved || plan.channels == 1) return filter(part, in, out);
+    const Region apart = temporary(part, in.element, count), filtered = temporary(part, in.element, count);
+    swap_axes(part, in, apart, length, plan.channels);
+    filter(part, apart, filtered);
+    swap_axes(part, filtered, out, plan.channels, length);
   });
 }
 

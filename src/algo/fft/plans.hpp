@@ -35,6 +35,7 @@ struct OverlapSaveState {
 
   Context context;
   std::size_t channels = 0;
+  bool interleaved = false;
   Buffer<std::uint32_t> history;  ///< The last samples of each channel, one fewer than the taps.
   fft_parts::Passes passes;
 };

@@ -245,6 +245,19 @@ TEST_P(Ffts, RowsOfEveryModeAndLength) {
   EXPECT_TRUE(convolves(queue(), {700, 9000, {1, full, true}}));
 }
 
+TEST_P(Ffts, InterleavedChannelsStayApart) {
+  const OverlapSave<std::complex<float>> echo{
+      context(), std::vector<std::complex<float>>{1, 10}, {.channels = 3, .interleaved = true}};
+  const Buffer stream{context(), std::vector{1.f, -1.f, 2.f, 0.f, 3.f, 0.f,  //
+                                             4.f, 0.f, 5.f, 2.f, 6.f, 0.f,   //
+                                             7.f, 0.f, 8.f, 0.f, 9.f, 3.f}};
+  for (const auto& block : {stream.view(0, 12), stream.view(12, 6)}) {
+    echo.process(queue(), block.as<std::complex<float>>(), block.as<std::complex<float>>());
+  }
+  EXPECT_THAT(queue().read(stream),
+              Pointwise(FloatNear(1e-4F), {1, -1, 2, 0, 3, 0, 14, -10, 25, 2, 36, 0, 47, 0, 58, 20, 69, 3}));
+}
+
 TEST_P(Ffts, AStreamDoesNotDependOnItsBlocks) {
   const bool wide = device().properties().fp64;
   EXPECT_TRUE(streams(queue(), {.length = 0, .taps = 33, .options = {3}, .real = true, .wide = wide},
