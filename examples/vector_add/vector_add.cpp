@@ -12,7 +12,8 @@ int main(int argc, char** argv) try {
   const int n = 1'000'003;
   const kw::Context context{kw::default_device()};
   const kw::Queue queue{context};
-  const kw::Kernel add = kw::Program::from_file(context, argc > 1 ? argv[1] : ADD_CL).kernel("add");
+  const kw::Kernel add =
+      kw::Program::from_file(context, argc > 1 ? argv[1] : EXAMPLE_DIR "/add.cl").kernel("add");
   const kw::Buffer<float> a{context, std::vector(n, 1.f)}, b{context, std::vector(n, 2.f)}, c{context, n};
   queue.launch(add, kw::Range{n}, a, b, c);
   const auto right = std::ranges::count(queue.read(c), 3.f);

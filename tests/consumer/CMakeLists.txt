@@ -6,5 +6,5 @@ find_package(kernwerk 0.1 REQUIRED)
 
 set(example "${CMAKE_CURRENT_SOURCE_DIR}/../../examples/vector_add")
 add_executable(consumer "${example}/vector_add.cpp")
-target_compile_definitions(consumer PRIVATE ADD_CL="${example}/add.cl")
+target_compile_definitions(consumer PRIVATE EXAMPLE_DIR="${example}")
 target_link_libraries(consumer PRIVATE kernwerk::kernwerk)
