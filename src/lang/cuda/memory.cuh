@@ -44,7 +44,13 @@ KW_FN event_t async_work_group_copy(T* to, const T* from, ulong count, event_t e
 }
 
 KW_FN void wait_group_events(int, event_t*) { __syncthreads(); }
-KW_FN void prefetch(const volatile void*, ulong) {}
+
+// Only the first lines: a long hint from every thread would cost more than it saves.
+template <class T>
+KW_FN void prefetch(const volatile T* data, ulong count) {
+  for (ulong offset = 0; offset < count * sizeof(T) && offset < 512; offset += 128)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global((const char*)data + offset)));
+}
 
 // The types that CUDA's atomics take. Only its minimum and maximum exist for signed 64-bit integers.
 template <class T>
