@@ -28,7 +28,7 @@ Passes passes_for(const Shape& shape, std::size_t batch, Job job, const Context&
   } else if (job == Job::to_real) {
     last.in.windowed = last.out.real = true;
     last.window.in_extent = half;
-    last.half_of = length;
+    last.half_spectrum = true;
   }
   Passes passes = transform_passes(last, context, limits);
 

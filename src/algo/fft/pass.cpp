@@ -158,7 +158,7 @@ std::string pass_source(const Pass& pass, const Limits& limits) {
       {"OUT_WEIGHTED", pass.out.weights.has_value()},
       {"OUT_ACROSS", pass.out_across()},
       {"OUT_CONJUGATED", pass.conjugated},
-      {"HALF_OF", pass.half_of},
+      {"HALF_SPECTRUM", pass.half_spectrum},
       {"SEGMENTED", pass.segmented},
       {"PERIODIC", pass.border == Border::periodic},
       {"HISTORY", pass.border == Border::history},

@@ -44,7 +44,7 @@ struct Pass {
   std::size_t length = 1, whole = 1, done = 1, inner = 1;
   End in, out;
   RowWindow window;
-  std::size_t half_of = 0;  ///< If the input is half the spectrum of so many real points.
+  bool half_spectrum = false;  ///< The input is the first half of the spectrum of real points.
   bool segmented = false;
   Border border = Border::zeros;
   /// With it, the spectrum is conjugated, multiplied by this and transformed again.

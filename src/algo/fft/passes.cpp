@@ -51,7 +51,7 @@ Passes smooth_passes(const Pass& axis, const Limits& limits) {
     pass.length = length;
     pass.done = done;
     pass.schedule = schedule(length, pass.in_across(), limits).value_or(Schedule{});
-    if (done > 1) pass.in = {}, pass.half_of = 0, pass.border = Border::zeros;
+    if (done > 1) pass.in = {}, pass.half_spectrum = false, pass.border = Border::zeros;
     done *= length;
     if (done < axis.whole) pass.out = {}, pass.conjugated = false;
   }
@@ -111,10 +111,12 @@ Passes filter_passes(Pass axis, const std::function<Exact(std::size_t)>& tap, co
   Passes passes = smooth_passes(axis, limits);
   if (passes.size() == 1) {
     passes[0].response = response;
+    // Its larger tables need some of the cache that local memory would take.
+    if (std::size_t& resident = passes[0].schedule.resident; resident >= 4) resident = resident * 3 / 4;
     return passes;
   }
   passes.back().out = {.weights = response};
-  axis.in = {}, axis.half_of = 0, axis.border = Border::zeros;
+  axis.in = {}, axis.half_spectrum = false, axis.border = Border::zeros;
   for (const Pass& pass : smooth_passes(axis, limits)) passes.push_back(pass);
   return passes;
 }

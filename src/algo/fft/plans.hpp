@@ -9,7 +9,7 @@
 namespace kernwerk::detail {
 
 struct FftState {
-  FftState(const Context& context, const std::vector<Size>& shape, bool real, const FftOptions& options,
+  FftState(const Context& context, const std::vector<Size>& sizes, bool real, const FftOptions& options,
            const fft_parts::Limits& limits);
 
   Context context;

@@ -73,7 +73,7 @@ std::optional<Schedule> shared_schedule(std::size_t length, const Radices& radic
 
   std::size_t wanted = std::max<std::size_t>(limits.usual_items / items, 1), needed = 1;
   if (strided) {
-    wanted = std::max(std::bit_floor(wanted), limits.run_bytes / limits.point_bytes());
+    wanted = std::max(std::bit_floor(wanted), 2 * limits.run_bytes / limits.point_bytes());
     needed = std::clamp<std::size_t>(limits.min_run_bytes / limits.point_bytes(), 1, limits.items);
   }
   for (plan.lines = wanted; plan.lines >= needed; plan.lines /= 2) {
@@ -86,6 +86,10 @@ std::optional<Schedule> shared_schedule(std::size_t length, const Radices& radic
     plan.resident = std::min(register_file / registers / (divide_up(plan.group, 32) * 32),
                              limits.local_bytes / (bytes + 1024));
     plan.resident = std::clamp<std::size_t>(plan.resident, 1, 16);
+    // Longer runs than are asked for pay only while another group can work during this one's reads.
+    if (strided && plan.resident == 1 && plan.lines > needed &&
+        plan.lines * limits.point_bytes() > limits.run_bytes)
+      continue;
     return plan;
   }
   return {};

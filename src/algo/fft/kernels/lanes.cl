@@ -106,7 +106,7 @@ INLINE void read_lines(local number* tile, const global input* in, const global 
     adjacent &= lines[lane].in == lines[0].in + lane;
   }
   // The last point of a half spectrum may need its imaginary part dropped, and so does the first.
-  if (HALF_OF) first = 1, end -= 1;
+  if (HALF_SPECTRUM) first = 1, end -= 1;
 
   const int run = IN_REAL ? LANES : LANES / 2;
 #pragma unroll 1
@@ -250,7 +250,7 @@ __attribute__((noinline)) void transform_lines(PASS_PARAMETERS, local number* ti
   write_lines(tile, out, lines, count, factor_x, OUT_CONJUGATED && !OUT_WEIGHTED ? -factor_y : factor_y);
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void fft_pass(PASS_PARAMETERS, local real* memory) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void fft_pass(PASS_PARAMETERS, local lanes* memory) {
   transform_lines(in, out, history, twiddles, joints, in_weights, response, out_weights, window, sign,
                   factor_x, factor_y, (local number*)memory, (long)get_group_id(0) * LANES);
 }

@@ -33,8 +33,15 @@ INLINE void stage(pair* points, Seat seat, const global pair* twiddles, int radi
     pair* v = points + round * radix;
     if (done > 1) {
       const global pair* own = twiddles + j % done;
+      // Most of a float's twiddles are products of two others, which costs less than to read them.
+      const int step = REAL_BYTES == 8 || radix < 8 ? radix : radix < 25 ? 4 : 6;
 #pragma unroll
-      for (int q = 1; q < radix; ++q) v[q] = product(v[q], own[(q - 1) * done]);
+      for (int q = 1; q < radix; ++q) {
+        const int low = q % step, high = q - low;
+        const pair twiddle = low == 0 || high == 0 ? own[(q - 1) * done]
+                                                   : product(own[(low - 1) * done], own[(high - 1) * done]);
+        v[q] = product(v[q], twiddle);
+      }
     }
     butterfly(v, radix);
   }
@@ -102,6 +109,11 @@ fft_pass(PASS_PARAMETERS, local pair* tile) {
     if (!busy(j, FIRST_RADIX)) continue;
 #pragma unroll
     for (int q = 0; q < FIRST_RADIX; ++q) {
+      // Bluestein's algorithm pads by at least half, and drops as much of the result.
+      if (IN_WEIGHTED && 2 * q >= FIRST_RADIX) {
+        points[round * FIRST_RADIX + q] = (pair)0;
+        continue;
+      }
       const int i = j + q * (LENGTH / FIRST_RADIX);
       pair value = read_point(in, history, line, window, i);
       value.y *= sign;
@@ -122,6 +134,7 @@ fft_pass(PASS_PARAMETERS, local pair* tile) {
     if (!busy(j, LAST_RADIX)) continue;
 #pragma unroll
     for (int q = 0; q < LAST_RADIX; ++q) {
+      if (OUT_WEIGHTED && OUT_WINDOWED && 2 * q >= LAST_RADIX) continue;
       const int i = j + q * (LENGTH / LAST_RADIX);
       pair value = points[round * LAST_RADIX + q];
       if (OUT_CONJUGATED) value = conjugate(value);
