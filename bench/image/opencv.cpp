@@ -1,3 +1,4 @@
+#include <opencv2/core/cuda.hpp>  // Defines an Event that clang-tidy would else take for kernwerk's.
 #include <opencv2/imgproc.hpp>
 
 #include "cases.hpp"

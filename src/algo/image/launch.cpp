@@ -18,7 +18,8 @@ bool same_samples(const PixelView& a, const PixelView& b) {
 
 }  // namespace
 
-Forced::Forced(Form to, Parameters values) : form{to}, parameters{std::move(values)}, outer{forced} {
+Forced::Forced(Form form, Parameters parameters)
+    : form{form}, parameters{std::move(parameters)}, outer{forced} {
   forced = this;
 }
 

@@ -3,6 +3,7 @@
 // Median Filters Using Separable Sorting Networks" (2021).
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -43,7 +44,9 @@ class Network {
   struct Node {
     enum Kind { key, min, max } kind;
     std::size_t a, b;
-    auto operator<=>(const Node&) const = default;
+    bool operator<(const Node& other) const {
+      return std::tie(kind, a, b) < std::tie(other.kind, other.a, other.b);
+    }
   };
 
   /// Equal nodes are one, which is how windows come to share their work.
@@ -78,7 +81,8 @@ class Network {
   List sorted(const Rectangle& keys) {
     if (keys.width() <= 0 || keys.height() <= 0) return {};
     if (keys.width() == 1 && keys.height() == 1) {
-      return {node(Node::key, static_cast<std::size_t>(keys.top * (tile_x_ + taps_x_ - 1) + keys.left))};
+      const int index = keys.top * (tile_x_ + taps_x_ - 1) + keys.left;
+      return {node(Node::key, static_cast<std::size_t>(index))};
     }
     const auto [first, second] = keys.halves(keys.height() == 1);
     const List a = sorted(first);

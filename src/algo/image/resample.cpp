@@ -1,5 +1,5 @@
-#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "algo/image/launch.hpp"
 #include "support/fail.hpp"
@@ -9,47 +9,38 @@ namespace {
 
 using namespace imaging;
 
-/// As in kernels/resample.cl.
-struct Share {
+/// Along each axis. Those of `area` depend on the sizes, and are given as 0.
+std::size_t taps_of(Interpolation interpolation) {
+  return interpolation == Interpolation::area ? 0 : std::size_t{1} << static_cast<int>(interpolation);
+}
+
+/// As in kernels/shares.clh.
+struct alignas(8) Share {
   int place;
   float weight;
 };
 
-/// Keys's cubic, with OpenCV's -3/4.
-double cubic(double distance) {
-  const double d = std::abs(distance);
-  return d < 1 ? (1.25 * d - 2.25) * d * d + 1 : -0.75 * (d - 1) * (d - 2) * (d - 2);
+struct Shares {
+  Buffer<Share> table;
+  std::size_t taps;
+};
+
+/// For an axis that goes from `from` pixels to `to`.
+Shares shares_of(const Pass& pass, std::size_t from, std::size_t to, Interpolation interpolation) {
+  const std::size_t taps = interpolation == Interpolation::area
+                               ? steps_over(to - std::gcd(from, to) + from, to)
+                               : taps_of(interpolation);
+  const auto table = pass.queue.temporary<Share>(taps * to);
+  const Kernel kernel = library_kernel(pass.queue.context(), "algo/image/kernels/shares.cl", "find_shares");
+  pass.queue.launch(kernel, grouped(pass.device(), kernel, {table.size(), 1}, 64, 1), table, from, to, taps,
+                    static_cast<int>(interpolation));
+  return {table, taps};
 }
 
-/// Appends what each of `to` pixels takes from `from` pixels, tap after tap, and returns the number of taps.
-/// Places are found in integers, so that none is off by one.
-long add_shares(std::vector<Share>& shares, long from, long to, Interpolation interpolation) {
-  long taps = interpolation == Interpolation::cubic ? 4 : interpolation == Interpolation::linear ? 2 : 1;
-  const auto last_covered = [&](long i) { return ((i + 1) * from - 1) / to; };
-  if (interpolation == Interpolation::area) {
-    for (long i = 0; i < to; ++i) taps = std::max(taps, last_covered(i) - i * from / to + 1);
-  }
-  const auto share = [&](long i, long tap) -> std::pair<long, double> {
-    if (interpolation == Interpolation::nearest) return {(2 * i + 1) * from / (2 * to), 1};
-    if (interpolation == Interpolation::area) {
-      const long place = i * from / to + tap;
-      const long overlap = std::min((place + 1) * to, (i + 1) * from) - std::max(place * to, i * from);
-      return {place, static_cast<double>(std::max(overlap, 0L)) / static_cast<double>(from)};
-    }
-    const long centre = (2 * i + 1) * from - to;  // In units of 1 / (2 to).
-    const long place = (centre + 2 * to) / (2 * to) - taps / 2 + tap;
-    const double distance = static_cast<double>(centre - 2 * to * place) / static_cast<double>(2 * to);
-    return {place, taps == 2 ? 1 - std::abs(distance) : cubic(distance)};
-  };
-  for (long tap = 0; tap < taps; ++tap) {
-    for (long i = 0; i < to; ++i) {
-      auto [place, weight] = share(i, tap);
-      // A tap without weight reads a pixel that has some, so that it brings in no NaN from beside.
-      if (weight == 0) place = (2 * i + 1) * from / (2 * to);
-      shares.push_back({static_cast<int>(std::clamp(place, 0L, from - 1)), static_cast<float>(weight)});
-    }
-  }
-  return taps;
+/// That a work-item takes.
+std::size_t rows_for(const Pass& pass, std::size_t taps) {
+  if (pass.form() == Form::cpu || taps == 0) return 1;
+  return parameter("ROWS", taps * pass.from.channels <= 2 ? 8 : taps <= 2 ? 4 : 2);
 }
 
 void check(const Call& call, Interpolation interpolation, Interpolation last) {
@@ -69,14 +60,14 @@ Event resize(const Queue& queue, const Pixels& from, const Pixels& to, const Res
   const Call call{"resize", queue, from, to};
   check(call, options.interpolation, Interpolation::area);
   return call.run(options.after, {}, [&](const Pass& pass) {
-    const Shape in = Pass::shape_of(pass.from), out = Pass::shape_of(pass.to);
-    std::vector<Share> shares;
-    const long taps_x = add_shares(shares, in.width, out.width, options.interpolation);
-    const long taps_y = add_shares(shares, in.height, out.height, options.interpolation);
+    const Shares columns = shares_of(pass, from.size()[0], to.size()[0], options.interpolation);
+    const Shares rows = shares_of(pass, from.size()[1], to.size()[1], options.interpolation);
+    const std::size_t taps = taps_of(options.interpolation), height = rows_for(pass, taps);
     const Kernel kernel =
-        pass.kernel("resample.cl", "resize", 1, {{"CHANNELS", std::to_string(in.channels)}});
-    pass.launch(kernel, pass.rows_range(kernel, to.size()[0], 1), pass.upload(std::move(shares)), taps_x,
-                taps_y);
+        pass.kernel("resample.cl", "resize", 1,
+                    with_macros({}, {{"CHANNELS", from.channels()}, {"FIXED_TAPS", taps}, {"ROWS", height}}));
+    pass.launch(kernel, pass.rows_range(kernel, to.size()[0], height), columns.table, columns.taps,
+                rows.table, rows.taps);
   });
 }
 
@@ -97,10 +88,11 @@ Event warp_affine(const Queue& queue, const Pixels& from, const Pixels& to, cons
     for (std::size_t i = row; i < row + 3; ++i) fixed.m[i] = std::lround(m[i] * 0x1p32);
   }
   return call.run(options.after, {options.border, options.value}, [&](const Pass& pass) {
-    const int taps = 1 << static_cast<int>(options.interpolation);
-    const Kernel kernel = pass.kernel("resample.cl", "warp", 1,
-                                      with_macros({}, {{"CHANNELS", from.channels()}, {"TAPS", taps}}));
-    pass.launch(kernel, pass.rows_range(kernel, to.size()[0], 1), pass.outside, fixed);
+    const std::size_t taps = taps_of(options.interpolation), height = rows_for(pass, taps);
+    const Kernel kernel =
+        pass.kernel("resample.cl", "warp", 1,
+                    with_macros({}, {{"CHANNELS", from.channels()}, {"TAPS", taps}, {"ROWS", height}}));
+    pass.launch(kernel, pass.rows_range(kernel, to.size()[0], height), pass.outside, fixed);
   });
 }
 

@@ -95,7 +95,7 @@ void run_march(const Pass& pass, Defines defines, const Block& block) {
                                              {"UP", block.before[1]},
                                              {"CHANNELS", pass.from.channels},
                                              {"BATCH", batch},
-                                             {"EDGE_BATCH", parameter("EDGE_BATCH", batch)},
+                                             {"AHEAD", parameter("AHEAD", 4)},
                                              {"MAX_WEIGHTS", max_march_weights}});
   const Kernel kernel = pass.kernel("march.cl", "march", 1, defines);
 
@@ -103,7 +103,8 @@ void run_march(const Pass& pass, Defines defines, const Block& block) {
   const std::size_t across = steps_over(pass.to.row_length(), 4), height = pass.to.size[1];
   const std::size_t busy =
       across * height * pass.to.size[2] / (pass.device().properties().compute_units * 1024);
-  const std::size_t wanted = parameter("band", std::clamp<std::size_t>(busy, 2, 8 + 4 * taps_y));
+  const std::size_t wanted =
+      parameter("band", std::clamp<std::size_t>(busy, 2, std::max<std::size_t>(5 * (taps_y - 1), 8)));
   const std::size_t band = steps_over(wanted + taps_y - 1, batch) * batch - (taps_y - 1);
 
   std::array<float, max_march_weights> weights{};

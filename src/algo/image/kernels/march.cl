@@ -72,6 +72,17 @@ int near_place(int p, int n, int mode) {
   return clamp(p < 0 ? before + slope * p : p >= n ? after + slope * (p - n) : p, 0, n - 1);
 }
 
+// Registers hold too few rows to hide the memory's latency, so later ones are brought into the cache.
+void fetch_ahead(global const IN* column, Shape in, int first_row, int step, int steps) {
+  const int y = first_row + step + AHEAD;
+  if (step + AHEAD < steps && (uint)y < (uint)in.height) prefetch(column + y * in.pitch, 1);
+}
+
+// GPUs convert integers far more slowly than they add, so a small one is put in a float's low bits.
+float4 widened(In4 four) {
+  return sizeof(IN) == 4 ? convert_float4(four) : as_float4(convert_int4(four) + 0x4b400000) - 0x1.8p23f;
+}
+
 // `aligned` says that every row of both images starts at a whole In4 or Out4.
 kernel void march(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out, Border border,
                   Weights weights, int band, int aligned) {
@@ -97,10 +108,11 @@ kernel void march(global const IN* restrict from, Shape in, global OUT* restrict
         const int y = near_place(top - UP + step + b, in.height, border.mode);
         global const In4* row = (global const In4*)(from + y * in.pitch + (x - BEFORE - SLACK));
         UNROLLED(f, FOURS) fours[b][f] = row[f];
+        fetch_ahead(from + x, in, top - UP, step + b, steps);
       }
       UNROLLED(b, BATCH) {
         float samples[4 * FOURS];
-        UNROLLED(f, FOURS) vstore4(convert_float4(fours[b][f]), f, samples);
+        UNROLLED(f, FOURS) vstore4(widened(fours[b][f]), f, samples);
         const Out4 results = advance(&pending, samples + SLACK, &weights);
         if (step + b >= TAPS_Y - 1 && step + b < steps) *(global Out4*)(to + target) = results;
         target += out.pitch;
@@ -114,15 +126,16 @@ kernel void march(global const IN* restrict from, Shape in, global OUT* restrict
     const int pixel = (x + j) / CHANNELS - LEFT, stand_in = near_place(pixel, in.width, border.mode);
     columns[j] = border.mode == CONSTANT && stand_in != pixel ? -1 : stand_in * CHANNELS + (x + j) % CHANNELS;
   }
-  for (int step = 0; step < steps; step += EDGE_BATCH) {
-    float samples[EDGE_BATCH][NEEDED];
-    UNROLLED(b, EDGE_BATCH) {
+  for (int step = 0; step < steps; step += BATCH) {
+    float samples[BATCH][NEEDED];
+    UNROLLED(b, BATCH) {
       const int y = top - UP + step + b, stand_in = near_place(y, in.height, border.mode);
       const bool stored = border.mode != CONSTANT || stand_in == y;
       global const IN* row = from + stand_in * in.pitch;
+      fetch_ahead(from + x, in, top - UP, step + b, steps);
       UNROLLED(j, NEEDED) samples[b][j] = stored && columns[j] >= 0 ? (float)row[columns[j]] : border.value;
     }
-    UNROLLED(b, EDGE_BATCH) {
+    UNROLLED(b, BATCH) {
       const Out4 results = advance(&pending, samples[b], &weights);
       if (step + b >= TAPS_Y - 1 && step + b < steps) {
         if (aligned && x + 4 <= length) {
