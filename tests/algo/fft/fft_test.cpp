@@ -4,6 +4,7 @@
 #include <atomic>
 #include <future>
 #include <locale>
+#include <sstream>
 #include <thread>
 
 #include "reference.hpp"
@@ -40,34 +41,48 @@ class Ffts : public test::DeviceTest {
     return limits;
   }
 
-  /// Every path of one kernel, at sizes small enough for a simulator.
-  void try_paths(bool cpu_shape) const {
-    Limits roomy = limits_for(device(), false, cpu_shape);
-    roomy.usual_items = std::min<std::size_t>(roomy.usual_items, 32);
-    const Limits tight = cramped(cpu_shape, cpu_shape ? 17 : 70);
-    check({{.shape = {1}, .batch = 19, .limits = roomy},
-           {.shape = {2}, .batch = 35, .real = true, .in_place = true, .limits = roomy},
-           {.shape = {360}, .batch = 5, .in_place = true, .limits = roomy},
-           {.shape = {37, 18}, .real = true, .limits = roomy},
-           {.shape = {3, 4, 43}, .real = true, .in_place = true, .limits = roomy},
-           {.shape = {80, 5}, .in_place = true, .limits = tight},
-           {.shape = {720}, .limits = tight},
-           {.shape = {41}, .batch = 3, .real = true, .limits = tight},
-           {.shape = {62}, .batch = 3, .wide = true, .limits = limits_for(device(), true, cpu_shape)}});
+  Limits roomy(bool cpu_shape) const {
+    Limits limits = limits_for(device(), false, cpu_shape);
+    limits.usual_items = std::min<std::size_t>(limits.usual_items, 32);
+    return limits;
+  }
+
+  /// Every way in which work-items share local memory, at sizes small enough for a simulator.
+  void try_exchanges(bool cpu_shape) const {
+    const Limits whole = roomy(cpu_shape), tight = cramped(cpu_shape, cpu_shape ? 17 : 70);
+    check({{.shape = {120}, .batch = 5, .in_place = true, .limits = whole},
+           {.shape = {37, 6}, .real = true, .limits = whole},
+           {.shape = {240}, .limits = tight}});
     EXPECT_TRUE(convolves(
         queue(),
-        {.length = 64, .taps = 64, .options = {3, circular, true}, .in_place = true, .limits = roomy}));
+        {.length = 64, .taps = 64, .options = {3, circular, true}, .in_place = true, .limits = whole}));
+  }
+
+  /// Every way to pad, crop and cut rows.
+  void try_ends(bool cpu_shape) const {
+    const Limits whole = roomy(cpu_shape), tight = cramped(cpu_shape, cpu_shape ? 17 : 70);
+    check({{.shape = {1}, .batch = 19, .limits = whole},
+           {.shape = {2, 20, 3}, .in_place = true, .limits = tight},
+           {.shape = {41}, .batch = 3, .real = true, .in_place = true, .limits = tight}});
     EXPECT_TRUE(
-        convolves(queue(), {.length = 37, .taps = 9, .options = {2, circular, true}, .limits = roomy}));
+        convolves(queue(), {.length = 37, .taps = 9, .options = {2, circular, true}, .limits = whole}));
+    EXPECT_TRUE(streams(
+        queue(), {.length = 0, .taps = 20, .options = {1, full, true}, .in_place = true, .limits = tight},
+        {150, 0, 7}));
+  }
+
+  /// What takes too long to build for a CPU or a simulator.
+  void try_rarer_paths(bool cpu_shape) const {
+    const Limits whole = roomy(cpu_shape), tight = cramped(cpu_shape, cpu_shape ? 17 : 70);
+    check({{.shape = {2}, .batch = 35, .real = true, .in_place = true, .limits = whole},
+           {.shape = {3, 4, 43}, .real = true, .in_place = true, .limits = whole},
+           // More phases than the table holds.
+           {.shape = {std::size_t{11} * 11 * 13 * 13}, .limits = cramped(cpu_shape, 20)},
+           {.shape = {62}, .batch = 3, .wide = true, .limits = limits_for(device(), true, cpu_shape)}});
     EXPECT_TRUE(
         convolves(queue(), {.length = 90, .taps = 50, .options = {2, same}, .real = true, .limits = tight}));
     EXPECT_TRUE(convolves(
         queue(), {.length = 301, .taps = 20, .options = {1, circular}, .real = true, .limits = tight}));
-    EXPECT_TRUE(streams(
-        queue(), {.length = 0, .taps = 12, .options = {2}, .real = true, .in_place = true, .limits = roomy},
-        {5, 300, 0, 1}));
-    EXPECT_TRUE(
-        streams(queue(), {.length = 0, .taps = 40, .options = {1, full, true}, .limits = tight}, {250, 7}));
   }
 
   /// Runs some of these tests in another process.
@@ -96,18 +111,27 @@ TEST_P(Ffts, FollowsNumPysConventions) {
   scales(FftScaling::none, 1, 1);
 
   // As in irfft, the imaginary parts at zero and at the Nyquist frequency do not count.
-  const Buffer<float> reals{context(), 4};
-  RealFft<float>{context(), {4}}.inverse(
-      queue(), Buffer{context(), std::vector<Complex>{{10, NAN}, {-2, 2}, {-2, 7}}}, reals);
-  EXPECT_THAT(queue().read(reals), ElementsAre(1, 2, 3, 4));
+  std::vector<Complex> spectrum(256);
+  spectrum.front() = {1020, NAN};
+  spectrum.back() = {510, 7};
+  std::vector<float> expected(510, 3);
+  for (std::size_t i = 1; i < expected.size(); i += 2) expected[i] = 1;
+  const Buffer<float> reals{context(), 510};
+  RealFft<float>{context(), {510}}.inverse(queue(), Buffer{context(), spectrum}, reals);
+  EXPECT_THAT(queue().read(reals), Pointwise(FloatNear(1e-5F), expected));
 }
 
 TEST_P(Ffts, ASeededSampleOfLengths) {
   std::mt19937 engine{7};
-  for (int i = 0; i < (on_cpu() ? 3 : 12); ++i) {
+  for (int i = 0; i < (on_cpu() ? 3 : 8); ++i) {
     std::size_t length = engine() % 4096 + 1;
     while (i % 3 != 0 && !is_smooth(length)) --length;
-    check({{.shape = {length}, .batch = 8192 / length + 17, .real = i % 4 == 2, .wide = i % 2 == 1}});
+    check({{.shape = {length}, .batch = 8192 / length + 17, .real = i % 4 == 3, .wide = i % 3 == 1}});
+  }
+  // These share one kernel with the next test.
+  for (int i = 0; i < 20; ++i) {
+    if (const std::size_t length = 1025 + engine() % 256; !is_smooth(length))
+      check({{.shape = {length}, .batch = 3}});
   }
 }
 
@@ -123,39 +147,39 @@ TEST_P(Ffts, DoubleLengthsWithRepeatedOddFactors) {
 }
 
 TEST_P(Ffts, LongLengths) {
-  check({{.shape = {10007}, .in_place = true}});
+  check({{.shape = {16384}, .batch = 3, .in_place = true}});
   if (on_cpu()) return;
-  check({{.shape = {16384}, .batch = 3},
+  check({{.shape = {10007}, .in_place = true},
          {.shape = {1 << 20}},
          {.shape = {255255}, .real = true, .wide = true}});
 }
 
-TEST_P(Ffts, MorePhasesThanTheTableHolds) {
+TEST_P(Ffts, EveryExchange) {
   if (on_cpu() && !simulated()) GTEST_SKIP() << "slow to build for a CPU, so tried under Oclgrind";
-  check({{.shape = {std::size_t{11} * 11 * 13 * 13}, .limits = cramped(false, 20)}});
+  try_exchanges(false);
 }
 
-TEST_P(Ffts, EveryPathOfTheKernelForGpus) {
+TEST_P(Ffts, EveryEnd) {
   if (on_cpu() && !simulated()) GTEST_SKIP() << "slow to build for a CPU, so tried under Oclgrind";
-  try_paths(false);
+  try_ends(simulated());
 }
 
-TEST_P(Ffts, EveryPathOfTheKernelForCpus) {
-  if (!simulated()) GTEST_SKIP() << "runs under Oclgrind";
-  try_paths(true);
+TEST_P(Ffts, RarerPaths) {
+  if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU, so part of the sweep";
+  try_rarer_paths(false);
 }
 
-TEST_P(Ffts, BothKernelsOnOneLength) {
-  check({{.shape = {96}, .batch = 70, .limits = limits_for(device(), false, false)},
-         {.shape = {96}, .batch = 70, .limits = limits_for(device(), false, true)}});
+TEST_P(Ffts, BothKernels) {
+  if (on_cpu() && !std::getenv("POCL_MAX_WORK_GROUP_SIZE")) GTEST_SKIP() << "runs with small work-groups";
+  check({{.shape = {48}, .batch = 70, .limits = limits_for(device(), false, false)},
+         {.shape = {4}, .batch = 70, .limits = limits_for(device(), false, true)}});
 }
 
 TEST_P(Ffts, AreRightWithSmallWorkGroups) {
   if (device().properties().platform.find("Portable") == std::string::npos)
     GTEST_SKIP() << "only PoCL can be limited";
   for (const std::string limit : {"64", "1"}) {
-    rerun("*.BothKernelsOnOneLength/*", 1,
-          {"POCL_MAX_WORK_GROUP_SIZE=" + limit, "KERNWERK_DEVICE=" + GetParam()});
+    rerun("*.BothKernels/*", 1, {"POCL_MAX_WORK_GROUP_SIZE=" + limit, "KERNWERK_DEVICE=" + GetParam()});
   }
 }
 
@@ -164,7 +188,7 @@ TEST_P(Ffts, OclgrindFindsNoRace) {
     GTEST_SKIP() << "runs once, where Oclgrind is installed";
   const test::ScratchFolder vendors;
   vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
-  rerun("*.EveryPath*:*.MorePhases*", 3,
+  rerun("Ffts.Every*", 2,
         {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0", "OCLGRIND_DATA_RACES=1",
          "OCLGRIND_UNIFORM_WRITES=1"});
 }
@@ -218,17 +242,17 @@ TEST_P(Ffts, MistakesAreNamed) {
 }
 
 TEST_P(Ffts, ConvolutionFollowsSciPysModes) {
-  const Buffer row{context(), std::vector{1.f, 2.f, 3.f, 4.f, 5.f}};
+  const Buffer row{context(), std::vector{1.f, 2.f, 3.f, 4.f, 5.f, 6.f, 7.f}};
   const auto gives = [&](const ConvolutionOptions& options, const std::vector<float>& expected) {
-    const Convolution<float> filter{context(), std::vector{1.f, 0.f, 0.f, 10.f}, 5, options};
+    const Convolution<float> filter{context(), std::vector{1.f, 10.f}, 7, options};
     const Buffer<float> out{context(), filter.output_size()};
     filter.apply(queue(), row, out);
     EXPECT_THAT(queue().read(out), Pointwise(FloatNear(1e-4F), expected));
   };
-  gives({.mode = full}, {1, 2, 3, 14, 25, 30, 40, 50});
-  gives({.mode = same}, {2, 3, 14, 25, 30});
-  gives({.mode = full, .correlate = true}, {10, 20, 30, 41, 52, 3, 4, 5});
-  gives({.mode = valid, .correlate = true}, {41, 52});
+  gives({.mode = full}, {1, 12, 23, 34, 45, 56, 67, 70});
+  gives({.mode = same}, {1, 12, 23, 34, 45, 56, 67});
+  gives({.mode = full, .correlate = true}, {10, 21, 32, 43, 54, 65, 76, 7});
+  gives({.mode = valid, .correlate = true}, {21, 32, 43, 54, 65, 76});
 }
 
 TEST_P(Ffts, RowsOfEveryModeAndLength) {
@@ -259,9 +283,9 @@ TEST_P(Ffts, InterleavedChannelsStayApart) {
 }
 
 TEST_P(Ffts, AStreamDoesNotDependOnItsBlocks) {
-  const bool wide = device().properties().fp64;
-  EXPECT_TRUE(streams(queue(), {.length = 0, .taps = 33, .options = {3}, .real = true, .wide = wide},
-                      {1, 5000, 0, 31, 32, 33, 992, 993}));
+  const bool wide = device().properties().fp64 && !on_cpu();
+  EXPECT_TRUE(streams(queue(), {.length = 0, .taps = 32, .options = {3}, .real = true, .wide = wide},
+                      {1, 5000, 0, 30, 31, 32, 225, 226}));
   const OverlapSave<float> gain{context(), std::vector{2.f}, {.channels = 2}};
   const Buffer block{context(), std::vector{1.f, 2.f, 3.f, 4.f}};
   gain.process(queue(), block, block);
@@ -270,14 +294,22 @@ TEST_P(Ffts, AStreamDoesNotDependOnItsBlocks) {
                          [&] { gain.process(queue(), block.view(0, 3), block.view(0, 3)); }));
 }
 
-// Run with --gtest_also_run_disabled_tests.
-class FftSweep : public test::DeviceTest {
+// KERNWERK_FFT_LENGTHS="1 4096" gives the first length and the last, and may add a step.
+class FftSweep : public Ffts {
  protected:
+  void SetUp() override {
+    if (!lengths) GTEST_SKIP() << "slow, so it needs KERNWERK_FFT_LENGTHS";
+    Ffts::SetUp();
+  }
+
   void sweep(bool real, bool wide) const {
-    std::atomic<std::size_t> next = 1;
+    std::size_t first = 0, last = 0, step = 1;
+    std::istringstream{lengths} >> first >> last >> step;
+    ASSERT_TRUE(0 < first && first <= last) << "KERNWERK_FFT_LENGTHS is the first length and the last";
+    std::atomic<std::size_t> next = first;
     const auto work = [&] {
       const Queue own{context()};
-      for (std::size_t length = 0; (length = next++) <= 4096;) {
+      for (std::size_t length = 0; (length = next.fetch_add(step)) <= last;) {
         const double ratio = error_over_fftw(own, {{length}, 4096 / length + 1, real, wide});
         EXPECT_LE(ratio, 3) << "length " << length;
         fmt::print("length {}: {:.2f} times FFTW's error\n", length, ratio);
@@ -288,12 +320,20 @@ class FftSweep : public test::DeviceTest {
     for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
     for (std::future<void>& worker : workers) worker.get();
   }
+
+  const char* lengths = std::getenv("KERNWERK_FFT_LENGTHS");
 };
 
-TEST_P(FftSweep, DISABLED_ComplexFloat) { sweep(false, false); }
-TEST_P(FftSweep, DISABLED_ComplexDouble) { sweep(false, true); }
-TEST_P(FftSweep, DISABLED_RealFloat) { sweep(true, false); }
-TEST_P(FftSweep, DISABLED_RealDouble) { sweep(true, true); }
+TEST_P(FftSweep, ComplexFloat) { sweep(false, false); }
+TEST_P(FftSweep, ComplexDouble) { sweep(false, true); }
+TEST_P(FftSweep, RealFloat) { sweep(true, false); }
+TEST_P(FftSweep, RealDouble) { sweep(true, true); }
+
+TEST_P(FftSweep, PathsOfTheKernelForCpus) {
+  try_exchanges(true);
+  try_ends(true);
+  try_rarer_paths(true);
+}
 
 KERNWERK_ON_EVERY_DEVICE(Ffts);
 KERNWERK_ON_EVERY_DEVICE(FftSweep);

@@ -176,7 +176,8 @@ double error_over_fftw(const Queue& queue, const Case& transform) {
   Numbers input = random_numbers(samples, samples);
   for (const bool inverse : {false, true}) {
     const std::size_t reals = inverse ? samples : 2 * plan.spectrum_size();
-    const Numbers exact = by_fftw<long double>(transform, input, reals, inverse);
+    const Numbers exact =
+        (transform.wide ? by_fftw<long double> : by_fftw<double>)(transform, input, reals, inverse);
     const Numbers peer =
         (transform.wide ? by_fftw<double> : by_fftw<float>)(transform, input, reals, inverse);
     const Numbers own =

@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs plans on random data between guard zones, and judges them by FFTW in long double and by direct sums.
+// Runs plans on random data between guard zones, and judges them by FFTW in a wider type and by direct sums.
 
 #include "algo/fft/plans.hpp"
 #include "support/devices.hpp"

@@ -11,9 +11,10 @@ namespace {
 using test::fails_with;
 
 TEST_P(Filters, Resize) {
-  for (const Format& format : formats({{}, {Type::u8, Type::u8, 3}})) {
-    for (const Interpolation how :
-         {Interpolation::nearest, Interpolation::linear, Interpolation::cubic, Interpolation::area}) {
+  using enum Interpolation;
+  for (const Interpolation how : {nearest, linear, cubic, area}) {
+    const Format own = how == linear || how == area ? Format{} : Format{Type::u8, Type::u8, 3};
+    for (const Format& format : formats({own})) {
       for (const Extent& size : {Extent{1, 1}, {21, 15}, {42, 30}, {131, 7}, {5, 67}}) {
         check(resizing(size, how), format, {42, 30}, Border::nearest, false);
       }

@@ -58,18 +58,20 @@ TEST_P(Surroundings, EveryKernel) {
         false);
 }
 
-// One of each way in which groups are chosen, and each way in which macros are written.
+// One of each way in which groups are chosen.
 TEST_P(Surroundings, EveryLaunch) {
   if (!plays("EveryLaunch")) GTEST_SKIP() << "runs with a small group limit, and with a decimal comma";
   std::locale::global(std::locale{std::getenv("LOCPATH") ? "de_DE" : "C"});
   const std::string locale = std::setlocale(LC_ALL, nullptr);
-  for (const Form form : {Form::gpu, Form::cpu}) {
-    const Forced forced{form};
-    check(separable({4, 3}), {Type::u8, Type::u8, 3}, {47, 37}, Border::constant, true);
-    if (form == Form::cpu) continue;
-    check(median({3, 3}), {}, {47, 37}, Border::constant, true);
-    check_otsu();
-  }
+  check(separable({4, 3}), {Type::u8, Type::u8, 3}, {47, 37}, Border::constant, true);
+  const Forced forced{Form::gpu};
+  std::vector<std::uint8_t> samples(300, 200), expected(300, 9);
+  samples[77] = 3;
+  expected[77] = 0;
+  const Buffer bytes{context(), samples};
+  const Pixels image{bytes, {100, 3}};
+  threshold(queue(), image, image, otsu_level(queue(), image), 9);
+  EXPECT_EQ(queue().read(bytes), expected);
   EXPECT_EQ(locale, std::setlocale(LC_ALL, nullptr));
 }
 

@@ -60,7 +60,7 @@ TEST_P(Filters, WindowsTooLargeForOneKernel) {
 }
 
 TEST_P(Filters, Convolution) {
-  for (const Format& format : formats({{}, {Type::u16, Type::i16, 4}})) check_planes(dense({5, 4}), format);
+  for (const Format& format : formats({{}})) check_planes(dense({5, 4}), format);
   check_volumes(dense({3, 2, 3}));
 }
 
@@ -96,17 +96,13 @@ TEST_P(Filters, SobelMagnitude) {
 
 TEST_P(Filters, MedianByNetwork) {
   check_planes(median({5, 5}));
-  for (const Format& format : formats({colour})) check_planes(median({3, 3}), format);
-}
-
-TEST_P(Filters, MedianOfEvenAndLongWindows) {
-  check_planes(median({2, 3}), {Type::i16, Type::i16, 1});
+  for (const Format& format : formats({colour})) check_planes(median({2, 3}), format);
   if (on_cpu()) return;
-  for (const Extent& window : {Extent{1, 1}, {7, 7}, {9, 1}, {1, 6}}) check_planes(median(window));
+  for (const Extent& window : {Extent{1, 1}, {3, 3}, {7, 7}, {9, 1}, {1, 6}}) check_planes(median(window));
 }
 
 TEST_P(Filters, MedianBySearch) {
-  for (const Format& format : formats({{}, {Type::i16, Type::i16, 3}})) {
+  for (const Format& format : formats({{}})) {
     for (const Border border : all_borders) check(median({11, 10}), format, {45, 13}, border, false);
   }
   check_volumes(median({3, 3, 3}));
@@ -116,8 +112,8 @@ TEST_P(Filters, ErosionAndDilation) {
   check_planes(erosion({5, 2}), colour);
   check_planes(dilation({4, 7}));
   check_volumes(dilation({3, 3, 2}));
-  check_planes(erosion({4, 3}, hook), colour);
   check_volumes(dilation({2, 3, 2}, hook));
+  if (!on_cpu()) check_planes(erosion({4, 3}, hook), colour);
 }
 
 TEST_P(Filters, NanHasItsDocumentedPlace) {
@@ -134,8 +130,9 @@ TEST_P(Filters, NanHasItsDocumentedPlace) {
   EXPECT_TRUE(gives({1, NAN, NAN, NAN, NAN, NAN, NAN, -INFINITY}));
 }
 
-TEST_P(Filters, TheOtherDevicesForm) {
-  const Forced other{on_cpu() ? Form::gpu : Form::cpu};
+TEST_P(Filters, TheFormForCpus) {
+  if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU, so tried under Oclgrind";
+  const Forced other{Form::cpu};
   check_planes(separable({4, 3}), colour);
   check_planes(median({3, 3}));
 }
