@@ -3,6 +3,7 @@
 
 core_packages=(g++ cmake ninja-build pkgconf opencl-c-headers libfmt-dev nlohmann-json3-dev libxxhash-dev
   libcli11-dev libstb-dev)
+classify_packages=(libgdal-dev)
 ct_packages=(libnifti2-dev libznz-dev zlib1g-dev)
 
 say() { printf '%s\n' "$*" >&2; }

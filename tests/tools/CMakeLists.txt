@@ -13,6 +13,10 @@ set_source_files_properties(package_test.cpp PROPERTIES COMPILE_DEFINITIONS
 FLAGS=\"${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}\";SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";\
 BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+if(KERNWERK_CLASSIFY)
+  add_dependencies(test_command kernwerk-classify)
+endif()
+
 if(KERNWERK_CT)
   kernwerk_test(ct SOURCES ct_test.cpp LIBRARIES kernwerk_ct_io kernwerk_test_support)
   target_include_directories(test_ct SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}")

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include <kernwerk/classify/classifier.hpp>
+
+namespace kernwerk::classify {
+
+/// Shares run from 0 to 1, and are NaN where no sample defines them.
+struct Assessment {
+  std::vector<Class> classes;
+  /// A row for each true class: a column for each predicted class, and a last one for unclassified samples.
+  std::vector<std::vector<std::size_t>> confusion;
+  std::string procedure;  ///< In words: which samples were held out.
+  std::vector<std::string> notices;
+
+  std::size_t samples() const;
+  std::size_t correct() const;
+  double overall() const;
+  double kappa() const;
+  double producers(std::size_t index) const;  ///< Recall.
+  double users(std::size_t index) const;      ///< Precision.
+  double f1(std::size_t index) const;
+};
+
+enum class Holdout { polygons, pixels };
+
+struct ValidationOptions {
+  Holdout holdout = Holdout::polygons;  ///< Samples without groups are held out one by one.
+  std::size_t folds = 0;                ///< By default each of up to 50 polygons in turn, and else 10 folds.
+  std::function<void(std::size_t done, std::size_t folds)> progress;
+};
+
+/// Scores each sample with a model that was trained without it and its polygon.
+Assessment cross_validate(const Context& context, const Samples& samples, const TrainOptions& training,
+                          const ValidationOptions& options = {});
+
+/// Scores a model on those polygons that it was not trained on. If there are none, it cross-validates the
+/// model's settings. The samples have the model's bands. Classes are matched by code, or as text by name.
+Assessment assess(const Context& context, const Model& model, const Samples& samples,
+                  const ValidationOptions& options = {});
+
+}  // namespace kernwerk::classify

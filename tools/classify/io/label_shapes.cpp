@@ -1,0 +1,210 @@
+// Polygons and points, as runs of pixels.
+
+#include <gdal_alg.h>
+#include <ogr_api.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/labels.hpp"
+
+namespace kernwerk::classify {
+namespace {
+
+using Geometry = Owned<OGR_G_DestroyGeometry>;
+
+/// From map coordinates to those of a window's pixels.
+struct ToPixels {
+  std::array<double, 6> inverse{};
+  Window window;
+
+  static int apply(void* self, int, int count, double* x, double* y, double*, int* succeeded) {
+    auto& [inverse, window] = *static_cast<ToPixels*>(self);
+    for (int i = 0; i < count; ++i) {
+      GDALApplyGeoTransform(inverse.data(), x[i], y[i], &x[i], &y[i]);
+      x[i] -= window.x;
+      y[i] -= window.y;
+      succeeded[i] = 1;
+    }
+    return 1;
+  }
+};
+
+class ShapeReader {
+ public:
+  /// `crs` is that of the shapes, or null.
+  ShapeReader(std::string path, OGRSpatialReferenceH crs, Grid grid, std::string noun)
+      : path_{std::move(path)}, grid_{std::move(grid)}, labels_{.noun = std::move(noun)} {
+    if (!GDALInvGeoTransform(grid_.transform.data(), to_pixels_.inverse.data()))
+      refuse("the image's pixels have no size");
+    const Crs target = make_crs(grid_.crs);
+    if (crs && target && !OSRIsSame(crs, target.get())) {
+      const GdalMessages messages;
+      reprojection_.reset(OCTNewCoordinateTransformation(crs, target.get()));
+      messages.require(reprojection_ != nullptr, "reproject", path_);
+    } else if (!crs != !target) {
+      labels_.notices.push_back(
+          fmt::format("{} has no CRS, so the coordinates are taken as they are", crs ? "the image" : path_));
+    }
+  }
+
+  void add(std::int64_t number, std::string_view label, std::string_view name, OGRGeometryH shape) {
+    const std::string place = fmt::format("{}, {} {}", path_, labels_.noun, number);
+    if (label.find_first_not_of(" \t") == std::string_view::npos) {
+      unlabelled_.push_back(std::to_string(number));
+      return;
+    }
+    labels_.features.push_back({number, labels_.book.add(label, place, name)});
+    if (!shape || OGR_G_IsEmpty(shape)) return;
+    const Geometry geometry{OGR_G_GetLinearGeometry(shape, 0, nullptr)};
+    const GdalMessages messages;
+    if (!OGR_G_IsValid(geometry.get())) {
+      refuse(
+          "{} (class {}) is not a valid shape: {}. Mend it, as with 'Fix geometries' in QGIS or ogr2ogr "
+          "-makevalid",
+          place, label, messages.cause());
+    }
+    if (reprojection_ && OGR_G_Transform(geometry.get(), reprojection_.get()) != OGRERR_NONE) {
+      refuse("{} cannot be reprojected: {}. Are its coordinates in the CRS that the file declares?", place,
+             messages.cause());
+    }
+    const Window bounds = bounds_of(geometry.get());
+    const int rows = std::max((4 << 20) / std::max(bounds.width, 1), 1);
+    for (int y = bounds.y; y < bounds.y + bounds.height && bounds.width > 0; y += rows) {
+      messages.require(burn(geometry.get(), Window{bounds.x, y, bounds.width, rows}.within(bounds)),
+                       "rasterise", place);
+    }
+  }
+
+  Labels finish() {
+    if (!unlabelled_.empty()) {
+      labels_.notices.push_back(
+          fmt::format("left out for having no class: {} {}", labels_.noun, listed(unlabelled_)));
+    }
+    return std::move(labels_);
+  }
+
+ private:
+  Window bounds_of(OGRGeometryH geometry) {
+    OGREnvelope box;
+    OGR_G_GetEnvelope(geometry, &box);
+    std::array x{box.MinX, box.MinX, box.MaxX, box.MaxX}, y{box.MinY, box.MaxY, box.MinY, box.MaxY};
+    for (std::size_t i = 0; i < x.size(); ++i)
+      GDALApplyGeoTransform(to_pixels_.inverse.data(), x[i], y[i], &x[i], &y[i]);
+    const auto inside = [](double at, int size) {
+      return static_cast<int>(std::fmin(std::fmax(at, 0), size));
+    };
+    const int left = inside(std::ranges::min(x) - 1, grid_.width),
+              top = inside(std::ranges::min(y) - 1, grid_.height);
+    return {left, top, inside(std::ranges::max(x) + 2, grid_.width) - left,
+            inside(std::ranges::max(y) + 2, grid_.height) - top};
+  }
+
+  /// Adds the pixels whose centres lie in the shape.
+  bool burn(OGRGeometryH geometry, const Window& window) {
+    const auto [x, y, width, height] = to_pixels_.window = window;
+    const Dataset canvas{GDALCreate(GDALGetDriverByName("MEM"), "", width, height, 1, GDT_Byte, nullptr)};
+    std::vector<std::uint8_t> covered(window.pixels());
+    int band = 1;
+    double one = 1;
+    if (!canvas ||
+        GDALRasterizeGeometries(canvas.get(), 1, &band, 1, &geometry, ToPixels::apply, &to_pixels_, &one,
+                                nullptr, nullptr, nullptr) ||
+        GDALDatasetRasterIO(canvas.get(), GF_Read, 0, 0, width, height, covered.data(), width, height,
+                            GDT_Byte, 1, &band, 0, 0, 0)) {
+      return false;
+    }
+    const auto feature = static_cast<std::uint32_t>(labels_.features.size() - 1);
+    for (int row = y; row < y + height; ++row) {
+      const std::uint8_t *start = &covered[window.index(x, row)], *stop = start + width;
+      for (const std::uint8_t* at = std::find(start, stop, 1); at != stop; at = std::find(at, stop, 1)) {
+        const auto first = static_cast<int>(at - start);
+        at = std::find(at, stop, 0);
+        labels_.runs.push_back({row, x + first, x + static_cast<int>(at - start), feature});
+      }
+    }
+    return true;
+  }
+
+  std::string path_;
+  Grid grid_;
+  Labels labels_;
+  ToPixels to_pixels_;
+  Owned<OCTDestroyCoordinateTransformation> reprojection_;
+  std::vector<std::string> unlabelled_;
+};
+
+OGRLayerH choose_layer(GDALDatasetH dataset, const LabelFiles& files) {
+  std::vector<std::string> names;
+  OGRLayerH chosen = nullptr;
+  for (int index = 0; index < GDALDatasetGetLayerCount(dataset); ++index) {
+    OGRLayerH layer = GDALDatasetGetLayer(dataset, index);
+    // QGIS keeps its styles in a layer without shapes.
+    if (OGR_L_GetGeomType(layer) == wkbNone) continue;
+    names.emplace_back(OGR_L_GetName(layer));
+    if (files.layer.empty() || lowered(names.back()) == lowered(files.layer)) chosen = layer;
+  }
+  if (names.empty())
+    refuse("{} holds no polygons or points; a table of samples must be a .csv file", files.path);
+  if (!chosen || (files.layer.empty() && names.size() > 1)) {
+    refuse("--layer must say which layer of {} holds the labels: {}", files.path, listed(names));
+  }
+  return chosen;
+}
+
+Labels read_layer(OGRLayerH layer, const LabelFiles& files, const Grid& grid) {
+  const GdalMessages messages;
+  OGRFeatureDefnH definition = OGR_L_GetLayerDefn(layer);
+  std::vector<std::string> fields;
+  fields.reserve(static_cast<std::size_t>(OGR_FD_GetFieldCount(definition)));
+  for (int index = 0; index < OGR_FD_GetFieldCount(definition); ++index) {
+    fields.emplace_back(OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(definition, index)));
+  }
+  const auto field = static_cast<int>(find_field(fields, files.field, files.path));
+  const auto names = files.names.empty() ? -1 : static_cast<int>(find_field(fields, files.names, files.path));
+  ShapeReader reader{files.path, OGR_L_GetSpatialRef(layer), grid, "feature"};
+  while (const Owned<OGR_F_Destroy> feature{OGR_L_GetNextFeature(layer)}) {
+    const std::string label = OGR_F_GetFieldAsString(feature.get(), field);
+    reader.add(OGR_F_GetFID(feature.get()), label,
+               names < 0 ? "" : OGR_F_GetFieldAsString(feature.get(), names),
+               OGR_F_GetGeometryRef(feature.get()));
+  }
+  messages.require(true, "read", files.path);
+  return reader.finish();
+}
+
+Labels read_points(const tools::Table& table, const PointColumns& columns, const LabelFiles& files,
+                   const Grid& grid) {
+  const std::size_t field = find_field(table.names(), files.field, files.path);
+  const std::size_t names = files.names.empty() ? 0 : table.column(files.names);
+  const Crs crs = make_crs(columns.degrees ? "EPSG:4326" : grid.crs);
+  ShapeReader reader{files.path, crs.get(), grid, "point"};
+  const Geometry point{OGR_G_CreateGeometry(wkbPoint)};
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    OGR_G_SetPoint_2D(point.get(), 0, table.number(row, columns.x), table.number(row, columns.y));
+    reader.add(static_cast<std::int64_t>(row + 1), label_in(table, row, field),
+               files.names.empty() ? "" : table.text(row, names), point.get());
+  }
+  return reader.finish();
+}
+
+}  // namespace
+
+Labels read_labels(const LabelFiles& files, const Grid& grid) {
+  if (is_table(files.path)) {
+    const tools::Table table = open_table(files);
+    if (const auto columns = point_columns(table)) return read_points(table, *columns, files, grid);
+    refuse(
+        "{} has no columns x and y, or lon and lat, to place its rows on the image. If it is a table of "
+        "samples, "
+        "give no image",
+        files.path);
+  }
+  const Dataset dataset = open_dataset(files.path, GDAL_OF_RASTER | GDAL_OF_VECTOR);
+  if (GDALGetRasterCount(dataset.get()) > 0 && GDALDatasetGetLayerCount(dataset.get()) == 0) {
+    return read_label_raster(files.path, dataset.get(), grid);
+  }
+  return read_layer(choose_layer(dataset.get(), files), files, grid);
+}
+
+}  // namespace kernwerk::classify
