@@ -73,6 +73,9 @@ Event fill(const Queue& queue, const Region& region, const void* value, const Co
   const std::size_t width = region.bytes % 4 == 0 && alignment_of(region) >= 4 ? 4 : period;
   std::array<std::byte, 4> pattern{};
   for (std::size_t i = 0; i < pattern.size(); ++i) pattern[i] = bytes[i % period];
+  // NVIDIA's OpenCL hangs or faults in a fill that goes further into a buffer.
+  if (part.context().device().backend() == Backend::opencl && region.offset + region.bytes > INT32_MAX)
+    return fill_by_kernel(part, region.as({.size = width}), pattern.data(), options);
   return lane.submit(options.after, {TraceKind::device_copy, "fill", region.bytes},
                      [&](const Lane::Command& command) {
                        command.use(region);

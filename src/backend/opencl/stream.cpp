@@ -138,15 +138,11 @@ class OpenClStream final : public Stream {
 
   void fill(const Memory& memory, std::size_t offset, std::size_t bytes, std::uint32_t pattern,
             std::size_t width) override {
-    // NVIDIA's driver never finishes a fill of 2^31 patterns.
-    const std::size_t most = width << 30;
-    for (std::size_t done = 0; done < bytes; done += most) {
-      enqueue([&](cl_event* event) {
-        check(api().clEnqueueFillBuffer(handle(), handle_of(&memory), &pattern, width, offset + done,
-                                        std::min(most, bytes - done), 0, nullptr, event),
-              "fill a buffer");
-      });
-    }
+    enqueue([&](cl_event* event) {
+      check(api().clEnqueueFillBuffer(handle(), handle_of(&memory), &pattern, width, offset, bytes, 0,
+                                      nullptr, event),
+            "fill a buffer");
+    });
   }
 
   // Not an event callback: those may run on the caller's thread, or on one that the driver needs for kernels.
