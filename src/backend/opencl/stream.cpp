@@ -208,9 +208,12 @@ class OpenClStream final : public Stream {
         true);
   }
 
-  void barrier(cl_event after) {
+  /// `queued` is called before the flush, in which Oclgrind waits for the barrier.
+  void barrier(
+      cl_event after, const std::function<void()>& queued = [] {}) {
     enqueue([&](cl_event* event) {
       check(api().clEnqueueBarrierWithWaitList(handle(), 1, &after, event), "depend on an event");
+      queued();
     });
   }
 
@@ -218,15 +221,15 @@ class OpenClStream final : public Stream {
   void hold_until(std::function<void()> task) {
     const std::shared_ptr<_cl_event> gate{
         OwnedEvent{create("create an event", api().clCreateUserEvent, context_->handle.get())}};
-    barrier(gate.get());
-    worker_.post([task = std::move(task), gate] {
+    auto open_gate = [task = std::move(task), gate] {
       try {
         task();
       } catch (const Error&) {
         // Earlier work failed, which the runtime reports at the next wait.
       }
       api().clSetUserEventStatus(gate.get(), CL_COMPLETE);
-    });
+    };
+    barrier(gate.get(), [&] { worker_.post(std::move(open_gate)); });
   }
 
   std::shared_ptr<OpenClContext> context_;
