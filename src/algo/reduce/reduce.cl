@@ -27,6 +27,33 @@ FUNCTION void write_result(global Result* results, global ulong* positions, ulon
 #define RUN_STEP (GROUP * RUN)
 #endif
 
+#if defined(FLOAT_SUM) && GROUP == 1 && RUN == 64
+#define LANES 16
+
+// A CPU's compiler vectorises sums that go side by side from run to run, but not a tree. Two halves of
+// `half_length` are read at once, so that more is on its way from memory.
+FUNCTION State sum_in_lanes(ulong first, ulong half_length INPUT_PARAMETERS) {
+  Value sums[LANES], errors[LANES];
+  UNROLL for (uint k = 0; k < LANES; ++k) sums[k] = errors[k] = (Value)0;
+  for (ulong i = first; i < first + half_length; i += RUN) {
+    Value values[RUN], others[RUN];
+    input_run(values, i INPUT_ARGUMENTS);
+    input_run(others, i + half_length INPUT_ARGUMENTS);
+    UNROLL for (uint k = 0; k < RUN; ++k) values[k] += others[k];
+    FOLD_TO(32, values, PLUS)
+    FOLD_TO(LANES, values, PLUS)
+    UNROLL for (uint k = 0; k < LANES; ++k) {
+      const State lane = combine((State){sums[k], errors[k]}, one_element(values[k], 0));
+      sums[k] = lane.sum;
+      errors[k] = lane.error;
+    }
+  }
+  State state = no_elements((Value)0);
+  _Pragma("unroll 1") for (uint k = 0; k < LANES; ++k) state = combine(state, (State){sums[k], errors[k]});
+  return state;
+}
+#endif
+
 // A group takes a part of a line whose elements touch.
 GROUP_KERNEL reduce_parts(global State* partials, global Result* results, global ulong* positions,
                           ulong divisor, Value identity, uint parts, ulong span, ulong lines, ulong length,
@@ -34,11 +61,16 @@ GROUP_KERNEL reduce_parts(global State* partials, global Result* results, global
   local State scratch[SCRATCH];
   const ulong line = get_group_id(0) / parts;
   const ulong origin = line * line_step;
-  const ulong begin = get_group_id(0) % parts * span;
+  ulong begin = get_group_id(0) % parts * span;
   const ulong end = min(begin + span, length);
   const State none = no_elements(identity);
 
   State state = none;
+#ifdef LANES
+  const ulong half_length = (end - begin) / (2 * RUN) * RUN;
+  state = sum_in_lanes(origin + begin, half_length INPUT_ARGUMENTS);
+  begin += 2 * half_length;
+#endif
   for (ulong tile = begin; tile < end; tile += GROUP * ITEMS) {
     const ulong first = tile + get_local_id(0) * ITEM_STEP;
 #ifdef ORDERED
