@@ -98,6 +98,11 @@ void Pool::trim(std::size_t above_bytes) {
     home->submit({}, {}, [&](const Lane::Command& command) { command.hold(blocks); });
 }
 
+std::size_t Pool::idle_bytes() {
+  const std::lock_guard lock{mutex_};
+  return idle_bytes_;
+}
+
 void Pool::close() {
   Blocks blocks;
   const std::lock_guard lock{mutex_};

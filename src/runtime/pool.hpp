@@ -18,8 +18,10 @@ class Pool : public std::enable_shared_from_this<Pool> {
   bool serves(const Lane& lane) const;
   std::shared_ptr<Lane> lane() const { return lane_.lock(); }
 
-  std::shared_ptr<Memory> take(std::size_t bytes);
+  std::shared_ptr<Memory> take(std::size_t asked);
   void give_back(std::size_t bytes, std::shared_ptr<backend::Memory> block);
+
+  std::size_t idle_bytes();
 
   /// The queue has finished for good: blocks are freed from now on.
   void close();

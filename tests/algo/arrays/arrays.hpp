@@ -76,18 +76,16 @@ class ArrayTest : public test::DeviceTest {
 
   bool is_cpu() const { return device().kind() == DeviceKind::cpu; }
 
+  /// A CPU's driver takes up to a second for each kernel, so there the rarer ones run only on request.
+  bool builds_everything() const { return !is_cpu() || GTEST_FLAG_GET(also_run_disabled_tests); }
+
   /// With the device's own kernels, and then with the portable ones.
   void with_each_variant(const std::function<void()>& body) const {
     body();
-    if (variant_for(device()) == Variant::portable) return;
+    if (variant_for(device()) == Variant::portable || !builds_everything()) return;
     SCOPED_TRACE("portable variant");
     const ForcedChoice forced{{Variant::portable}};
     body();
-  }
-
-  /// The same, but a CPU, whose driver takes a second for each kernel, runs only its own.
-  void with_each_gpu_variant(const std::function<void()>& body) const {
-    is_cpu() ? body() : with_each_variant(body);
   }
 
   /// Empty, odd, prime, and about the edges of runs, tiles and parts.
@@ -103,6 +101,9 @@ class ArrayTest : public test::DeviceTest {
 };
 
 }  // namespace kernwerk::arrays
+
+#define KERNWERK_RARE_KERNELS() \
+  if (!builds_everything()) GTEST_SKIP() << "on a CPU it needs --gtest_also_run_disabled_tests"
 
 #define KERNWERK_NEEDS_FP64() \
   if (!device().properties().fp64) GTEST_SKIP() << "the device has no double precision"

@@ -12,34 +12,51 @@ bool is_pocl(const Device& device) { return device.properties().platform == "Por
 
 class Conditions : public ArrayTest {
  protected:
-  /// Few kernels and few elements, as a simulator needs. Yet every kernel that uses local memory has several
-  /// groups.
+  /// Few elements, as a simulator needs, and mostly kernels that other tests build too. In groups of 64,
+  /// every kernel that uses local memory has several.
   void expect_all_right(const Queue& used) const {
     constexpr std::size_t count = 8300;
-    const Buffer<std::uint64_t> keys{context(), count}, results{context(), count}, counts{context(), 4};
-    const Event drawn = fill_integers(used, keys, 0, 999, 1);
-    std::vector<std::uint64_t> x = used.read(keys, {{drawn}}), expected(count);
-    EXPECT_EQ(sum(used, keys), std::accumulate(x.begin(), x.end(), std::uint64_t{0}));
+    const Buffer<int> integers{context(), count};
+    const std::vector<int> drawn = used.read(integers, {{fill_integers(used, integers, 0, 255, 1)}});
+    // Every sum of these is exact.
+    std::vector<float> x(drawn.begin(), drawn.end()), expected(count);
+    const Buffer<float> a = upload(x), results{context(), count};
+    EXPECT_EQ(sum(used, a), std::accumulate(x.begin(), x.end(), 0.F));
 
     std::inclusive_scan(x.begin(), x.end(), expected.begin());
-    EXPECT_TRUE(same_bits(used.read(results, {{inclusive_scan(used, keys, results)}}), expected));
+    EXPECT_TRUE(same_bits(used.read(results, {{inclusive_scan(used, a, results)}}), expected));
+
+    const Buffer<std::uint64_t> counts{context(), 4};
+    std::vector<std::uint64_t> quarters(4);
+    for (const int value : drawn) ++quarters[static_cast<std::size_t>(value / 64)];
+    EXPECT_EQ(used.read(counts, {{histogram(used, a, counts, 0, 256)}}), quarters);
+
+    expected.clear();
+    std::ranges::copy_if(x, std::back_inserter(expected), [](float value) { return value > 99; });
+    ASSERT_EQ(compact(used, a, a > 99.F, results), expected.size());
+    EXPECT_TRUE(same_bits(used.read(results.view(0, expected.size())), expected));
 
     expected.assign(4, 0);
-    for (const std::uint64_t key : x) ++expected[key / 250];
-    EXPECT_EQ(used.read(counts, {{histogram(used, keys, counts, 0, 1000)}}), expected);
+    for (std::size_t i = 0; i < count; ++i) expected[i % 4] += x[i];
+    const Buffer<float> four = results.view(0, 4);
+    EXPECT_EQ(used.read(four, {{sum(used, each_column(a, count / 4, 4), four)}}), expected);
+
+    std::vector<int> backwards(count);
+    std::iota(backwards.rbegin(), backwards.rend(), 0);
+    const Event reversed = scatter(used, a, upload(backwards), results);
+    EXPECT_TRUE(same_bits(used.read(results, {{reversed}}), {x.rbegin(), x.rend()}));
 
     const Buffer<std::uint8_t> bytes{context(), count};
-    const Event narrowed = assign(used, bytes, keys * 0.25F);
-    const Event sorted = sort(used, bytes, keys, {.after = {narrowed}});
-    std::stable_sort(x.begin(), x.end(), [](std::uint64_t a, std::uint64_t b) { return a / 4 < b / 4; });
-    EXPECT_TRUE(same_bits(used.read(keys, {{sorted}}), x));
+    const Event narrowed = assign(used, bytes, a * 0.25F);
+    const Event sorted = sort(used, bytes, a, {.after = {narrowed}});
+    std::ranges::stable_sort(x, {}, [](float value) { return static_cast<int>(value) / 4; });
+    EXPECT_TRUE(same_bits(used.read(a, {{sorted}}), x));
   }
 };
 KERNWERK_ON_EVERY_DEVICE(Conditions);
 
 TEST_P(Conditions, PortableKernels) {
-  if (is_pocl(device()) && device().properties().max_group_size > 64)
-    GTEST_SKIP() << "runs with a limit of 64";
+  KERNWERK_RARE_KERNELS();
   const ForcedChoice forced{{Variant::portable}};
   expect_all_right(queue());
 }
@@ -64,15 +81,15 @@ TEST_P(Conditions, DecimalComma) {
 }
 
 TEST_P(Conditions, Replay) {
-  const Buffer<std::uint64_t> a{context(), 500000}, total{context(), 1};
+  const Buffer<float> a{context(), 500000}, total{context(), 1};
   const Recording recording = queue().record([&](Queue& recorder) {
     inclusive_scan(recorder, a, a);
     sum(recorder, a, total);
   });
-  for (const std::uint64_t value : {1U, 3U}) {
+  for (const float value : {1.F, 3.F}) {
     queue().fill(a, value);
     queue().replay(recording);
-    EXPECT_EQ(queue().read(total)[0], value * 500000 * 500001 / 2);
+    EXPECT_FLOAT_EQ(queue().read(total)[0], value * 250000 * 500001);
   }
 }
 
@@ -114,28 +131,32 @@ TEST_P(Conditions, MoreThanTwoToThe32Elements) {
   });
 }
 
-void expect_passes(const std::string& name, std::vector<std::string> environment) {
-  environment.emplace_back("KERNWERK_DEVICE=opencl:0");
-  const test::Outcome outcome = test::run_program(
-      {test::built_program("test_arrays"), "--gtest_filter=Conditions." + name + "/*"}, environment);
+/// Runs another of these tests in a process of its own.
+void expect_passes(const std::string& name, const std::vector<std::string>& environment) {
+  const test::Outcome outcome =
+      test::run_program({test::built_program("test_arrays"), "--gtest_also_run_disabled_tests",
+                         "--gtest_filter=Conditions." + name + "/*"},
+                        environment);
   EXPECT_NE(outcome.out.find("[  PASSED  ] 1 test"), std::string::npos) << outcome.out;
   EXPECT_EQ(outcome.err, "");
 }
 
-TEST(OtherDevices, WithGroupsOf64AndOf1) {
-  if (std::ranges::none_of(devices(),
-                           [](const Device& device) { return device.id() == "opencl:0" && is_pocl(device); }))
-    GTEST_SKIP() << "opencl:0 is not PoCL";
-  expect_passes("PortableKernels", {"POCL_MAX_WORK_GROUP_SIZE=64"});
-  expect_passes("OutOfOrderQueue", {"POCL_MAX_WORK_GROUP_SIZE=1"});
+TEST_P(Conditions, GroupsOf64AndOf1) {
+  if (!is_pocl(device())) GTEST_SKIP() << "only PoCL has the setting";
+  for (const std::string limit : {"64", "1"}) {
+    const std::vector environment{"KERNWERK_DEVICE=" + device().id(), "POCL_MAX_WORK_GROUP_SIZE=" + limit};
+    expect_passes("OutOfOrderQueue", environment);
+    if (builds_everything()) expect_passes("PortableKernels", environment);
+  }
 }
 
-TEST(OtherDevices, OclgrindFindsNoRace) {
+TEST(ArrayRaces, OclgrindFindsNone) {
   if (!std::filesystem::exists(OCLGRIND_ICD)) GTEST_SKIP() << "Oclgrind is not installed";
   const test::ScratchFolder vendors;
   vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
-  expect_passes("PortableKernels", {"OCL_ICD_VENDORS=" + vendors.path().string(), "OCLGRIND_DATA_RACES=1",
-                                    "OCLGRIND_UNIFORM_WRITES=1"});
+  expect_passes("PortableKernels", {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
+                                    "OCLGRIND_MAX_WGSIZE=64", "OCLGRIND_DATA_RACES=1",
+                                    "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_NUM_THREADS=1"});
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ TEST_P(Expressions, MixTypesComparisonsAndTheIndex) {
   }
   const auto i = indices(bytes.size());
   const auto chosen = (a > 100 && b <= 0) || !(a % 3) || (i & 8) != 0;
-  with_each_gpu_variant([&] {
+  with_each_variant([&] {
     EXPECT_TRUE(same_bits(
         evaluate(where(chosen, max(a << 3, -b) ^ ~a, cast<std::int64_t>(i) * (b >> 2) / 7 - abs(b))),
         expected));
@@ -98,6 +98,7 @@ TEST_P(Expressions, HaveTheFunctionsOfCmath) {
 }
 
 TEST_P(Expressions, ComputeWithComplexNumbers) {
+  KERNWERK_RARE_KERNELS();
   const std::vector<Complex> x{{1, 2}, {-3, 0.5}, {0, 0}}, y{{0.5, -4}, {2, 1}, {1e30F, 1e30F}};
   const auto a = upload(x), b = upload(y);
   const auto result = evaluate((a * conj(a) * a + b) / b - exp(a) * 2 +
@@ -111,6 +112,7 @@ TEST_P(Expressions, ComputeWithComplexNumbers) {
 }
 
 TEST_P(Expressions, ComputeASharedPartOnce) {
+  KERNWERK_RARE_KERNELS();
   Expression<std::uint32_t> power = upload<std::uint32_t>({3});
   std::uint32_t expected = 3;
   for (int i = 0; i < 100; ++i) {

@@ -127,6 +127,7 @@ TEST_P(Random, NormalsAreWithinTheirToleranceOfBoxAndMuller) {
 }
 
 TEST_P(Random, DoublesTakeTwoWordsEach) {
+  KERNWERK_RARE_KERNELS();
   KERNWERK_NEEDS_FP64();
   const Buffer<double> a{context(), 5001}, b{context(), 5001};
   fill_uniform(queue(), a, seed, {.offset = 1});
@@ -160,6 +161,7 @@ TEST_P(Random, IntegersAreDrawnAgainWhereTheyWouldBeBiased) {
 }
 
 TEST_P(Random, IntegersCoverAWholeTypeOrASingleValue) {
+  KERNWERK_RARE_KERNELS();
   const Buffer<std::uint64_t> a{context(), 5};
   fill_integers(queue(), a, 0, UINT64_MAX, seed);
   for (std::size_t i = 0; i < a.size(); ++i) EXPECT_EQ(queue().read(a)[i], long_word_at(seed, i));
@@ -179,10 +181,13 @@ TEST_P(Random, DistributionsPassPearsonsTest) {
                          [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; });
   expect_uniform(fractions);
 
-  const Buffer<std::int8_t> dice{context(), a.size()};
-  fill_integers(queue(), dice, -100, 99, 3);
-  std::ranges::transform(queue().read(dice), fractions.begin(), [](double x) { return (x + 100.5) / 200; });
-  EXPECT_LT(unevenness(fractions, 200), 4);
+  const auto expect_fair = [&](const auto& dice) {
+    fill_integers(queue(), dice, -100, 99, 3);
+    std::ranges::transform(queue().read(dice), fractions.begin(), [](double x) { return (x + 100.5) / 200; });
+    EXPECT_LT(unevenness(fractions, 200), 4);
+  };
+  expect_fair(a.as<std::int32_t>());
+  if (builds_everything()) expect_fair(Buffer<std::int8_t>{context(), a.size()});
 }
 
 TEST_P(Random, RefusesImpossibleDistributions) {

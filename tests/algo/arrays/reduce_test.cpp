@@ -52,7 +52,13 @@ TEST_P(Reductions, SumKeepsInfinityAndNan) {
   EXPECT_TRUE(std::isnan(sum(queue(), upload(x))));
 }
 
-TEST_P(Reductions, CountMoreBytesThanAnIntHolds) {
+TEST_P(Reductions, CountMoreElementsThanAnIntHolds) {
+  constexpr std::size_t count = (std::size_t{1} << 31) + 1;
+  EXPECT_EQ(sum(queue(), indices(count) < count), 2'147'483'649U);
+}
+
+TEST_P(Reductions, SumMoreBytesThanAnIntHolds) {
+  KERNWERK_RARE_KERNELS();
   constexpr std::size_t count = (std::size_t{1} << 31) + 1;
   if (device().properties().max_allocation_bytes < count)
     GTEST_SKIP() << "the device cannot hold 2^31 + 1 bytes";
@@ -61,19 +67,25 @@ TEST_P(Reductions, CountMoreBytesThanAnIntHolds) {
   EXPECT_EQ(sum(queue(), bytes), 2'147'483'649U);
 }
 
-TEST_P(Reductions, IntegersAndTheirDotProductAreExact) {
+TEST_P(Reductions, SumOfIntegersIsExact) {
   const auto x = random_bits<std::int16_t>(140009, 2);
-  const auto y = random_bits<std::int32_t>(x.size(), 3);
   const auto a = upload(x);
   const Buffer<std::int64_t> result{context(), 1};
   sum(queue(), a, result);
   EXPECT_EQ(queue().read(result)[0], std::accumulate(x.begin(), x.end(), std::int64_t{0}));
+}
+
+TEST_P(Reductions, DotProductOfIntegersIsExact) {
+  KERNWERK_RARE_KERNELS();
+  const auto x = random_bits<std::int16_t>(140009, 2);
+  const auto y = random_bits<std::int32_t>(x.size(), 3);
   std::int64_t products = 0;
   for (std::size_t i = 0; i < x.size(); ++i) products += std::int64_t{x[i]} * y[i];
-  EXPECT_EQ(dot(queue(), a, upload(y)), products);
+  EXPECT_EQ(dot(queue(), upload(x), upload(y)), products);
 }
 
 TEST_P(Reductions, ComplexDotProductConjugatesTheFirst) {
+  KERNWERK_RARE_KERNELS();
   const auto a = upload(std::vector(70001, Complex{1, 2})), b = upload(std::vector(70001, Complex{3, -1}));
   EXPECT_EQ(dot(queue(), a, b), Complex(70001, -7 * 70001));
 }
@@ -90,6 +102,7 @@ TEST_P(Reductions, VarianceSurvivesALargeMean) {
 }
 
 TEST_P(Reductions, StatisticsOfIntegersAreDoubles) {
+  KERNWERK_RARE_KERNELS();
   KERNWERK_NEEDS_FP64();
   const auto x = random_bits<std::uint32_t>(70001, 5);
   EXPECT_DOUBLE_EQ(mean(queue(), upload(x)), std::accumulate(x.begin(), x.end(), 0.) / 70001);
@@ -99,7 +112,7 @@ TEST_P(Reductions, StatisticsOfIntegersAreDoubles) {
 TEST_P(Reductions, ExtremesAreTheFirstOfTheirEquals) {
   const auto x = random_bits<std::int8_t>(150000, 6);
   const auto a = upload(x);
-  with_each_gpu_variant([&] {
+  with_each_variant([&] {
     for (const std::size_t n : lengths()) {
       if (n == 0) continue;
       const std::int8_t* expected = std::max_element(x.data(), x.data() + n);
@@ -171,6 +184,7 @@ TEST_P(Reductions, WorkAlongRowsAndColumns) {
 }
 
 TEST_P(Reductions, WorkAlongTheLinesOfAnExpression) {
+  KERNWERK_RARE_KERNELS();
   const auto squares = cast<float>(indices(6) * indices(6));
   const Buffer<float> two{context(), 2}, three{context(), 3};
   sum(queue(), each_row(squares, 2, 3), two);

@@ -39,6 +39,7 @@ TEST_P(Scans, KeepTheOrderOfTheUsersOperator) {
 }
 
 TEST_P(Scans, WidenToTheOutputsType) {
+  KERNWERK_RARE_KERNELS();
   const auto x = random_bits<std::int8_t>(40001, 3);
   std::vector<std::int64_t> expected(x.size());
   std::inclusive_scan(x.begin(), x.end(), expected.begin(), std::plus{}, std::int64_t{0});
@@ -47,7 +48,21 @@ TEST_P(Scans, WidenToTheOutputsType) {
   EXPECT_TRUE(same_bits(queue().read(output), expected));
 }
 
+TEST_P(Scans, SumComplexDoubles) {
+  KERNWERK_RARE_KERNELS();
+  KERNWERK_NEEDS_FP64();
+  // Small integers, whose sums are exact in any order.
+  const auto parts = random_bits<std::array<std::int8_t, 2>>(40001, 8);
+  std::vector<std::complex<double>> x(parts.size()), expected(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = {1. * parts[i][0], 1. * parts[i][1]};
+  std::inclusive_scan(x.begin(), x.end(), expected.begin());
+  const auto a = upload(x);
+  inclusive_scan(queue(), a, a);
+  EXPECT_EQ(queue().read(a), expected);
+}
+
 TEST_P(Scans, FindARunningMaximumOfBytes) {
+  KERNWERK_RARE_KERNELS();
   std::vector<std::uint8_t> x = random_bits<std::uint8_t>(70001, 4), expected(x.size());
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<std::uint8_t>(x[i] * i / x.size());
   std::inclusive_scan(x.begin(), x.end(), expected.begin(), [](auto a, auto b) { return std::max(a, b); });
@@ -65,7 +80,10 @@ TEST_P(Scans, OfFloatsAreAccurateAndRepeat) {
     EXPECT_NEAR(queue().read(output.view(i - 1, 1))[0] / (0.1F * static_cast<double>(i)), 1, 3e-5) << i;
   }
   inclusive_scan(queue(), input, input);
-  EXPECT_EQ(sum(queue(), input != output), 0);
+  EXPECT_EQ(queue().read(input.view(count - 99, 99)), queue().read(output.view(count - 99, 99)));
+  if (builds_everything()) {
+    EXPECT_EQ(sum(queue(), input != output), 0);
+  }
 }
 
 TEST_P(Scans, CompactInOrder) {
@@ -110,6 +128,7 @@ class Indexing : public ArrayTest {};
 KERNWERK_ON_EVERY_DEVICE(Indexing);
 
 TEST_P(Indexing, ScatterUndoesGather) {
+  KERNWERK_RARE_KERNELS();
   using Triple = std::array<std::uint32_t, 3>;
   const auto x = random_bits<Triple>(1009, 6);
   std::vector<int> order(x.size());
@@ -143,7 +162,7 @@ TEST_P(Indexing, ReportsOrSkipsAnIndexOutOfRange) {
 TEST_P(Indexing, HistogramOfIntegersIsExact) {
   const auto x = random_bits<std::int16_t>(140009, 7);
   const auto a = upload(x);
-  with_each_gpu_variant([&] {
+  with_each_variant([&] {
     for (const std::int64_t bins : {1, 7, 4096, 70001}) {
       std::vector<std::uint64_t> expected(static_cast<std::size_t>(bins));
       for (const std::int64_t value : x) {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "arrays.hpp"
+#include "runtime/pool.hpp"
 
 namespace kernwerk::arrays {
 namespace {
@@ -57,7 +58,7 @@ TEST_P(Sorts, KeysAtEveryLengthAndNothingBesideThem) {
     const auto keys = random_bits<std::int32_t>(n + 20, n);
     std::vector<std::int32_t> expected = keys;
     std::sort(&expected[3], &expected[3 + n]);
-    with_each_gpu_variant([&] {
+    with_each_variant([&] {
       const auto a = upload(keys);
       sort(queue(), a.view(3, n));
       EXPECT_TRUE(same_bits(queue().read(a), expected));
@@ -81,12 +82,14 @@ TEST_P(Sorts, AreStableForAnyLengthAndAnySetOfVaryingBits) {
 TEST_P(Sorts, PutNansLastAndKeepTheZerosInOrder) {
   for (const bool descending : {false, true}) {
     expect_sorts_pairs(with_special_values<float>(256), descending);
-    with_each_gpu_variant(
+    if (!builds_everything()) continue;
+    with_each_variant(
         [&] { expect_sorts_pairs<double, std::uint8_t>(with_special_values<double>(9001), descending); });
   }
 }
 
 TEST_P(Sorts, TakeKeysAndValuesOfEveryWidth) {
+  KERNWERK_RARE_KERNELS();
   expect_sorts_pairs<std::int8_t, std::complex<double>>(random_bits<std::int8_t>(9001, 4), true);
   expect_sorts_pairs<std::uint16_t, double>(random_bits<std::uint16_t>(9001, 5), false);
   expect_sorts_pairs<std::int64_t, std::int16_t>(random_bits<std::int64_t>(9001, 6), true);
@@ -103,15 +106,17 @@ TEST_P(Sorts, ArgsortLeavesItsKeys) {
 }
 
 TEST_P(Sorts, NeedOneCopyAndFivePercent) {
-  const Buffer<std::int32_t> keys{context(), is_cpu() ? 4'200'000 : 135'000'000};
-  sort(Queue{context()}, keys).wait();
-  const Queue fresh{context()};
-  const std::size_t before = context().free_memory();
-  sort(fresh, keys).wait();
-  const double copies =
-      static_cast<double>(before - context().free_memory()) / static_cast<double>(4 * keys.size());
-  EXPECT_GE(copies, 0.9) << "the queue's pool should still hold the workspace";
-  EXPECT_LE(copies, 1.05);
+  const std::size_t count = is_cpu() ? 4'200'000 : 135'000'000;
+  const Buffer<std::uint32_t> keys{context(), count}, values{context(), count};
+  for (const bool pairs : {false, true}) {
+    // The device's free memory would also move with other processes.
+    const Queue fresh{context()};
+    (pairs ? sort(fresh, keys, values) : sort(fresh, keys.as<std::int32_t>())).wait();
+    const double copies = static_cast<double>(detail::Access::state(fresh).pool->idle_bytes()) /
+                          static_cast<double>((pairs ? 8 : 4) * count);
+    EXPECT_GE(copies, 1) << "the queue's pool should still hold the workspace";
+    EXPECT_LE(copies, 1.05);
+  }
 }
 
 TEST_P(Sorts, RefuseMismatchedArrays) {

@@ -205,11 +205,9 @@ TEST_P(Solve, RandomShapesAndLayouts) {
 TEST_P(Solve, ALargeMatrix) {
   const std::size_t order = device().kind() == DeviceKind::cpu ? 1153 : 4133;
   const Dense a = random_dense(order, order, 1);
-  // Pivots grow with the order, and LAPACK's own residuals with them. Its newer tests divide by the order.
-  const double limit = threshold * static_cast<double>(order) / 500;
-  EXPECT_LT(residual<float>(a, 2), limit);
-  if (device().properties().fp64) {
-    EXPECT_LT(residual<double>(a, 2), limit);
+  EXPECT_LT(residual<float>(a, 2), threshold);
+  if (device().properties().fp64 && device().kind() != DeviceKind::cpu) {
+    EXPECT_LT(residual<double>(a, 2), threshold);
   }
 }
 

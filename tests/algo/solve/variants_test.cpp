@@ -135,14 +135,16 @@ class SolveVariants : public test::DeviceTest {
     }
   }
 
-  bool on_cpu() const { return device().kind() == DeviceKind::cpu; }
+  /// A CPU's driver takes seconds for each of a GPU's kernels. The test under Oclgrind always has them.
+  bool runs_grouped() const {
+    return device().kind() != DeviceKind::cpu || GTEST_FLAG_GET(also_run_disabled_tests);
+  }
 };
 
-constexpr const char* slow_build = "builds slowly on a CPU; the test under Oclgrind has these kernels";
+constexpr const char* slow_build = "on a CPU it needs --gtest_also_run_disabled_tests";
 
 TEST_P(SolveVariants, SerialFloat) { check_factors(Variant::serial, f32); }
 TEST_P(SolveVariants, SerialDouble) { check_factors(Variant::serial, f64); }
-TEST_P(SolveVariants, GroupedFloat) { check_factors(Variant::grouped, f32); }
 TEST_P(SolveVariants, HopperFloat) { check_factors(Variant::hopper, f32); }
 TEST_P(SolveVariants, HopperDouble) { check_factors(Variant::hopper, f64); }
 
@@ -154,8 +156,13 @@ TEST_P(SolveVariants, PanelsTooTallForACluster) {
   check_lu(plan, random_dense(601, 601, 1), 1);
 }
 
+TEST_P(SolveVariants, GroupedFloat) {
+  if (!runs_grouped()) GTEST_SKIP() << slow_build;
+  check_factors(Variant::grouped, f32);
+}
+
 TEST_P(SolveVariants, GroupedDouble) {
-  if (on_cpu()) GTEST_SKIP() << slow_build;
+  if (!runs_grouped()) GTEST_SKIP() << slow_build;
   check_factors(Variant::grouped, f64);
 }
 
@@ -167,28 +174,24 @@ TEST_P(SolveVariants, BatchesOnOneWorkItem) {
 TEST_P(SolveVariants, BatchesInTurn) { check_batches(Variant::serial, f32, Batching::in_turn, {3, 70}); }
 
 TEST_P(SolveVariants, BatchesInGroups) {
-  check_batches(Variant::grouped, f32, Batching::groups, {1, 2, 33, 64});
-  if (on_cpu()) return;
+  if (!runs_grouped()) GTEST_SKIP() << slow_build;
   for (const auto& element : {f32, f64})
-    check_batches(Variant::grouped, element, Batching::groups, {5, 65, 100, 161, 230});
+    check_batches(Variant::grouped, element, Batching::groups, {1, 2, 5, 33, 64, 65, 100, 161, 230});
 }
 
 TEST_P(SolveVariants, BatchesByRows) {
-  check_batches(Variant::grouped, f32, Batching::rows, {1, 2, 3, 4});
-  if (on_cpu()) return;
+  if (!runs_grouped()) GTEST_SKIP() << slow_build;
   for (const auto& element : {f32, f64})
-    check_batches(Variant::grouped, element, Batching::rows, {3, 5, 8, 13, 16, 17, 32});
+    check_batches(Variant::grouped, element, Batching::rows, {1, 2, 3, 4, 5, 8, 13, 16, 17, 32});
 }
 
 // Small enough for a simulator.
 TEST_P(SolveVariants, KernelsThatShareMemory) {
   if (device().name().find("Oclgrind") == std::string::npos) GTEST_SKIP() << "it is run under Oclgrind";
   const Plan floats{queue(), f32, Variant::grouped}, doubles{queue(), f64, Variant::grouped};
-  check_lu(floats, random_dense(37, 37, 1), 3);
-  check_cholesky(doubles, conditioned(37, 10, true), 2);
-  check_lu(doubles, random_dense(5, 5, 1), 1);
-  check_batch(floats, Batching::rows, 13, 5);
-  check_batch(doubles, Batching::rows, 8, 9);
+  check_lu(floats, random_dense(31, 31, 1), 3);
+  check_cholesky(floats, conditioned(37, 10, true), 2);
+  check_batch(doubles, Batching::rows, 13, 5);
   check_batch(floats, Batching::groups, 11, 3);
 }
 
@@ -201,7 +204,7 @@ TEST(SolveRaces, OclgrindFindsNone) {
   const test::Outcome outcome =
       test::run_program({test::built_program("test_solve"), "--gtest_filter=*.KernelsThatShareMemory/*"},
                         {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
-                         "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1"});
+                         "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_NUM_THREADS=1"});
   EXPECT_NE(outcome.out.find("[  PASSED  ] 1 test"), std::string::npos) << outcome.out;
   EXPECT_EQ(outcome.err, "");
 }

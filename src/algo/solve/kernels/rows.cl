@@ -36,14 +36,19 @@ kernel GROUP(ACROSS, 1) void gather_rows(const global real* restrict from, long 
 // Does to whole rows what a panel did to its own columns, which are left out. For i below `width`, row i is
 // replaced by row `moves[i]`, and goes to row `moves[width + i]`.
 #define MOVES (2 * PANEL / DOWN)
+// A CPU's lone work-item has too many moves for registers, and unrolling them takes its compiler seconds.
+#if DOWN > 1
+#define UNROLL_MOVES _Pragma("unroll")
+#else
+#define UNROLL_MOVES _Pragma("unroll 1")
+#endif
 kernel GROUP(ACROSS, DOWN) void move_rows(global real* a, long stride, int columns, int panel_column,
                                           int width, const global int* restrict moves) {
   const int column = get_global_id(0) * LANES;
   const bool wanted = column < columns && (column < panel_column || column >= panel_column + width);
   vector values[MOVES];
   int targets[MOVES];
-#pragma unroll
-  for (int m = 0; m < MOVES; ++m) {
+  UNROLL_MOVES for (int m = 0; m < MOVES; ++m) {
     const int move = m * DOWN + get_local_id(1);
     targets[m] = -1;
     if (!wanted || move >= 2 * width) continue;
@@ -55,8 +60,7 @@ kernel GROUP(ACROSS, DOWN) void move_rows(global real* a, long stride, int colum
 #if DOWN > 1
   barrier(CLK_GLOBAL_MEM_FENCE);
 #endif
-#pragma unroll
-  for (int m = 0; m < MOVES; ++m) {
+  UNROLL_MOVES for (int m = 0; m < MOVES; ++m) {
     if (targets[m] >= 0) *(global vector*)(a + targets[m] * stride + column) = values[m];
   }
 }
