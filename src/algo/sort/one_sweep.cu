@@ -15,6 +15,9 @@ constexpr uint tile_size = GROUP * ITEMS;
 constexpr uint warps = GROUP / 32;
 static_assert(GROUP >= DIGITS);
 
+// Values that go straight to shared memory take no registers, which leaves room for longer tiles.
+constexpr bool copies_values = PAIRS && __CUDA_ARCH__ >= 800 && sizeof(Payload) >= 4;
+
 // An entry of the board is one of these marks, or neither if it is not posted yet, and a count.
 constexpr uint own_count = 1u << 30, running_total = 1u << 31, count_bits = own_count - 1;
 
@@ -70,14 +73,22 @@ FUNCTION uint count_before(const volatile uint* column, int tile) {
 }
 
 // A warp takes ITEMS rows of 32.
+FUNCTION uint first_in_tile() { return threadIdx.x / 32 * 32 * ITEMS + lane_id(); }
+
 template <class T>
 FUNCTION void read_rows(T (&own)[ITEMS], const T* tile, uint length, T padding) {
-  const uint first = threadIdx.x / 32 * 32 * ITEMS + lane_id();
+  const uint first = first_in_tile();
   if (length == tile_size) {
     UNROLL for (uint k = 0; k < ITEMS; ++k) own[k] = (tile + first)[32 * k];
   } else {
     UNROLL for (uint k = 0; k < ITEMS; ++k) own[k] = first + 32 * k < length ? tile[first + 32 * k] : padding;
   }
+}
+
+template <class T>
+FUNCTION void start_copy(T* to, const T* from) {
+  const uint address = static_cast<uint>(__cvta_generic_to_shared(to));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(sizeof(T)));
 }
 
 // Moves `count` keys, fewer than 2^30. `starts` says where each digit's first goes, and `ends` gets the same
@@ -104,7 +115,8 @@ extern "C" __global__ void __launch_bounds__(GROUP, RESIDENT)
   UNROLL for (uint k = 0; k < ITEMS; ++k) atomicAdd(&places[digit_of(own[k], flip, shift)], 1);
 #if PAIRS
   Payload own_values[ITEMS];
-  read_rows(own_values, values + tile * tile_size, length, Payload{});
+  values += tile * tile_size;
+  if constexpr (!copies_values) read_rows(own_values, values, length, Payload{});
 #endif
   __syncthreads();
 
@@ -139,7 +151,11 @@ extern "C" __global__ void __launch_bounds__(GROUP, RESIDENT)
     __syncwarp();
     shared.keys[place] = own[k];
 #if PAIRS
-    shared.values[place] = own_values[k];
+    if constexpr (!copies_values) {
+      shared.values[place] = own_values[k];
+    } else if (first_in_tile() + 32 * k < length) {
+      start_copy(&shared.values[place], values + first_in_tile() + 32 * k);
+    }
 #endif
   }
 
@@ -150,6 +166,7 @@ extern "C" __global__ void __launch_bounds__(GROUP, RESIDENT)
     shared.tile_to_output[thread] = start + before - digit_start;
     if (tile == gridDim.x - 1) ends[thread] = start + before + found;
   }
+  if constexpr (copies_values) asm volatile("cp.async.wait_all;" ::: "memory");
   __syncthreads();
 
   const auto write = [&](uint row) {

@@ -111,9 +111,10 @@ class Sorter {
     const auto parameter = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
     const std::size_t group = parameter("GROUP");
     const std::size_t record_bytes = key_bytes_ + value_bytes_;
-    const std::size_t registers = divide_up(key_bytes_, 4) + divide_up(value_bytes_, 4);
+    // Values of less than a word count double: unlike wider ones, they must wait in registers.
+    const std::size_t words = divide_up(key_bytes_, 4) + (value_bytes_ % 4 == 0 ? value_bytes_ / 4 : 2);
+    const std::size_t most_items = parameter("ITEMS") * (value_bytes_ > 0 ? 2 : 1) / words;
     // Short tiles spread a short array over the device.
-    const std::size_t most_items = parameter("ITEMS") * (value_bytes_ > 0 ? 2 : 1) / registers;
     const std::size_t items = count_ <= (1U << 19) ? std::min<std::size_t>(most_items, 8) : most_items;
     const std::size_t tile = group * items;
     text_.define("GROUP", group)
