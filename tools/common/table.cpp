@@ -16,6 +16,7 @@ namespace kernwerk::tools {
 namespace {
 
 constexpr std::size_t max_rows_above_header = 50;
+constexpr std::ptrdiff_t max_names_shown = 10;
 constexpr std::size_t max_text_bytes = std::size_t{1} << 30;
 
 [[noreturn]] void refuse(const std::string& message) { throw Error{ErrorKind::io, message}; }
@@ -115,13 +116,17 @@ Reader find_header(std::string_view text, std::vector<std::string> known) {
 
 }  // namespace
 
-Table::Table(const std::filesystem::path& path, const std::vector<std::string>& known) : file_{path} {
-  const std::string text = read_text(path);
+Table::Table(const std::filesystem::path& path, const std::vector<std::string>& known)
+    : Table{path.string(), read_text(path), known} {}
+
+Table::Table(std::string file, std::string_view text, const std::vector<std::string>& known)
+    : file_{std::move(file)} {
   Reader reader = find_header(text, known);
   if (reader.width == 0) {
     if (!Reader{text}.next()) refuse(file_ + " is empty");
-    refuse(
-        fmt::format("{} has no header that names one of these columns: {}", file_, fmt::join(known, ", ")));
+    const std::vector shown(known.begin(),
+                            known.begin() + std::min<std::ptrdiff_t>(std::ssize(known), max_names_shown));
+    refuse(fmt::format("{} has no header that names a column such as: {}", file_, fmt::join(shown, ", ")));
   }
   names_ = reader.fields;
   const std::size_t named = reader.width;

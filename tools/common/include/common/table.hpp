@@ -17,6 +17,9 @@ class Table {
   /// names, it is the first of the rows with the most words.
   Table(const std::filesystem::path& path, const std::vector<std::string>& known);
 
+  /// Of the text that `read_text` gave for `file`.
+  Table(std::string file, std::string_view text, const std::vector<std::string>& known);
+
   /// As they are written, without the spaces around them. An unused column has an empty name.
   const std::vector<std::string>& names() const { return names_; }
   std::size_t rows() const { return lines_.size(); }
