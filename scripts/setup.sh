@@ -4,7 +4,8 @@
 core_packages=(g++ cmake ninja-build pkgconf opencl-c-headers libfmt-dev nlohmann-json3-dev libxxhash-dev
   libcli11-dev libstb-dev)
 classify_packages=(libgdal-dev)
-ct_packages=(libnifti2-dev libznz-dev zlib1g-dev)
+ct_packages=(libnifti2-dev libznz-dev zlib1g-dev libgdcm-dev libteem-dev libpng-dev)
+window_packages=(libglfw3-dev libepoxy-dev libgl1-mesa-dri libgl1)
 
 say() { printf '%s\n' "$*" >&2; }
 

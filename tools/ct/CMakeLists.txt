@@ -1,22 +1,61 @@
-add_library(kernwerk_ct STATIC compute/phantom.cpp compute/surface.cpp compute/volume.cpp)
-target_include_directories(kernwerk_ct PUBLIC include)
+# kernwerk_ct_library(<name> <folder>) makes and installs kernwerk::<name> from the sources below the folder.
+function(kernwerk_ct_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(kernwerk_${name} SHARED ${sources})
+  add_library(kernwerk::${name} ALIAS kernwerk_${name})
+  set_target_properties(kernwerk_${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
+                        EXPORT_NAME ${name} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  install(TARGETS kernwerk_${name} EXPORT kernwerk-targets)
+endfunction()
+
+kernwerk_ct_library(ct compute)
+target_include_directories(kernwerk_ct PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_link_libraries(kernwerk_ct PUBLIC kernwerk::kernwerk)
-file(GLOB kernels CONFIGURE_DEPENDS compute/*.cl)
-kernwerk_embed(kernwerk_ct NAMESPACE kernwerk::ct BASE "${CMAKE_CURRENT_SOURCE_DIR}/compute" FILES ${kernels})
+file(GLOB kernels CONFIGURE_DEPENDS compute/kernels/*)
+kernwerk_embed(kernwerk_ct NAMESPACE kernwerk::ct BASE "${CMAKE_CURRENT_SOURCE_DIR}/compute/kernels" FILES ${kernels})
+install(DIRECTORY include/kernwerk TYPE INCLUDE PATTERN files.hpp EXCLUDE)
 
 if(NOT KERNWERK_CT)
   return()
 endif()
 
-# Debian's NIFTIConfig.cmake names files that its packages do not hold.
+# Debian's CMake packages of these three name files that its development packages do not hold.
 find_path(KERNWERK_NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
-find_library(KERNWERK_NIFTI_LIBRARY nifti2 REQUIRED)
+find_path(KERNWERK_GDCM_INCLUDE_DIR gdcmImageReader.h PATH_SUFFIXES gdcm-3.0 gdcm-3.2 REQUIRED)
+find_path(KERNWERK_TEEM_INCLUDE_DIR teem/nrrd.h REQUIRED)
+set(readers)
+foreach(library nifti2 teem gdcmMSFF gdcmDSED gdcmCommon)
+  find_library(KERNWERK_${library}_LIBRARY ${library} REQUIRED)
+  list(APPEND readers "${KERNWERK_${library}_LIBRARY}")
+endforeach()
 find_package(ZLIB REQUIRED)
+find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
-add_library(kernwerk_ct_io STATIC io/nifti.cpp io/output.cpp)
-target_include_directories(kernwerk_ct_io SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}")
-target_link_libraries(kernwerk_ct_io PUBLIC kernwerk_ct PRIVATE "${KERNWERK_NIFTI_LIBRARY}" ZLIB::ZLIB
-                                                                PkgConfig::stb)
+kernwerk_ct_library(ct_io io)
+target_include_directories(kernwerk_ct_io SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}" "${KERNWERK_GDCM_INCLUDE_DIR}"
+                                                         "${KERNWERK_TEEM_INCLUDE_DIR}")
+target_link_libraries(kernwerk_ct_io PUBLIC kernwerk_ct PRIVATE ${readers} ZLIB::ZLIB fmt::fmt)
+install(FILES include/kernwerk/ct/files.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kernwerk/ct")
+
+set(sources batch drr formats info inputs look phantom poses records render)
+if(KERNWERK_GL)
+  find_package(glfw3 3.3 QUIET)
+endif()
+if(TARGET glfw)
+  list(APPEND sources view window)
+else()
+  list(APPEND sources no_view)
+endif()
+list(TRANSFORM sources REPLACE ".+" "command/\\0.cpp")
+add_library(kernwerk_ct_command STATIC ${sources})
+target_include_directories(kernwerk_ct_command INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(kernwerk_ct_command SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}")
+target_link_libraries(kernwerk_ct_command PUBLIC kernwerk_ct_io kernwerk_tools_common
+                                          PRIVATE fmt::fmt PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json)
+if(TARGET glfw)
+  target_link_libraries(kernwerk_ct_command PRIVATE kernwerk::gl glfw "${KERNWERK_EPOXY_LIBRARY}")
+endif()
 
 kernwerk_program(kernwerk-ct)
-target_link_libraries(kernwerk-ct PRIVATE kernwerk_ct_io)
+target_link_libraries(kernwerk-ct PRIVATE kernwerk_ct_command)

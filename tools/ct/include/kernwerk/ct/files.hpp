@@ -1,20 +1,24 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
+// The component kernwerk::ct_io.
 
-#include <kernwerk/ct/surface.hpp>
+#include <filesystem>
+#include <functional>
+#include <string>
+
 #include <kernwerk/ct/volume.hpp>
 
 namespace kernwerk::ct {
 
-/// A single-file NIfTI 1 or 2 volume, compressed or not. What the user should know goes into `notices`.
-Volume read_nifti(const std::filesystem::path& path, std::vector<std::string>& notices);
+struct ReadOptions {
+  /// Which series of a DICOM folder, from 1. With 0, a folder of several is an error that lists them.
+  std::size_t series = 0;
+  /// Is told what the user should know, as that slices were resampled.
+  std::function<void(const std::string&)> notice;
+};
 
-/// NIfTI 1 with 16-bit voxels, compressed if the name ends in .gz.
-void write_nifti(const std::filesystem::path& path, const Volume& volume);
-
-void write_png(const std::filesystem::path& path, const Picture& picture);
+/// A folder of DICOM files, or one DICOM, NIfTI, NRRD or MetaImage file, whatever its name. DICOM is decoded
+/// in child processes, so that a damaged file cannot end the caller's.
+KERNWERK_API Volume read_volume(const std::filesystem::path& path, const ReadOptions& options = {});
 
 }  // namespace kernwerk::ct

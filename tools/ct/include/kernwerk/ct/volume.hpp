@@ -11,18 +11,22 @@ namespace kernwerk::ct {
 /// In LPS millimetres: x to the patient's left, y to the back, z to the head.
 using Vector = std::array<double, 3>;
 
+inline constexpr std::size_t max_volume_side = 32768;
+inline constexpr std::size_t max_voxels = 2'000'000'000;
+
 /// Voxel (i, j, k) has its centre at origin + i steps[0] + j steps[1] + k steps[2]. The steps need not be
 /// perpendicular.
-struct Grid {
+struct KERNWERK_API Grid {
   std::array<std::size_t, 3> size{};
   Vector origin{};
   std::array<Vector, 3> steps{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
   std::size_t voxel_count() const { return size[0] * size[1] * size[2]; }
+  Vector position(const Vector& index) const;
+  Vector centre() const;
 
-  /// Row n, times a displacement in millimetres, is the change in index n. Throws if the steps span no
-  /// volume.
-  std::array<Vector, 3> inverse_steps() const;
+  /// Throws if the grid is empty, past the limits above, not finite, or flat.
+  void check() const;
 };
 
 struct Volume {
@@ -30,7 +34,14 @@ struct Volume {
   std::vector<float> voxels;  ///< Hounsfield units, i running fastest.
 };
 
+/// How a device holds and interpolates a volume.
+enum class Storage {
+  automatic,  ///< A texture on a GPU, if it holds the volume's size and range; else a buffer.
+  buffer,     ///< Floats, interpolated in float arithmetic.
+  texture,    ///< 16 bits a voxel, interpolated by the texture units.
+};
+
 /// A synthetic chest with ribs, spine, lungs and heart, and a metal pacemaker below the left collarbone.
-Volume make_phantom(const Queue& queue);
+KERNWERK_API Volume make_phantom(const Queue& queue);
 
 }  // namespace kernwerk::ct

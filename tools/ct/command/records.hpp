@@ -1,0 +1,45 @@
+#pragma once
+
+// Lists that people keep as CSV or as JSON: poses, and the points of a transfer function.
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kernwerk::ct {
+
+/// From each folded name that a column or a key may have to its field; or, for a JSON array, to several.
+using Schema = std::map<std::string, std::vector<std::string>>;
+
+/// Also under each name with " (unit)", " [unit]" or "_unit" after it.
+void add_field(Schema& schema, const std::string& field, std::vector<std::string> other_names = {},
+               const std::string& unit = "");
+
+/// A row or an object.
+class Record {
+ public:
+  void set(const std::string& field, const std::string& text, std::optional<double> number);
+
+  bool has(const std::string& field) const { return values_.contains(field); }
+  const std::string& text(const std::string& field) const;
+  double number(const std::string& field) const;
+  double number(const std::string& field, double usual) const { return has(field) ? number(field) : usual; }
+
+ private:
+  std::map<std::string, std::pair<std::string, std::optional<double>>> values_;
+};
+
+struct RecordList {
+  std::string
+      name;  ///< The key under which a JSON object may hold the list. Its other keys count for each item.
+  std::string bare;  ///< The key that an item stands for if it is an array.
+  Schema schema;
+};
+
+/// Goes by the file's `text`. An error from `use` gets the record's place put before it.
+void read_records(const std::string& file, const std::string& text, const RecordList& list,
+                  const std::function<void(const Record&)>& use);
+
+}  // namespace kernwerk::ct
