@@ -112,7 +112,7 @@ void run_march(const Pass& pass, Defines defines, const Block& block) {
   struct {
     decltype(weights) at;
   } const by_value{weights};
-  const std::size_t width = parameter("width", across > 256 ? 128 : 32);
+  const std::size_t width = parameter("width", across > 256 ? 64 : 32);
   pass.launch(kernel,
               grouped(pass.device(), kernel, {across, steps_over(height, band), pass.to.size[2]}, width,
                       parameter("height", 128 / width)),

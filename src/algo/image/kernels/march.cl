@@ -78,11 +78,6 @@ void fetch_ahead(global const IN* column, Shape in, int first_row, int step, int
   if (step + AHEAD < steps && (uint)y < (uint)in.height) prefetch(column + y * in.pitch, 1);
 }
 
-// GPUs convert integers far more slowly than they add, so a small one is put in a float's low bits.
-float4 widened(In4 four) {
-  return sizeof(IN) == 4 ? convert_float4(four) : as_float4(convert_int4(four) + 0x4b400000) - 0x1.8p23f;
-}
-
 // `aligned` says that every row of both images starts at a whole In4 or Out4.
 kernel void march(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out, Border border,
                   Weights weights, int band, int aligned) {
@@ -112,7 +107,7 @@ kernel void march(global const IN* restrict from, Shape in, global OUT* restrict
       }
       UNROLLED(b, BATCH) {
         float samples[4 * FOURS];
-        UNROLLED(f, FOURS) vstore4(widened(fours[b][f]), f, samples);
+        UNROLLED(f, FOURS) vstore4(convert_float4(fours[b][f]), f, samples);
         const Out4 results = advance(&pending, samples + SLACK, &weights);
         if (step + b >= TAPS_Y - 1 && step + b < steps) *(global Out4*)(to + target) = results;
         target += out.pitch;
