@@ -58,30 +58,24 @@ class Writer {
                 fmt::format("{} * {} + {} * {}", a.x, s, a.y, c));
   }
 
-  /// Inputs k and n - k share their cosines and sines, and so do those outputs.
+  /// Loops, which the compiler unrolls: written out, they would be most of a cached plan's time to translate.
   Values odd_prime(const Values& in) {
     const std::size_t n = in.size();
-    Values sums, differences, out(n, in[0]);
-    for (std::size_t k = 1; 2 * k < n; ++k) {
-      sums.push_back(sum(in[k], in[n - k]));
-      differences.push_back(difference(in[k], in[n - k]));
-      out[0] = sum(out[0], sums.back());
+    const int id = names_++;
+    std::string x, y, cosines, sines;
+    Values out;
+    for (std::size_t k = 0; k < n; ++k) {
+      x += in[k].x + ", ";
+      y += in[k].y + ", ";
+      cosines += constant(root(k, n).real()) + ", ";
+      sines += constant(-root(k, n).imag()) + ", ";
+      out.push_back({fmt::format("x{}[{}]", id, k), fmt::format("y{}[{}]", id, k)});
     }
-    for (std::size_t j = 1; 2 * j < n; ++j) {
-      Value even = in[0], odd;
-      for (std::size_t k = 1; 2 * k < n; ++k) {
-        const Exact twiddle = root(j * k, n);
-        const std::string c = constant(twiddle.real()), s = constant(-twiddle.imag());
-        even.x += fmt::format(" + {} * {}", sums[k - 1].x, c);
-        even.y += fmt::format(" + {} * {}", sums[k - 1].y, c);
-        odd.x += fmt::format("{}{} * {}", k > 1 ? " + " : "", differences[k - 1].x, s);
-        odd.y += fmt::format("{}{} * {}", k > 1 ? " + " : "", differences[k - 1].y, s);
-      }
-      even = name(even.x, even.y);
-      odd = times_minus_i(name(odd.x, odd.y));
-      out[j] = sum(even, odd);
-      out[n - j] = difference(even, odd);
-    }
+    body_ += fmt::format(
+        "  lanes x{0}[] = {{{1}}}, y{0}[] = {{{2}}};\n"
+        "  const real cosines{0}[] = {{{3}}}, sines{0}[] = {{{4}}};\n"
+        "  odd_prime(x{0}, y{0}, {5}, cosines{0}, sines{0});\n",
+        id, x, y, cosines, sines, n);
     return out;
   }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "algo/fft/roots.hpp"
 #include "runtime/tuning.hpp"
@@ -16,6 +17,7 @@ using Radices = std::vector<std::size_t>;
 constexpr std::size_t most_points = 36;
 constexpr std::size_t register_file = 65536;
 constexpr std::size_t bank_row_bytes = 128;
+constexpr std::size_t sector_bytes = 32;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 double ratio(std::size_t a, std::size_t b) { return static_cast<double>(a) / static_cast<double>(b); }
@@ -71,7 +73,9 @@ std::optional<Schedule> shared_schedule(std::size_t length, const Radices& radic
   const std::size_t banks = bank_row_bytes / limits.point_bytes();
   const std::size_t padded = padded_length(length, radices, limits);
 
-  std::size_t wanted = std::max<std::size_t>(limits.usual_items / items, 1), needed = 1;
+  std::size_t wanted = std::max({limits.usual_items / items, items > 1 ? 4 * limits.usual_items / length : 0,
+                                 std::size_t{1}}),
+              needed = 1;
   if (strided) {
     wanted = std::max(std::bit_floor(wanted), 2 * limits.run_bytes / limits.point_bytes());
     needed = std::clamp<std::size_t>(limits.min_run_bytes / limits.point_bytes(), 1, limits.items);
@@ -104,7 +108,9 @@ double shared_cost(std::size_t length, const Schedule& plan, bool strided, const
   cost += 6 * std::abs(std::log2(ratio(plan.points, limits.usual_points)));
   const std::size_t run =
       (strided ? plan.lines : std::min(plan.items, length / plan.radices[0])) * limits.point_bytes();
-  return cost + 12 * std::max(ratio(limits.run_bytes, run) - 1, 0.0);
+  // A run that starts inside a sector moves part of it twice.
+  if (!strided) cost += 80 * ratio(sector_bytes - std::gcd(run, sector_bytes), run);
+  return cost + 14 * std::max(ratio(limits.run_bytes, run) - 1, 0.0);
 }
 
 }  // namespace
