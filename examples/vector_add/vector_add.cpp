@@ -1,4 +1,4 @@
-// Adds two vectors with the kernel in add.cl: vector_add [PATH/add.cl]
+// Adds two vectors with the kernel in add.cl or add.cu: vector_add [PATH/add.cl | PATH/add.cu]
 
 #include <algorithm>
 #include <iostream>

@@ -25,11 +25,18 @@ template <class... Args>
        fmt::vformat(format, fmt::make_format_args(args...)));
 }
 
+/// A kernel in CUDA C++, which takes no offset, gets the same group on every device: its results may depend
+/// on it.
+bool is_shaped_for_cpu(const Launch& launch, const Core& core) {
+  return core.device.kind() == DeviceKind::cpu && launch.function->takes_range_offset;
+}
+
 /// Work-items in a group that we choose. Large groups cost least, as long as every compute unit gets several.
 std::size_t group_target(const Launch& launch, const Core& core, bool may_pad) {
   const double work_items = static_cast<double>(launch.size[0]) * static_cast<double>(launch.size[1]) *
                             static_cast<double>(launch.size[2]);
   const double per_unit = work_items / static_cast<double>(core.limits.compute_units);
+  if (!launch.function->takes_range_offset) return 256;
   if (core.device.kind() != DeviceKind::cpu) return per_unit >= 512 || !may_pad ? 256 : 64;
   // Few sizes, since a CPU's driver compiles the kernel again for each.
   if (per_unit >= 8 * 2048 && may_pad) return 2048;
@@ -51,7 +58,7 @@ std::size_t dividing_side(std::size_t size, std::size_t limit) {
 }
 
 Triple choose_group(const Launch& launch, const Core& core, std::size_t most, bool may_pad) {
-  const bool cpu = core.device.kind() == DeviceKind::cpu;
+  const bool cpu = is_shaped_for_cpu(launch, core);
   const auto side = [&](std::size_t d, std::size_t limit) {
     limit = std::min(limit, core.limits.max_group_extent[d]);
     return may_pad ? padded_side(launch.size[d], limit, d == 0 ? 32 : 1)

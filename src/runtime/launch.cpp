@@ -3,6 +3,7 @@
 #include <memory_resource>
 
 #include "runtime/arguments.hpp"
+#include "runtime/from_cuda.hpp"
 #include "runtime/geometry.hpp"
 #include "runtime/library.hpp"
 
@@ -150,6 +151,8 @@ Event launch(const Queue& queue, const Kernel& kernel, const Range& range, const
          function.signature.name);
   }
   check_count(function, arguments.size());
+  if (typeid(function) == typeid(FromCudaFunction))
+    return static_cast<const FromCudaFunction&>(function).launch(part, range, options, arguments);
 
   std::array<std::byte, 1024> stack;
   std::pmr::monotonic_buffer_resource memory{stack.data(), stack.size()};

@@ -4,7 +4,9 @@
 
 #include "backend/element_types.hpp"
 #include "runtime/arguments.hpp"
+#include "runtime/from_cuda.hpp"
 #include "runtime/lane.hpp"
+#include "runtime/language.hpp"
 #include "runtime/library.hpp"
 #include "support/embedded.hpp"
 #include "support/files.hpp"
@@ -19,14 +21,6 @@ std::atomic<std::size_t> compiled_programs;
 bool switched_on(const char* variable) {
   const std::string value = environment(variable);
   return !value.empty() && value != "0";
-}
-
-Language language_of(const std::filesystem::path& path) {
-  std::string ending = path.extension();
-  for (char& c : ending) c = static_cast<char>(c | 32);
-  if (ending == ".cu" || ending == ".cuh") return Language::cuda;
-  if (ending == ".ptx") return Language::ptx;
-  return ending == ".cubin" ? Language::cubin : Language::opencl_c;
 }
 
 /// A define is written into source text, where it must stay one line that defines one macro.
@@ -68,7 +62,8 @@ Program build(const Context& context, std::string text, const std::string& file_
       .wanted_kernel = std::string{wanted_kernel}};
   request.debug |= std::erase(request.source.flags, "-g") > 0;
   for (const auto& [name, value] : options.defines) check_define(name, value);
-  if (options.check_bounds && request.language != Language::opencl_c) {
+  const bool is_from_cuda = detail::runs_from_cuda(context, request);
+  if (options.check_bounds && request.language != Language::opencl_c && !is_from_cuda) {
     fail(ErrorKind::unsupported, "bounds checks need OpenCL C: run {} under compute-sanitizer instead",
          file_name);
   }
@@ -77,7 +72,8 @@ Program build(const Context& context, std::string text, const std::string& file_
   state->core = detail::core_of(context);
   state->file_name = file_name;
   const double start = detail::trace_clock();
-  state->module = state->core->native->build(request);
+  state->module =
+      is_from_cuda ? detail::build_from_cuda(context, request) : state->core->native->build(request);
   account(*state, start, true);
   return Access::make<Program>(std::move(state));
 }

@@ -1,4 +1,4 @@
-add_library(kernwerk_conformance STATIC judge.cpp random_program.cpp test_file.cpp)
+add_library(kernwerk_conformance STATIC judge.cpp random_program.cpp round_trip.cpp test_file.cpp)
 target_link_libraries(kernwerk_conformance PUBLIC kernwerk_internal)
 
 find_package(CLI11 REQUIRED)

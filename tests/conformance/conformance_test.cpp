@@ -3,7 +3,7 @@
 #include "backend/cuda/nvrtc.hpp"
 #include "judge.hpp"
 #include "random_program.hpp"
-#include "support/devices.hpp"
+#include "support/clang.hpp"
 
 namespace kernwerk::conformance {
 namespace {
@@ -68,6 +68,18 @@ TEST_P(Conformance, ASampleOfPiglitPasses) {
   expect_no_failure(sample, [&](const auto& file) { return judge(context(), file); });
 }
 
+TEST_P(Conformance, ASampleOfPiglitAndRandomProgramsPassTheRoundTrip) {
+  if (device().properties().cuda_kernels) GTEST_SKIP() << "a CUDA device always runs that translation";
+  if (!test::has_clang()) GTEST_SKIP() << "Clang is not installed";
+  const std::filesystem::path piglit = installed_piglit();
+  if (piglit.empty()) GTEST_SKIP() << "piglit is not installed";
+  const test::ScratchFolder folder;
+  std::vector<std::filesystem::path> files = write_random_programs(folder, 1);
+  for (const char* name : {"global-offset", "local-memory", "switch-case", "vector-conversion"})
+    files.push_back(piglit / "tests/cl/program/execute" / (std::string{name} + ".cl"));
+  expect_no_failure(files, [&](const auto& file) { return judge(context(), file, Route::round_trip); });
+}
+
 TEST(Nvrtc, CompilesASampleOfPiglitAndRandomPrograms) {
   try {
     backend::cuda::Nvrtc::load(any_driver);
@@ -109,6 +121,12 @@ TEST(Runner, TellsTheVerdictsApartAndComparesWithABaseline) {
   const test::Outcome worse = run(outcome.out + "pass\td.program_test\t\n");
   EXPECT_EQ(worse.status, 1);
   EXPECT_THAT(worse.err, HasSubstr("1 of the 2"));
+  for (const auto& [percent, status] : {std::pair{"50", 0}, {"51", 1}}) {
+    EXPECT_EQ(test::run_program({test::built_program("conformance"), "--folder", folder.path(), "--jobs", "1",
+                                 "--percent", percent, "a.", "b.", "d."})
+                  .status,
+              status);
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "backend/cuda/compiler.hpp"
 #include "errata.hpp"
+#include "round_trip.hpp"
 #include "runtime/library.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -138,6 +139,25 @@ class Binding {
   std::optional<Image> image_;
 };
 
+struct DirectProgram {
+  std::vector<lang::Parameter> parameters(const std::string& kernel) const {
+    return signature_of(program.kernel(kernel)).parameters;
+  }
+  Event launch(const Queue& queue, const std::string& kernel, const Range& range,
+               const std::vector<detail::Argument>& arguments) const {
+    return detail::launch(queue, program.kernel(kernel), range, {}, arguments);
+  }
+
+  Program program;
+};
+
+lang::Source source_of(const TestFile& file) {
+  return {.text = read_file(file.source),
+          .file_name = file.source,
+          .defines = {file.options.defines.begin(), file.options.defines.end()},
+          .flags = file.options.flags};
+}
+
 /// Lengths past the number of dimensions are often 0 in the files.
 std::array<std::size_t, 3> used(std::array<std::size_t, 3> lengths, std::size_t dimensions,
                                 std::size_t filler) {
@@ -145,7 +165,9 @@ std::array<std::size_t, 3> used(std::array<std::size_t, 3> lengths, std::size_t 
   return lengths;
 }
 
-Judgement run_case(const Queue& queue, const Program& program, const Case& test, const Erratum& erratum) {
+/// `Built` is a DirectProgram or a RoundTripProgram.
+template <class Built>
+Judgement run_case(const Queue& queue, const Built& program, const Case& test, const Erratum& erratum) {
   const auto [width, height, depth] = test.global;
   const auto [x, y, z] = used(test.offset, test.dimensions, 0);
   Range range = (test.dimensions == 1   ? Range{width}
@@ -162,17 +184,16 @@ Judgement run_case(const Queue& queue, const Program& program, const Case& test,
     range = range.group(1);
   }
 
-  const Kernel kernel = program.kernel(test.kernel);
   std::deque<Binding> bindings;  // An argument points into its binding, which therefore must not move.
   std::vector<detail::Argument> arguments;
-  for (const lang::Parameter& parameter : signature_of(kernel).parameters) {
+  for (const lang::Parameter& parameter : program.parameters(test.kernel)) {
     const std::size_t index = arguments.size();
     const bool is_input = test.inputs.contains(index);
     if (!is_input && !test.outputs.contains(index)) fail(ErrorKind::io, "no argument for {}", parameter.name);
     const Data& data = (is_input ? test.inputs : test.outputs).at(index);
     arguments.push_back(bindings.emplace_back(queue, parameter, data, is_input).argument);
   }
-  detail::launch(queue, kernel, range, {}, arguments).wait();
+  program.launch(queue, test.kernel, range, arguments).wait();
   for (const auto& [index, expected] : test.outputs) {
     const std::string difference =
         first_difference(bindings.at(index).read(queue, expected), expected, erratum);
@@ -209,22 +230,26 @@ std::string_view name_of(Verdict verdict) {
       static_cast<std::size_t>(verdict));
 }
 
-Judgement judge(const Context& context, const std::filesystem::path& path) {
+Judgement judge(const Context& context, const std::filesystem::path& path, Route route) {
   return guarded([&]() -> Judgement {
     const TestFile file = read_test_file(path);
     if (std::string why = lack(file, context.device().properties()); !why.empty())
       return {Verdict::skip, why};
-    const Program program = Program::from_file(context, file.source, file.options);
     const Queue queue{context};
     const Erratum erratum = erratum_of(path.filename().string());
-    Judgement whole;
-    bool any_passed = false;
-    for (const Case& test : file.cases) {
-      whole = guarded([&] { return run_case(queue, program, test, erratum); });
-      any_passed |= whole.verdict == Verdict::pass;
-      if (whole.verdict > Verdict::skip) return {whole.verdict, test.name + ": " + whole.detail};
-    }
-    return any_passed ? Judgement{Verdict::pass, std::string{erratum.note}} : whole;
+    const auto run_cases = [&](const auto& program) -> Judgement {
+      Judgement whole;
+      bool any_passed = false;
+      for (const Case& test : file.cases) {
+        whole = guarded([&] { return run_case(queue, program, test, erratum); });
+        any_passed |= whole.verdict == Verdict::pass;
+        if (whole.verdict > Verdict::skip) return {whole.verdict, test.name + ": " + whole.detail};
+      }
+      return any_passed ? Judgement{Verdict::pass, std::string{erratum.note}} : whole;
+    };
+    return route == Route::direct
+               ? run_cases(DirectProgram{Program::from_file(context, file.source, file.options)})
+               : run_cases(RoundTripProgram{context, source_of(file)});
   });
 }
 
@@ -233,11 +258,7 @@ Judgement judge_compilation(const std::filesystem::path& path) {
     const TestFile file = read_test_file(path);
     if (std::string why = lack(file, {.fp64 = true, .images = true}); !why.empty())
       return {Verdict::skip, why};
-    const auto& defines = file.options.defines;
-    const backend::BuildRequest request{{.text = read_file(file.source),
-                                         .file_name = file.source,
-                                         .defines = {defines.begin(), defines.end()},
-                                         .flags = file.options.flags}};
+    const backend::BuildRequest request{source_of(file)};
     const auto& nvrtc = backend::cuda::Nvrtc::load(any_driver);
     if (backend::cuda::Compiler{request, nvrtc, 90}.compile().code.empty())
       return {Verdict::build_error, "no code"};

@@ -22,8 +22,13 @@ struct Judgement {
   std::string detail;
 };
 
+enum class Route {
+  direct,
+  round_trip,  ///< Translated to CUDA C++ as for a CUDA device, and built from that text.
+};
+
 /// Builds a test file and runs its cases, up to the first that fails.
-Judgement judge(const Context& context, const std::filesystem::path& path);
+Judgement judge(const Context& context, const std::filesystem::path& path, Route route = Route::direct);
 
 /// A CUDA version new enough for whichever NVRTC is installed.
 inline constexpr int any_driver = 20000;

@@ -31,6 +31,8 @@ struct Flags {
   unsigned jobs = std::thread::hardware_concurrency();
   std::uint32_t random_programs = 0;
   bool compile_only = false;
+  bool round_trip = false;
+  double percent = 100;
 };
 
 /// A file's place in memory that the workers share.
@@ -64,7 +66,8 @@ struct Slot {
     if (pid_t nobody = 0; !slots[i].worker.compare_exchange_strong(nobody, getpid())) continue;
     alarm(seconds_per_file);
     const std::filesystem::path path = flags.folder / names[i];
-    slots[i].record(context ? judge(*context, path) : judge_compilation(path));
+    const Route route = flags.round_trip ? Route::round_trip : Route::direct;
+    slots[i].record(context ? judge(*context, path, route) : judge_compilation(path));
     if (slots[i].verdict == Verdict::run_error) break;
   }
   _exit(0);
@@ -137,7 +140,9 @@ int run(const Flags& flags) {
   for (const auto& [verdict, count] : counts) fmt::print(stderr, "{:5} {}\n", count, name_of(verdict));
   if (!flags.baseline.empty())
     fmt::print(stderr, "{} of the {} that pass in the baseline pass here\n", met, expected);
-  return met == expected ? 0 : 1;
+  if (flags.percent == 100) return met == expected ? 0 : 1;
+  fmt::print(stderr, "{} of {} pass, where {}% must\n", met, expected, flags.percent);
+  return expected > 0 && 100 * met >= flags.percent * expected ? 0 : 1;
 }
 
 }  // namespace
@@ -153,6 +158,9 @@ int main(int argc, char** argv) try {
   app.add_option("--baseline", flags.baseline, "An earlier output; what passed there must pass");
   app.add_option("--random", flags.random_programs, "First write this many random programs into the folder");
   app.add_flag("--compile-only", flags.compile_only, "Translate, and compile with NVRTC; needs no GPU");
+  app.add_flag("--round-trip", flags.round_trip, "Translate to CUDA C++, and run that")
+      ->excludes("--compile-only");
+  app.add_option("--percent", flags.percent, "The share that must pass")->check(CLI::Range(0, 100));
   CLI11_PARSE(app, argc, argv);
   return kernwerk::conformance::run(flags);
 } catch (const std::exception& error) {

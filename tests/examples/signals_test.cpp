@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "examples/example.hpp"
+#include "support/clang.hpp"
 
 namespace kernwerk::test {
 namespace {
@@ -186,8 +187,11 @@ TEST_P(Examples, TheWavFilterKeepsShortSoundsAndRefusesBadOnes) {
 }
 
 TEST_P(Examples, VectorsAdd) {
-  EXPECT_EQ(run({"vector_add"}),
-            "1 + 2 = 3 in 1000003 of 1000003 elements on " + find_device(GetParam()).id() + '\n');
+  const std::string sums =
+      "1 + 2 = 3 in 1000003 of 1000003 elements on " + find_device(GetParam()).id() + '\n';
+  EXPECT_EQ(run({"vector_add"}), sums);
+  if (!runs_cuda(find_device(GetParam()))) GTEST_SKIP() << "Clang is not installed";
+  EXPECT_EQ(run({"vector_add", SOURCE_DIR "/examples/vector_add/add.cu"}), sums);
 }
 
 }  // namespace

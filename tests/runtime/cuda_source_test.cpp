@@ -4,7 +4,7 @@
 #include "backend/cuda/cubin.hpp"
 #include "backend/element_types.hpp"
 #include "runtime/library.hpp"
-#include "support/devices.hpp"
+#include "support/clang.hpp"
 
 namespace kernwerk::test {
 namespace {
@@ -122,6 +122,18 @@ TEST_F(CudaCompiler, AnErrorGivesFileLineAndColumn) {
   }));
 }
 
+TEST_F(CudaCompiler, TheCHeadersAgreeWithNvidiasLibrary) {
+  const auto has_library = [](const std::filesystem::path& folder) {
+    return exists(folder / "cuda/std/cstdint");
+  };
+  if (std::ranges::none_of(nvrtc()->include_paths(), has_library))
+    GTEST_SKIP() << "the toolkit's headers are missing";
+  const auto output =
+      compiler("#include <stdint.h>\n#include <cuda/std/cstdint>\n__global__ void f(uint64_t x) {}")
+          .compile();
+  EXPECT_THAT(summary(output.entities.at("f").parameters), ElementsAre("x: ulong"));
+}
+
 TEST_F(CudaCompiler, AnEditedHeaderRebuilds) {
   const ScratchFolder folder;
   const std::string file = folder.path() / "main.cu";
@@ -147,9 +159,7 @@ class CudaSource : public DeviceTest {
  protected:
   void SetUp() override {
     DeviceTest::SetUp();
-    if (IsSkipped() || device().properties().cuda_kernels) return;
-    EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"CUDA device"}, [&] { from(cuda_source); }));
-    GTEST_SKIP() << "the device does not run CUDA C++";
+    if (!IsSkipped() && !runs_cuda(device())) GTEST_SKIP() << "Clang is not installed";
   }
 
   Program from(std::string_view text) const {
@@ -178,8 +188,10 @@ TEST_P(CudaSource, RunsWithCheckedArgumentsAndVariables) {
   EXPECT_TRUE(fails_with(ErrorKind::not_found, {"height"}, [&] { program.variable<int>("height"); }));
 
   const Buffer<int> data{context(), std::vector{1, 2, 3}};
-  queue().launch(program.kernel("reverse"), Range{3}.group(3), LaunchOptions{.shared_bytes = 60'000}, data,
-                 3);
+  // CUDA gives more than 48 KB only when asked.
+  const std::size_t shared_bytes = device().properties().cuda_kernels ? 60'000 : 12;
+  queue().launch(program.kernel("reverse"), Range{3}.group(3), LaunchOptions{.shared_bytes = shared_bytes},
+                 data, 3);
   EXPECT_THAT(queue().read(data), ElementsAre(3, 2, 1));
 }
 
@@ -203,6 +215,11 @@ TEST_P(CudaSource, KernelsInNamespacesAndTallRanges) {
 
 TEST_P(CudaSource, BinaryModulesAreCheckedByCountAndSize) {
   const ScratchFolder folder;
+  if (!device().properties().cuda_kernels) {
+    EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"CUDA device"},
+                           [&] { Program::from_file(context(), folder.write("m.ptx", ".version 7.0")); }));
+    GTEST_SKIP() << "only a CUDA device runs them";
+  }
   const std::string architecture = device().properties().architecture;
   for (const auto& [name, target] :
        {std::pair{"m.cubin", architecture}, {"m.ptx", "compute" + architecture.substr(2)}}) {
@@ -222,6 +239,7 @@ TEST_P(CudaSource, BinaryModulesAreCheckedByCountAndSize) {
 }
 
 TEST_P(CudaSource, TexturesAndSurfaces) {
+  if (!device().properties().cuda_kernels) GTEST_SKIP() << "only a CUDA device has them";
   const Kernel blur = from(R"(__global__ void blur(cudaTextureObject_t in, cudaSurfaceObject_t out) {
     surf2Dwrite(tex2D<float>(in, threadIdx.x + 1.0f, 0.5f), out, threadIdx.x * sizeof(float), 0);
   })")

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "support/devices.hpp"
+#include "support/clang.hpp"
 #include "support/files.hpp"
 
 namespace kernwerk::test {
@@ -190,6 +190,7 @@ TEST_P(RunCommand, CheckNamesTheBadAccessAndWritesNothing) {
 }
 
 TEST_P(RunCommand, RunsCudaAndPtxOrSaysThatItCannot) {
+  if (!runs_cuda(device())) GTEST_SKIP() << "Clang is not installed";
   write("k.cu", R"(
 template <class T, int N> __global__ void times(const T* in, T* out) {
   extern __shared__ float staged[];
@@ -210,13 +211,14 @@ template <class T, int N> __global__ void times(const T* in, T* out) {
 )");
   const Outcome cuda = run(
       {"times<float, 4>", "--global", "6", "--group", "6", "--shared", "24", "a.npy", "out=b.npy"}, "k.cu");
-  if (!device().properties().cuda_kernels) {
-    EXPECT_TRUE(refused(cuda, {"CUDA"}));
-    return;
-  }
   ASSERT_TRUE(succeeded(cuda));
   EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 3, )"), ElementsAre(4, 8, 12, 16, 20, 24));
-  ASSERT_TRUE(succeeded(run({"put", "--global", "1", "a.npy", "out=b.npy,2", "2.5"}, "k.ptx")));
+  const Outcome ptx = run({"put", "--global", "1", "a.npy", "out=b.npy,2", "2.5"}, "k.ptx");
+  if (!device().properties().cuda_kernels) {
+    EXPECT_TRUE(refused(ptx, {"CUDA"}));
+    return;
+  }
+  ASSERT_TRUE(succeeded(ptx));
   EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, )"), ElementsAre(2.5, 0));
 }
 
@@ -309,6 +311,24 @@ TEST_F(Command, TranslatesToStdoutOrAFile) {
   write("bad.cl", "kernel void k() {\n  int x = ;\n}\n");
   EXPECT_TRUE(refused(command({"translate", "bad.cl", "--to", "cuda", "-o", "k.cu"}), {"bad.cl:2:11"}));
   EXPECT_EQ(read_file("k.cu"), outcome.out);
+}
+
+TEST_F(Command, ATranslationOfCudaRunsWithoutClang) {
+  if (!has_clang()) GTEST_SKIP() << "Clang is not installed";
+  write("k.cu", "template <class T, int N>\n__global__ void times(T* x) { x[threadIdx.x] *= N; }\n");
+  const auto run_file = [](const std::string& file, const std::string& kernel, const std::string& count) {
+    return command({"run", "--device", "opencl", "--check", file, kernel, "--global", count, "inout=a.npy"},
+                   {"KERNWERK_CLANG=absent"});
+  };
+  EXPECT_TRUE(refused(run_file("k.cu", "times<float,4>", "6"), {"apt install clang"}));
+  EXPECT_TRUE(refused(command({"translate", "k.cu", "--to", "opencl"}), {"--kernel 'times<float>'"}));
+  EXPECT_TRUE(refused(command({"translate", "k.cl", "--to", "opencl"}), {"not CUDA C++"}));
+  ASSERT_TRUE(succeeded(
+      command({"translate", "k.cu", "--to", "opencl", "--kernel", "times<float,4>", "-o", "t.cl"})));
+  ASSERT_TRUE(succeeded(run_file("t.cl", "times<float, 4>", "6")));
+  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3, )"), ElementsAre(4, 8, 12, 16, 20, 24));
+  EXPECT_TRUE(refused(run_file("t.cl", "times<float,4>", "7"), {"k.cu:2", "index 6 of 'x'"}));
+  EXPECT_TRUE(refused(run_file("t.cl", "times<int,4>", "6"), {"--kernel 'times<int,4>'"}));
 }
 
 TEST_F(Command, OclgrindFindsARaceAtItsLines) {

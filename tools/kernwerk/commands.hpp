@@ -43,6 +43,7 @@ struct TranslateFlags {
   SourceFlags source;
   std::string target;
   std::string output;
+  std::vector<std::string> kernels;
 };
 void translate(const TranslateFlags& flags);
 

@@ -71,11 +71,17 @@ void add_run(CLI::App& app) {
 
 void add_translate(CLI::App& app) {
   const auto flags = std::make_shared<TranslateFlags>();
-  CLI::App& command = *app.add_subcommand("translate", "Turn OpenCL C into a CUDA C++ file that nvcc builds");
+  CLI::App& command =
+      *app.add_subcommand("translate", "Turn OpenCL C into CUDA C++, or CUDA C++ into OpenCL C");
   add_source_options(command, flags->source);
   command.add_option("--to", flags->target, "The language to write")
       ->required()
-      ->check(CLI::IsMember({"cuda"}));
+      ->check(CLI::IsMember({"cuda", "opencl"}));
+  command
+      .add_option("--kernel", flags->kernels,
+                  "To OpenCL C: only this kernel, or instance such as 'scale<float,4>'")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   command.add_option("-o,--output", flags->output, "Write here instead of to stdout")->type_name("FILE");
   command.callback([flags] { translate(*flags); });
 }

@@ -73,18 +73,19 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
   } else {
     job_.text = source.text.substr(source.text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     job_.file_name = source.file_name;
-    includes_ = scan_includes(source);
+    includes_ = lang::scan_includes(source);
     includes_.complete &= std::ranges::none_of(flags, reads_files);
     job_.headers = includes_.embedded;
+    if (includes_.has_cuda_std) options.emplace_back("-DKERNWERK_WITH_CUDA_STD");
     for (const auto& [name, value] : source.defines) options.push_back(fmt::format("-D{}={}", name, value));
     const std::filesystem::path folder = std::filesystem::path{source.file_name}.parent_path();
     options.push_back("-I" + (folder.empty() ? "." : folder.string()));
     for (const auto& path : source.include_paths) options.push_back("-I" + path.string());
     for (const auto& path : nvrtc.include_paths()) options.push_back("-I" + path.string());
 
-    declarations_ = scan_kernels(job_.text);
+    declarations_ = lang::scan_kernels(job_.text);
     for (const auto& [path, text] : includes_.files) {
-      std::ranges::move(scan_kernels(text), std::back_inserter(declarations_));
+      std::ranges::move(lang::scan_kernels(text), std::back_inserter(declarations_));
     }
   }
   const auto sets_standard = [](const std::string& flag) {
@@ -94,10 +95,10 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
   options.insert(options.end(), flags.begin(), flags.end());
 }
 
-const KernelDeclaration* Compiler::declaration(std::string_view name) const {
+const lang::KernelDeclaration* Compiler::declaration(std::string_view name) const {
   name = name.substr(0, name.find_first_of("< "));
   name.remove_prefix(name.rfind(':') + 1);
-  const auto found = std::ranges::find(declarations_, name, &KernelDeclaration::name);
+  const auto found = std::ranges::find(declarations_, name, &lang::KernelDeclaration::name);
   return found == declarations_.end() ? nullptr : &*found;
 }
 
@@ -105,7 +106,7 @@ Compiler::Output Compiler::compile() const {
   if (translation_) return compile({}, false);
   if (!wanted_kernel_.empty()) return compile(wanted_kernel_);
   std::vector<std::string> names;
-  for (const KernelDeclaration& kernel : declarations_) {
+  for (const lang::KernelDeclaration& kernel : declarations_) {
     if (!kernel.is_template && std::ranges::count(names, kernel.name) == 0) names.push_back(kernel.name);
   }
   return compile(names, true);
@@ -149,7 +150,7 @@ Compiler::Output Compiler::compile(const std::vector<std::string>& names, bool g
       entry = run_nvrtc({});
     }
     // NVRTC reads the headers itself, and for a template that may be long after the program was built.
-    if (!translation_ && scan_includes(source_).files != includes_.files) {
+    if (!translation_ && lang::scan_includes(source_).files != includes_.files) {
       fail(ErrorKind::build, "a header of {} has changed or moved since it was read: build the program again",
            job_.file_name);
     }
@@ -159,7 +160,7 @@ Compiler::Output Compiler::compile(const std::vector<std::string>& names, bool g
   output.code = std::move(entry[0]);
   for (std::size_t i = 1; i + 2 < entry.size(); i += 3) {
     Entity& entity = output.entities[entry[i]] = {entry[i + 1], read_probe(entry[i + 2])};
-    const KernelDeclaration* declared = declaration(entry[i]);
+    const lang::KernelDeclaration* declared = declaration(entry[i]);
     if (!declared || declared->parameter_names.size() != entity.parameters.size()) continue;
     for (std::size_t p = 0; p < entity.parameters.size(); ++p) {
       entity.parameters[p].name = declared->parameter_names[p];

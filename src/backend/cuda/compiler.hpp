@@ -4,7 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/nvrtc.hpp"
-#include "backend/cuda/source_scan.hpp"
+#include "lang/cuda_scan.hpp"
 
 namespace kernwerk::backend::cuda {
 
@@ -34,7 +34,7 @@ class Compiler {
   const std::shared_ptr<const lang::Translation>& translation() const { return translation_; }
 
   /// What the text declares under the name, whatever its namespace and template arguments; or null.
-  const KernelDeclaration* declaration(std::string_view name) const;
+  const lang::KernelDeclaration* declaration(std::string_view name) const;
 
  private:
   Output compile(const std::vector<std::string>& names, bool guessed) const;
@@ -43,9 +43,9 @@ class Compiler {
   const Nvrtc& nvrtc_;
   lang::Source source_;
   Nvrtc::Job job_;
-  Includes includes_;
+  lang::Includes includes_;
   std::shared_ptr<const lang::Translation> translation_;
-  std::vector<KernelDeclaration> declarations_;
+  std::vector<lang::KernelDeclaration> declarations_;
   std::string wanted_kernel_;
 };
 

@@ -119,7 +119,7 @@ class CudaModule final : public Module {
     }
 
     const bool is_instance = name.find('<') != std::string::npos;
-    const KernelDeclaration* declared = compiler_->declaration(name);
+    const lang::KernelDeclaration* declared = compiler_->declaration(name);
     if (!symbol && !is_instance && declared && declared->is_template) {
       fail(ErrorKind::not_found, "kernel '{0}' is a template: ask for an instance, as in '{0}<float>'", name);
     }

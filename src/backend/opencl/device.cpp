@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backend/opencl/context.hpp"
+#include "backend/opencl/rounding.hpp"
 
 namespace kernwerk::backend {
 namespace opencl {
@@ -163,6 +164,13 @@ std::shared_ptr<Context> OpenClDevice::open_for_gl(const std::vector<std::intptr
 }
 
 }  // namespace opencl
+
+bool rounds_division_correctly(const Device& device) {
+  using namespace opencl;
+  const auto* own = dynamic_cast<const OpenClDevice*>(&device);
+  return !own || (query<cl_device_fp_config>(api().clGetDeviceInfo, own->handle, CL_DEVICE_SINGLE_FP_CONFIG) &
+                  CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+}
 
 std::vector<Platform> opencl_platforms() {
   using namespace opencl;

@@ -41,7 +41,8 @@ class OpenClModule final : public Module {
   OpenClModule(std::shared_ptr<OpenClContext> context, const BuildRequest& request)
       : context_{std::move(context)}, checks_bounds_{request.check_bounds} {
     if (request.language != Language::opencl_c) {
-      fail(ErrorKind::unsupported, "{} is CUDA code, which needs a CUDA device; {} is used through OpenCL",
+      fail(ErrorKind::unsupported,
+           "{} is compiled for CUDA, and needs a CUDA device; {} is used through OpenCL",
            request.source.file_name, context_->device->name);
     }
     try {

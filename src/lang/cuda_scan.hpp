@@ -8,7 +8,7 @@
 
 #include "lang/translate.hpp"
 
-namespace kernwerk::backend::cuda {
+namespace kernwerk::lang {
 
 /// Only a guess: it saves a second build and names parameters in messages. The compiler has the last word.
 struct KernelDeclaration {
@@ -23,9 +23,10 @@ std::vector<KernelDeclaration> scan_kernels(std::string_view text);
 struct Includes {
   std::vector<std::pair<std::string, std::string>> files;     ///< Path and text of the user's.
   std::vector<std::pair<std::string, std::string>> embedded;  ///< Name and text of ours.
-  bool complete = true;  ///< False if a macro or __has_include chooses a file.
+  bool complete = true;       ///< False if a macro or __has_include chooses a file.
+  bool has_cuda_std = false;  ///< A header of the toolkit's brings NVIDIA's C++ library with it.
 };
 
-Includes scan_includes(const lang::Source& source);
+Includes scan_includes(const Source& source);
 
-}  // namespace kernwerk::backend::cuda
+}  // namespace kernwerk::lang

@@ -1,13 +1,14 @@
-#include "backend/cuda/source_scan.hpp"
+#include "lang/cuda_scan.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <set>
 
+#include "lang/basics.hpp"
 #include "support/embedded.hpp"
 #include "support/files.hpp"
 
-namespace kernwerk::backend::cuda {
+namespace kernwerk::lang {
 namespace {
 
 namespace fs = std::filesystem;
@@ -86,7 +87,7 @@ std::optional<std::string_view> embedded_header(const std::string& name) {
 
 class IncludeScanner {
  public:
-  explicit IncludeScanner(const lang::Source& source) : source_{source} {}
+  explicit IncludeScanner(const Source& source) : source_{source} {}
 
   Includes run() {
     pending_.emplace_back(fs::path{source_.file_name}.parent_path(), source_.text);
@@ -118,6 +119,9 @@ class IncludeScanner {
     std::vector<fs::path> folders = source_.include_paths;
     folders.push_back(folder);
     folders.push_back(fs::path{source_.file_name}.parent_path());
+    includes_.has_cuda_std |=
+        is_one_of(name.substr(0, name.find_first_of("/.")), "cub cooperative_groups cuda_pipeline thrust") ||
+        name.starts_with("cuda/");
     bool found = false;
     for (const fs::path& candidate : folders) {
       std::error_code missing;
@@ -134,7 +138,7 @@ class IncludeScanner {
     }
   }
 
-  const lang::Source& source_;
+  const Source& source_;
   Includes includes_;
   std::set<std::string> seen_;
   std::vector<std::pair<fs::path, std::string>> pending_;
@@ -161,6 +165,6 @@ std::vector<KernelDeclaration> scan_kernels(std::string_view text) {
   return kernels;
 }
 
-Includes scan_includes(const lang::Source& source) { return IncludeScanner{source}.run(); }
+Includes scan_includes(const Source& source) { return IncludeScanner{source}.run(); }
 
-}  // namespace kernwerk::backend::cuda
+}  // namespace kernwerk::lang

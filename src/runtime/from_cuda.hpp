@@ -1,0 +1,33 @@
+#pragma once
+
+// CUDA C++ that runs as OpenCL C. The translation is built and launched like any program, with the added
+// arguments that lang/from_cuda/manifest.hpp describes.
+
+#include <span>
+
+#include "runtime/state.hpp"
+
+namespace kernwerk::detail {
+
+/// CUDA C++ on a device that has no compiler for it, or a translation of it on any device.
+bool runs_from_cuda(const Context& context, const backend::BuildRequest& request);
+
+std::shared_ptr<backend::Module> build_from_cuda(const Context& context,
+                                                 const backend::BuildRequest& request);
+
+/// Has the signature of the CUDA kernel. No back end sees it.
+struct FromCudaFunction final : backend::Function {
+  explicit FromCudaFunction(Kernel translated) : entry{std::move(translated)} {}
+
+  Event launch(const Queue& queue, const Range& range, const LaunchOptions& options,
+               std::span<const Argument> arguments) const;
+
+  Kernel entry;
+  std::vector<Region> variables;
+  bool has_dynamic_shared = false;
+  std::size_t scratch_bytes = 0;
+  std::size_t scratch_bytes_per_warp = 0;
+  std::vector<std::string> faults;
+};
+
+}  // namespace kernwerk::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "support/devices.hpp"
+
+namespace kernwerk::test {
+
+inline bool has_clang() {
+  static const bool found = run_program({"clang", "--version"}).status == 0;
+  return found;
+}
+
+inline bool runs_cuda(const Device& device) { return device.properties().cuda_kernels || has_clang(); }
+
+}  // namespace kernwerk::test
