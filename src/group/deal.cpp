@@ -137,7 +137,7 @@ std::size_t largest_chunk(const GroupState& group, std::size_t member, const Job
   return std::min(std::max(items / step, std::size_t{1}) * step, job.items);
 }
 
-GroupReport deal(const GroupState& group, const Job& job) {
+KERNWERK_API GroupReport deal(const GroupState& group, const Job& job) {
   std::vector<group::Appetite> appetites;
   for (std::size_t member = 0; member < group.contexts.size(); ++member) {
     appetites.push_back(appetite_of(group, member, job));

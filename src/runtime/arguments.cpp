@@ -244,7 +244,7 @@ class Binder {
 
 }  // namespace
 
-KERNWERK_API bool elements_match(const ElementType& host, const ElementType& device) {
+bool elements_match(const ElementType& host, const ElementType& device) {
   if (device.size == 0) return true;
   if (device.lanes == 0) return device.size % host.size == 0;
   if (host.scalar == Scalar::none || device.scalar == Scalar::none) {
@@ -256,7 +256,7 @@ KERNWERK_API bool elements_match(const ElementType& host, const ElementType& dev
   return host.scalar == device.scalar && (host.size % device.size == 0 || device.size % host.size == 0);
 }
 
-void check_count(const backend::Function& function, std::size_t given) {
+KERNWERK_API void check_count(const backend::Function& function, std::size_t given) {
   const std::size_t wanted = function.signature.parameters.size();
   if (given < wanted) {
     fail(ErrorKind::invalid_argument, "{}: no argument; the kernel takes {}, but got {}",
@@ -268,8 +268,8 @@ void check_count(const backend::Function& function, std::size_t given) {
   }
 }
 
-backend::LaunchArgument bind(Lane& lane, const backend::Function& function, std::size_t index,
-                             const Argument& argument) {
+KERNWERK_API backend::LaunchArgument bind(Lane& lane, const backend::Function& function, std::size_t index,
+                                          const Argument& argument) {
   return Binder{lane, function, index, argument}.bind();
 }
 
