@@ -3,6 +3,7 @@ project(kernwerk VERSION 0.1.0 LANGUAGES CXX)
 
 option(KERNWERK_TOOLS "Build the kernwerk command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KERNWERK_CT "Build kernwerk-ct" ${KERNWERK_TOOLS})
+option(KERNWERK_LOOPS "Build the component that makes C loops parallel" ${KERNWERK_TOOLS})
 option(KERNWERK_GL "Build the OpenGL component" OFF)
 option(KERNWERK_MPI "Let kernwerk-ct and kernwerk-classify share a job among MPI ranks" OFF)
 option(KERNWERK_TESTS "Build the tests" OFF)

@@ -50,3 +50,18 @@ if(KERNWERK_GL)
                                                CXX_VISIBILITY_PRESET hidden)
   install(TARGETS kernwerk_gl EXPORT kernwerk-targets)
 endif()
+
+if(KERNWERK_LOOPS)
+  find_library(KERNWERK_ISL_LIBRARY isl REQUIRED)
+  # It goes with kernwerk in the shared library, and with kernwerk_internal in the command.
+  kernwerk_layer(kernwerk_loops_internal loops)
+  target_link_libraries(kernwerk_loops_internal PUBLIC kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
+  # Its time goes to isl and the device, and optimising it would cost the tests more than it saves them.
+  target_compile_options(kernwerk_loops_internal PRIVATE $<$<CONFIG:Test>:-O0>)
+  add_library(kernwerk_loops SHARED $<TARGET_OBJECTS:kernwerk_loops_internal>)
+  add_library(kernwerk::loops ALIAS kernwerk_loops)
+  target_link_libraries(kernwerk_loops PUBLIC kernwerk PRIVATE kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
+  set_target_properties(kernwerk_loops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
+                                                  EXPORT_NAME loops)
+  install(TARGETS kernwerk_loops EXPORT kernwerk-targets)
+endif()

@@ -7,6 +7,9 @@ pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 kernwerk_test(command SOURCES bench_test.cpp command_test.cpp package_test.cpp
               LIBRARIES kernwerk_test_support kernwerk_internal PkgConfig::stb)
 add_dependencies(test_command kernwerk kernwerk_command vector_add)
+if(KERNWERK_LOOPS)
+  add_dependencies(test_command kernwerk_loops)
+endif()
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set_source_files_properties(package_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "CMAKE=\"${CMAKE_COMMAND}\";GENERATOR=\"${CMAKE_GENERATOR}\";COMPILER=\"${CMAKE_CXX_COMPILER}\";\

@@ -39,6 +39,16 @@ struct RunFlags {
 };
 void run(const RunFlags& flags);
 
+inline bool is_c_file(const std::string& path) { return path.ends_with(".c") || path.ends_with(".C"); }
+void run_c_function(const RunFlags& flags);
+
+struct LoopsFlags {
+  SourceFlags source;
+  std::string function;
+  bool for_cpu = false;
+};
+void explain_loops(const LoopsFlags& flags);
+
 struct TranslateFlags {
   SourceFlags source;
   std::string target;

@@ -16,7 +16,7 @@ void add_device_option(CLI::App& command, std::string& id) {
 }
 
 void add_source_options(CLI::App& command, SourceFlags& source) {
-  command.add_option("file", source.file, "The kernel file")->required();
+  command.add_option("file", source.file, "The source file")->required();
   command.add_option("-D", source.defines, "Define a macro")
       ->type_name("NAME[=VALUE]")
       ->allow_extra_args(false);
@@ -36,7 +36,8 @@ void add_devices(CLI::App& app) {
 
 void add_run(CLI::App& app) {
   const auto flags = std::make_shared<RunFlags>();
-  CLI::App& command = *app.add_subcommand("run", "Run a kernel of a .cl, .cu, .ptx or .cubin file");
+  CLI::App& command = *app.add_subcommand(
+      "run", "Run a kernel of a .cl, .cu, .ptx or .cubin file, or a function of a .c file");
   add_source_options(command, flags->source);
   command.add_option("kernel", flags->kernel, "Its name")->required();
   add_device_option(command, flags->device);
@@ -67,6 +68,16 @@ void add_run(CLI::App& app) {
     }
     run(*flags);
   });
+}
+
+void add_loops(CLI::App& app) {
+  const auto flags = std::make_shared<LoopsFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "loops", "Explain how the loops of a C file run in parallel, and print the kernels");
+  add_source_options(command, flags->source);
+  command.add_option("function", flags->function, "Its name; by default each that no other calls");
+  command.add_flag("--cpu", flags->for_cpu, "Print the kernels for CPUs, not those for GPUs");
+  command.callback([flags] { explain_loops(*flags); });
 }
 
 void add_translate(CLI::App& app) {
@@ -129,6 +140,7 @@ int dispatch(int argc, char** argv) {
   app.footer("Any other NAME starts the program kernwerk-NAME: 'kernwerk ct' renders CT scans.");
   add_devices(app);
   add_run(app);
+  add_loops(app);
   add_translate(app);
   add_bench(app);
   add_tune(app);

@@ -262,6 +262,11 @@ detail::Place Operand::host_place() {
           .element = image_ ? scalars(array_.scalar) : element_};
 }
 
+detail::Place Operand::on_host() {
+  array_.bytes.resize(product(array_.shape, size_of(array_.scalar)));
+  return host_place();
+}
+
 void Operand::download(const Queue& queue) {
   const std::size_t scalar_size = size_of(array_.scalar);
   array_.bytes.resize(image_ ? product(array_.shape, scalar_size) : region_.bytes);

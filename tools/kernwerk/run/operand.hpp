@@ -32,6 +32,8 @@ class Operand {
   /// The result refers to this object.
   detail::Argument upload(const Queue& queue);
   void download(const Queue& queue);
+  /// A buffer's elements where they lie, for a device group to work on.
+  detail::Place on_host();
   void save() const;
 
  private:

@@ -1,62 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <set>
 
 #include "commands.hpp"
-#include "run/operand.hpp"
+#include "run/operands.hpp"
 #include "run/words.hpp"
 #include "runtime/library.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::command {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double milliseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>{Clock::now() - start}.count();
-}
-
-std::string declaration(const lang::Parameter& parameter) {
-  if (parameter.kind == lang::ParameterKind::opaque) return fmt::format("{} bytes", parameter.element.size);
-  return parameter.type_name + ' ' + parameter.name;
-}
-
-/// Runs `step`, and puts the kernel's and the parameter's name before what it throws.
-template <class Step>
-void for_parameter(const lang::KernelSignature& signature, std::size_t index, const Step& step) {
-  try {
-    step();
-  } catch (const Error& error) {
-    fail(error.kind(), "kernel {}, argument {} ({}): {}", signature.name, index + 1,
-         declaration(signature.parameters[index]), error.what());
-  }
-}
-
-std::vector<Operand> read_operands(const lang::KernelSignature& signature,
-                                   const std::vector<std::string>& words) {
-  if (words.size() != signature.parameters.size()) {
-    std::vector<std::string> declarations(signature.parameters.size());
-    std::ranges::transform(signature.parameters, declarations.begin(), declaration);
-    fail(ErrorKind::invalid_argument, "kernel {}({}) takes {} arguments, and got {}: {}", signature.name,
-         fmt::to_string(fmt::join(declarations, ", ")), declarations.size(), words.size(),
-         fmt::to_string(fmt::join(words, " ")));
-  }
-  std::vector<Operand> operands;
-  std::set<std::filesystem::path> outputs;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    for_parameter(signature, i, [&] {
-      const Operand& operand = operands.emplace_back(signature.parameters[i], words[i]);
-      if (!operand.is_output()) return;
-      if (!outputs.insert(weakly_canonical(std::filesystem::absolute(operand.path()))).second) {
-        fail(ErrorKind::invalid_argument, "{} is already another argument's output", operand.path());
-      }
-    });
-  }
-  return operands;
-}
 
 /// Width first.
 std::vector<std::size_t> global_size(const RunFlags& flags, const Operand* first_input) {
@@ -100,6 +53,7 @@ Range make_range(const RunFlags& flags, const std::vector<std::size_t>& global) 
 }  // namespace
 
 void run(const RunFlags& flags) {
+  if (is_c_file(flags.source.file)) return run_c_function(flags);
   const Context context{chosen_device(flags.device)};
   const Queue queue{context, {.timing = true}};
   ProgramOptions options = flags.source.program_options();
@@ -140,14 +94,7 @@ void run(const RunFlags& flags) {
              context.device().id(), context.device().name());
   fmt::print("build {:.1f} ms, transfer {:.3f} ms, kernel {:.3f} ms\n", build_time, transfer_time,
              launch.seconds() * 1e3);
-  for (const Operand& operand : operands) {
-    if (!operand.is_output()) continue;
-    operand.save();
-    const Array& array = operand.array();
-    fmt::print("wrote {}: {}{} ({})\n", operand.path(), array.complex ? "complex " : "",
-               name_of(array.scalar),
-               fmt::join(array.shape.begin(), array.shape.end() - (array.complex ? 1 : 0), ", "));
-  }
+  save_outputs(operands);
 }
 
 }  // namespace kernwerk::command

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "loops/read/routine.hpp"
+
+namespace kernwerk::loops {
+
+/// The ways to fold values into a place in which their order does not matter.
+enum class Operation { none, add, multiply, bit_and, bit_or, bit_xor, min, max, fmin, fmax };
+
+/// A statement such as `s += x;` or `if (x > m) m = x;`.
+struct Update {
+  Operation operation = Operation::none;
+  std::vector<const Expr*> places;  ///< Each mention of the target that is part of the form.
+};
+
+Update update_in(const Stmt& stmt);
+
+}  // namespace kernwerk::loops

@@ -1,0 +1,29 @@
+#pragma once
+
+// What a call's numbers mean for a plan.
+
+#include "loops/plan/plan.hpp"
+
+namespace kernwerk::loops {
+
+/// By parameter: the value of an integer, and the elements of a buffer.
+struct Sizes {
+  std::vector<Number> values;
+  std::vector<std::size_t> elements;
+
+  friend bool operator==(const Sizes&, const Sizes&) = default;
+};
+
+/// The first that does not hold for these values of the parameters; null if all do.
+const Assumption* broken_assumption(const Model& model, const std::vector<Number>& values);
+
+/// The least and greatest subscripts of a buffer, or a wider range. Empty if it is not touched.
+std::optional<Interval> reach_of(const Model& model, const Object& buffer, const std::vector<Number>& values);
+
+/// Throws if an access surely leaves its array. Returns those that might, depending on the data.
+std::set<std::size_t> check_bounds(const Model& model, const Sizes& sizes);
+
+/// Of a local array of variable length.
+std::size_t scratch_elements(const Model& model, const Object& scratch, const std::vector<Number>& values);
+
+}  // namespace kernwerk::loops
