@@ -1,9 +1,11 @@
 #include "common/ranks.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include <fmt/core.h>
 #ifdef KERNWERK_MPI
@@ -61,6 +63,15 @@ void join_job() {
   MPI_Comm_free(&machine);
 }
 
+/// MPI's own wait spins until the other rank answers, on a core that a worker could use.
+void wait_for(MPI_Request& request) {
+  using namespace std::chrono;
+  const auto patient_from = steady_clock::now() + 2ms;
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
+    if (steady_clock::now() > patient_from) std::this_thread::sleep_for(100us);
+  }
+}
+
 void leave_job(int status) {
   if (status != 0) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Finalize();
@@ -87,7 +98,9 @@ bool is_gpu(const Device& device) {
 
 void send(int rank, int tag, const Bytes& bytes) {
   if (bytes.size() > INT_MAX) throw Error{ErrorKind::unsupported, "a chunk's result is over 2 GiB"};
-  MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, tag, MPI_COMM_WORLD);
+  MPI_Request request{};
+  MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, tag, MPI_COMM_WORLD, &request);
+  wait_for(request);
 }
 
 std::optional<Message> try_receive(int tag) {
@@ -99,7 +112,9 @@ std::optional<Message> try_receive(int tag) {
   int size = 0;
   MPI_Get_count(&status, MPI_BYTE, &size);
   Message message{status.MPI_SOURCE, Bytes(static_cast<std::size_t>(size))};
-  MPI_Mrecv(message.bytes.data(), size, MPI_BYTE, &handle, MPI_STATUS_IGNORE);
+  MPI_Request request{};
+  MPI_Imrecv(message.bytes.data(), size, MPI_BYTE, &handle, &request);
+  wait_for(request);
   return message;
 }
 
