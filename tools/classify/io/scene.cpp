@@ -76,7 +76,7 @@ std::array<int, 2> block_of(const OpenBand& band) {
 }
 
 /// Chunks are whole blocks, so that each block is decompressed once, by one thread.
-void plan_chunks(Scene& scene, const std::vector<std::array<int, 2>>& blocks) {
+void plan_chunks(Scene& scene, const std::vector<std::array<int, 2>>& blocks, std::size_t chunk_mib) {
   const auto width = static_cast<std::size_t>(scene.grid.width),
              height = static_cast<std::size_t>(scene.grid.height);
   const std::size_t pixel_bytes =
@@ -89,7 +89,7 @@ void plan_chunks(Scene& scene, const std::vector<std::array<int, 2>>& blocks) {
     rows = std::max(rows, down);
     largest_block = std::max(largest_block, across * down * pixel_bytes);
   }
-  const std::size_t wanted = std::min(4 * mib / pixel_bytes, mib);
+  const std::size_t wanted = chunk_mib * mib / std::max<std::size_t>(pixel_bytes, 4);
   if (largest_block > 32 * mib) {
     scene.keep_rows = static_cast<int>(rows);
     GDALSetCacheMax64(std::max(GDALGetCacheMax64(), static_cast<GIntBig>(2 * rows * width * pixel_bytes)));
@@ -106,7 +106,7 @@ void plan_chunks(Scene& scene, const std::vector<std::array<int, 2>>& blocks) {
 
 }  // namespace
 
-Scene Scene::open(const SceneFiles& files, const Schema* model) {
+Scene Scene::open(const SceneFiles& files, const Schema* model, std::size_t chunk_mib) {
   if (files.images.empty()) refuse("no image is given");
   const GdalMessages quiet;
   std::map<std::string, Dataset> datasets;
@@ -185,7 +185,7 @@ Scene Scene::open(const SceneFiles& files, const Schema* model) {
   for (const auto& [path, dataset] : datasets) {
     for (const std::string& file : files_of(dataset.get())) scene.files.push_back(file);
   }
-  plan_chunks(scene, blocks);
+  plan_chunks(scene, blocks, chunk_mib);
   return scene;
 }
 

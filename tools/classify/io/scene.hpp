@@ -16,8 +16,9 @@ struct Scene {
     std::vector<int> bands;  ///< They follow one another in the scene.
   };
 
-  /// Given a model's schema, it has that model's bands.
-  static Scene open(const SceneFiles& files, const Schema* model = nullptr);
+  /// Given a model's schema, it has that model's bands. Chunks are near `chunk_mib`, if the files' blocks
+  /// allow.
+  static Scene open(const SceneFiles& files, const Schema* model = nullptr, std::size_t chunk_mib = 4);
 
   std::size_t chunk_count() const;
   Window chunk(std::size_t index) const;

@@ -176,7 +176,9 @@ void refine(const Context& context, const Scene& scene, Clustering& result, std:
 
 MapSummary write_map(const std::vector<Device>& devices, const Model& model, const SceneFiles& files,
                      const std::string& path, const MapOptions& options) {
-  const Scene scene = Scene::open(files, &model.schema);
+  // Where a chunk takes long, smaller ones let devices and ranks finish together.
+  const bool slow = model.options.method == Method::knn || model.options.method == Method::forest;
+  const Scene scene = Scene::open(files, &model.schema, slow ? 1 : 4);
   std::vector<tools::Worker> workers;
   for (const Device& device : devices) {
     const Context context{device};
