@@ -106,14 +106,15 @@ TEST_F(ClassifyProgram, AnInterruptionKeepsTheOldMap) {
 TEST_F(ClassifyProgram, AllDevicesAndSeveralRanksWriteTheSameFile) {
   const Words job = large_job() + Words{"--majority", "3", "--confidence"};
   const std::string table = succeed(job).out, alone = bytes_in(file("map.tif"));
-  const auto expect_same = [&](const Words& command) {
+  const auto expect_same = [&](const Words& command, const Words& environment = {}) {
     folder.write("map.tif", "old");
-    const Outcome outcome = succeed(command);
+    const Outcome outcome = succeed(command, environment);
     EXPECT_EQ(outcome.out, table);
     EXPECT_TRUE(bytes_in(file("map.tif")) == alone);
     return outcome.err;
   };
-  expect_same(job + Words{"--device", "all"});
+  EXPECT_THAT(expect_same(job + Words{"--device", "all"}, {"POCL_DEVICES=pthread pthread"}),
+              ContainsRegex("chunks\n.*: [0-9]+ of [0-9]+ chunks\n"));
 
   if (std::string_view{MPIRUN}.empty()) GTEST_SKIP() << "this build has no MPI";
   const Words mpirun{MPIRUN, "--allow-run-as-root", "--oversubscribe"};

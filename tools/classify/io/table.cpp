@@ -112,7 +112,9 @@ Labelled table_samples(const Table& table, const SceneFiles& scene, const LabelF
     if (!files.group.empty())
       samples.groups.push_back(groups.try_emplace(table.text(row, group), groups.size()).first->second);
   }
-  if (samples.classes.empty()) refuse("{} has no row with a class and all of its bands", files.path);
+  if (samples.classes.empty())
+    refuse("{} has no row with a class and all of its bands; --bands can leave out an empty column",
+           files.path);
   if (!left_out.empty()) {
     result.notices.push_back(
         fmt::format("{} rows are left out, because a value or the class is missing; the first is {}",
