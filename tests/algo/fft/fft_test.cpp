@@ -64,6 +64,7 @@ class Ffts : public test::DeviceTest {
     check({{.shape = {1}, .batch = 19, .limits = whole},
            {.shape = {2, 20, 3}, .in_place = true, .limits = tight},
            {.shape = {41}, .batch = 3, .real = true, .in_place = true, .limits = tight}});
+    EXPECT_TRUE(convolves(queue(), {.length = 24, .taps = 5, .options = {5, circular}, .limits = whole}));
     EXPECT_TRUE(
         convolves(queue(), {.length = 37, .taps = 9, .options = {2, circular, true}, .limits = whole}));
     EXPECT_TRUE(streams(
@@ -262,8 +263,8 @@ TEST_P(Ffts, RowsOfEveryModeAndLength) {
           queue(), {.length = 1501, .taps = 30, .options = {18, mode, correlate}, .in_place = correlate}));
     }
   }
-  EXPECT_TRUE(convolves(queue(), {4096, 21, {17, circular, true}}));
   if (on_cpu()) return;
+  EXPECT_TRUE(convolves(queue(), {4096, 21, {17, circular, true}}));
   EXPECT_TRUE(convolves(queue(), {1, 1}));
   EXPECT_TRUE(convolves(queue(), {.length = 5, .taps = 300, .options = {3, same}, .real = true}));
   EXPECT_TRUE(convolves(queue(), {700, 9000, {1, full, true}}));
