@@ -13,9 +13,19 @@ typedef RUN_OF(int) Key;
 
 #ifdef NETWORK
 
-// Not min() and max(): a CPU's driver takes long to inline a thousand calls.
+// NVIDIA's OpenCL takes minutes over a loop with a thousand conditions, and PoCL long to inline as many
+// calls.
+#if LANES == 1
+#define MIN min
+#define MAX max
+#define FOR_EACH_TILE(tile, count)        \
+  const int tile = (int)get_global_id(0); \
+  if (tile < (count))
+#else
 #define MIN(a, b) (a < b ? a : b)
 #define MAX(a, b) (a < b ? b : a)
+#define FOR_EACH_TILE(tile, count) FOR_EACH_X(tile, count, LANES)
+#endif
 
 #define SPAN_X (TILE_X + TAPS_X - 1)
 #define SPAN_Y (TILE_Y + TAPS_Y - 1)
@@ -28,7 +38,7 @@ kernel void median_network(global const IN* restrict from, Shape in, global OUT*
   if (y >= in.height) return;
   const int length = in.width * CHANNELS, top = y - TAPS_Y / 2;
 
-  FOR_EACH_X(tile, (in.width + TILE_X - 1) / TILE_X * CHANNELS, LANES) {
+  FOR_EACH_TILE(tile, (in.width + TILE_X - 1) / TILE_X * CHANNELS) {
     const int x = tile / CHANNELS * CHANNELS * TILE_X + tile % CHANNELS, left = x - TAPS_X / 2 * CHANNELS;
     Key keys[SPAN_Y * SPAN_X], medians[TILE_Y * TILE_X];
     if (top >= 0 && top + SPAN_Y <= in.height && left >= 0 &&
