@@ -11,8 +11,10 @@ using Kind = Atom::Kind;
 Number magnitude(const Interval& range) { return std::max(-range.least, range.most); }
 
 Interval product(const Interval& a, const Interval& b) {
-  const double size = static_cast<double>(magnitude(a)) * static_cast<double>(magnitude(b));
-  if (size >= static_cast<double>(Interval::endless)) return {};
+  // Every launch comes here, and 128-bit division is slow.
+  const Number larger = std::max(magnitude(a), magnitude(b));
+  const Number smaller = std::min(magnitude(a), magnitude(b));
+  if (larger >= Number{1} << 50 && smaller > (Interval::endless - 1) / larger) return {};
   const auto [least, most] =
       std::minmax({a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most});
   return {least, most};

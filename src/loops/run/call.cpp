@@ -52,7 +52,8 @@ bool Call::is_reached(std::size_t node) const {
 
 int Call::flag_after(const Task& task) {
   int flag = 0;
-  const bool runs = std::ranges::any_of(task.pieces, [&](std::size_t piece) { return is_reached(piece); });
+  const bool runs = !task.axes.empty() ||
+                    std::ranges::any_of(task.pieces, [&](std::size_t piece) { return is_reached(piece); });
   if (runs && start(task)) read(plan.flag, &flag);
   return flag;
 }

@@ -108,8 +108,9 @@ Launcher::Built Launcher::build(const Context& context, const Style& style) cons
   if (text.needs_exact_division && !is_relaxed && context.device().kind() != DeviceKind::cpu) {
     options.flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   }
-  std::string key = text.text + (style.is_checked ? "checked" : "");
-  for (const std::string& flag : options.flags) key += flag;
+  std::string extras = style.is_checked ? "checked" : "";
+  for (const std::string& flag : options.flags) extras += flag;
+  const std::string_view key = extras.empty() ? text.text : extras.append(text.text);
   return {text, remembered_kernel(context, key, [&] {
             return Program::from_source(context, text.text, options).kernel(text.name);
           })};
