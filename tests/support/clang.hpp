@@ -5,7 +5,8 @@
 namespace kernwerk::test {
 
 inline bool has_clang() {
-  static const bool found = run_program({"clang", "--version"}).status == 0;
+  // It does not start with the LLVM that Oclgrind preloads.
+  static const bool found = run_program({"clang", "--version"}, {"LD_PRELOAD="}).status == 0;
   return found;
 }
 
