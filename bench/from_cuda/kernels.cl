@@ -4,7 +4,7 @@ enum { tile = 16, block = 256 };
 
 kernel void saxpy(global float* out, global const float* x, global const float* y, int n) {
   const int i = get_global_id(0);
-  if (i < n) out[i] = FACTOR * x[i] + y[i];
+  if (i < n) out[i] = 2.5f * x[i] + y[i];
 }
 
 kernel void stencil(global float* out, global const float* in, global const float* source, int n) {

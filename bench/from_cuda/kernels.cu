@@ -4,7 +4,7 @@ constexpr int tile = 16, block = 256;
 
 __global__ void saxpy(float* out, const float* x, const float* y, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n) out[i] = FACTOR * x[i] + y[i];
+  if (i < n) out[i] = 2.5f * x[i] + y[i];
 }
 
 __global__ void stencil(float* out, const float* in, const float* source, int n) {

@@ -25,11 +25,32 @@ struct Workload {
   std::size_t floats;  ///< In each buffer.
 };
 
-/// Each `factor` gives a program that no cache has seen.
-Program build(const Context& context, Language language, std::uint32_t factor = 2) {
+Program build(const Context& context, Language language) {
   const std::string_view text = embedded_files().at(language == Language::cuda ? "kernels.cu" : "kernels.cl");
-  return Program::from_source(context, text,
-                              {.defines = {{"FACTOR", fmt::format("{}.f", factor)}}, .language = language});
+  return Program::from_source(context, text, {.language = language});
+}
+
+/// A kernel of 100 lines that no cache has seen.
+std::string unseen_kernel(Language language) {
+  std::string text = language == Language::cuda
+                         ? "__global__ void k(float* out, const float* in, int n) {\n"
+                           "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+                         : "kernel void k(global float* out, global const float* in, int n) {\n"
+                           "  const int i = get_global_id(0);\n";
+  text += fmt::format("  float x = {}.f;\n", std::random_device{}() >> 8);
+  for (int stage = 1; stage <= 12; ++stage) {
+    text += fmt::format(R"(  {{
+    float sum = 0;
+    for (int j = 0; j < n; ++j) {{
+      const float distance = in[j * {0} + i] - x;
+      if (distance > 0) sum += distance * distance;
+    }}
+    out[{0} * n + i] = x += sqrt(sum + {0});
+  }}
+)",
+                        stage);
+  }
+  return text + "}\n";
 }
 
 Buffer<float> random_buffer(const Context& context, std::size_t count) {
@@ -61,10 +82,15 @@ bool compare(const Queue& queue, const Kernel& kernel, const Kernel& peer, const
   return same;
 }
 
-void compare_first_builds(const Context& context) {
-  std::random_device unseen;
+/// With a first launch, until which a driver may put off its work.
+void compare_first_builds(const Queue& queue) {
+  const Buffer<float> in = random_buffer(queue.context(), 1024), out{queue.context(), 1024};
   const auto first_build = [&](Language language) {
-    return Timed{[&, language] { build(context, language, unseen() >> 8); }};
+    return Timed{[&, language] {
+      const Program program =
+          Program::from_source(queue.context(), unseen_kernel(language), {.language = language});
+      queue.launch(program.kernel("k"), Range{64}.group(64), out, in, 64).wait();
+    }};
   };
   const std::vector<double> seconds =
       median_seconds({first_build(Language::cuda), first_build(Language::opencl_c)}, 3, 0);
@@ -98,7 +124,7 @@ int run(const std::vector<std::string>& names) {
     if (is_wanted(work.kernel))
       all_agree &= compare(queue, cuda.kernel(work.kernel), opencl.kernel(work.peer), work);
   }
-  if (is_wanted("build")) compare_first_builds(context);
+  if (is_wanted("build")) compare_first_builds(queue);
   return all_agree ? 0 : 1;
 }
 

@@ -37,6 +37,20 @@ std::string real_literal(std::uint64_t bits, ValueType type) {
   return std::signbit(number) ? '(' + text + ')' : text;
 }
 
+/// The jumps back that can be written as do loops, which must nest. Drivers treat those as they do the loops
+/// of hand-written code; PoCL unrolls any other, which takes it twice as long.
+std::map<std::size_t, std::size_t> nested_loops(const Kernel& kernel) {
+  std::map<std::size_t, std::size_t> loops;
+  for (std::size_t last = 0; last < kernel.blocks.size(); ++last) {
+    if (kernel.blocks[last].cases.size() != 1) continue;
+    const std::size_t first = std::ranges::min(kernel.blocks[last].targets);
+    const auto starts_before = [&](const auto& inner) { return inner.second < first; };
+    if (first <= last && std::none_of(loops.lower_bound(first), loops.end(), starts_before))
+      loops[last] = first;
+  }
+  return loops;
+}
+
 }  // namespace
 
 std::string identifier_part(std::string_view name) {
@@ -169,6 +183,13 @@ void Writer::write_ending(std::size_t index) {
   where_ = block.where;
   if (block.cases.size() == 1) {
     const Operand wanted = constant(block.condition.type, block.cases[0]);
+    if (const auto loop = loops_.find(index); loop != loops_.end()) {
+      const bool repeats_if_equal = block.targets[1] == loop->second;
+      put(fmt::format("}} while ({} {} {}); goto block{};", value(block.condition),
+                      repeats_if_equal ? "==" : "!=", value(wanted),
+                      block.targets[repeats_if_equal ? 0 : 1]));
+      return;
+    }
     const bool falls_in = block.targets[1] == index + 1;
     put(fmt::format("if ({} {} {}) goto block{};", value(block.condition),
                     falls_in ? "!=" : "==", value(wanted), block.targets[falls_in ? 0 : 1]));
@@ -264,9 +285,13 @@ std::string Writer::declarations() {
 }
 
 std::string Writer::text() {
+  loops_ = nested_loops(kernel_);
   body_.indent();
   for (std::size_t b = 0; b < kernel_.blocks.size(); ++b) {
     put(fmt::format("block{}:;", b));
+    for (const auto& [last, first] : loops_) {
+      if (first == b) put("do {");
+    }
     for (const Instruction& instruction : kernel_.blocks[b].instructions) write(instruction);
     write_ending(b);
   }

@@ -83,6 +83,7 @@ class Writer {
   Location where_;
   std::map<std::size_t, std::string> identifiers_;  ///< Of the objects in use.
   std::size_t sites_ = 0;
+  std::map<std::size_t, std::size_t> loops_;  ///< The first block of each do loop, by its last.
 };
 
 }  // namespace kernwerk::lang::from_cuda
