@@ -23,7 +23,9 @@ struct coalesced_group : thread_group {
   KW_FUNCTION int all(int predicate) const { return __all_sync(lanes, predicate); }
   template <class T>
   KW_FUNCTION T shfl(T value, unsigned rank) const {
-    return __shfl_sync(lanes, value, __fns(lanes, 0, rank + 1));
+    unsigned later = lanes;
+    for (; rank > 0; --rank) later &= later - 1;
+    return __shfl_sync(lanes, value, __ffs(later) - 1);
   }
 };
 
