@@ -9,6 +9,7 @@ option(KERNWERK_MPI "Let kernwerk-ct and kernwerk-classify share a job among MPI
 option(KERNWERK_TESTS "Build the tests" OFF)
 option(KERNWERK_BENCH "Build the benchmarks that run peers beside kernwerk" OFF)
 option(KERNWERK_WERROR "Treat warnings as errors" OFF)
+option(KERNWERK_UNITY "Compile many files as one: quicker from scratch, slower after an edit" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,6 +21,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD ${KERNWERK_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
@@ -28,8 +31,9 @@ include(CMakePackageConfigHelpers)
 include(cmake/embed.cmake)
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 
-# Options structs are meant to be initialised in part.
+# Options structs are meant to be initialised in part. GCC takes the files of a unity build for headers.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
                     $<$<BOOL:${KERNWERK_WERROR}>:-Werror>)
 
 add_subdirectory(src)

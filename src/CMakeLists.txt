@@ -18,7 +18,15 @@ function(kernwerk_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC kernwerk_settings)
-  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                                           UNITY_BUILD_MODE GROUP)
+  # A folder is compiled as one file; the small ones of the array algorithms share one.
+  foreach(source IN LISTS sources)
+    file(RELATIVE_PATH path "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+    string(REGEX MATCH "^(algo/(fft|gemm|image|solve)|lang/from_cuda|[a-z]+)" folder "${path}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 kernwerk_layer(kernwerk_lang support lang)

@@ -18,13 +18,6 @@ function(kernwerk_test name)
   if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/tests/algo/")
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KERNWERK_CACHE_DIR=/dev/null)
   endif()
-  if(arg_UNITY)
-    set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
-    # Never built: it tells clang-tidy and editors how each file compiles alone.
-    add_library(files_of_${name} OBJECT EXCLUDE_FROM_ALL ${sources})
-    target_include_directories(files_of_${name} PRIVATE $<TARGET_PROPERTY:test_${name},INCLUDE_DIRECTORIES>)
-    target_compile_definitions(files_of_${name} PRIVATE $<TARGET_PROPERTY:test_${name},COMPILE_DEFINITIONS>)
-  endif()
 endfunction()
 
 file(GLOB_RECURSE areas CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
