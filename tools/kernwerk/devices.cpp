@@ -9,9 +9,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-const char* name_of(Backend backend) { return backend == Backend::cuda ? "cuda" : "opencl"; }
+const char* word_for(Backend backend) { return backend == Backend::cuda ? "cuda" : "opencl"; }
 
-const char* name_of(DeviceKind kind) {
+const char* word_for(DeviceKind kind) {
   switch (kind) {
     case DeviceKind::discrete_gpu:
       return "discrete GPU";
@@ -38,8 +38,8 @@ Json describe(const Device& device, bool is_default) {
   const DeviceProperties& has = device.properties();
   return {{"id", device.id()},
           {"name", device.name()},
-          {"backend", name_of(device.backend())},
-          {"kind", name_of(device.kind())},
+          {"backend", word_for(device.backend())},
+          {"kind", word_for(device.kind())},
           {"default", is_default},
           {"vendor", has.vendor},
           {"platform", has.platform},
@@ -74,7 +74,7 @@ void print_json(const std::string& chosen) {
       ids.push_back(device.id());
       report["devices"].push_back(describe(device, device.id() == chosen));
     }
-    report["platforms"].push_back({{"backend", name_of(platform.backend)},
+    report["platforms"].push_back({{"backend", word_for(platform.backend)},
                                    {"name", platform.name},
                                    {"version", platform.version},
                                    {"devices", ids},
@@ -87,12 +87,12 @@ void print_text(const std::string& chosen) {
   for (const Device& device : devices()) {
     const DeviceProperties& has = device.properties();
     fmt::print("{:<10}{}{}\n", device.id(), device.name(), device.id() == chosen ? "  (default)" : "");
-    fmt::print("{:<10}{}, {} compute units at {} MHz, {:.1f} GiB; {} {}\n", "", name_of(device.kind()),
+    fmt::print("{:<10}{}, {} compute units at {} MHz, {:.1f} GiB; {} {}\n", "", word_for(device.kind()),
                has.compute_units, has.clock_mhz, static_cast<double>(has.memory_bytes) / (1 << 30),
                has.platform, has.driver_version);
   }
   for (const Platform& platform : platforms()) {
-    if (!platform.problem.empty()) fmt::print("{:<10}{}\n", name_of(platform.backend), platform.problem);
+    if (!platform.problem.empty()) fmt::print("{:<10}{}\n", word_for(platform.backend), platform.problem);
   }
 }
 

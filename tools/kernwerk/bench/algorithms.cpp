@@ -8,13 +8,13 @@
 #include <kernwerk/kernwerk.hpp>
 
 #include "algo/gemm/workload.hpp"
-#include "bench/trial.hpp"
+#include "bench/exercise.hpp"
 
 namespace kernwerk::command {
 namespace {
 
 using gemm_parts::Type;
-using Maybe = std::optional<Trial>;
+using Maybe = std::optional<Exercise>;
 
 const Device& device_of(const Queue& queue) { return queue.context().device(); }
 std::size_t matrix_side(const Queue& queue) {
@@ -35,8 +35,8 @@ std::vector<T> last(const Queue& queue, const Buffer<T>& buffer, std::size_t cou
   return queue.read(buffer.view(buffer.size() - count, count));
 }
 
-Trial matrix_product(const Queue& queue, Type type, Arithmetic arithmetic, std::string_view ceiling,
-                     double products = 1) {
+Exercise matrix_product(const Queue& queue, Type type, Arithmetic arithmetic, std::string_view ceiling,
+                        double products = 1) {
   const std::size_t n = matrix_side(queue);
   const gemm_parts::Operands operands = gemm_parts::random_operands({n, n, n, type});
   const gemm_parts::Workload work{queue.context(), operands};
@@ -56,7 +56,7 @@ Trial matrix_product(const Queue& queue, Type type, Arithmetic arithmetic, std::
           products};
 }
 
-Trial linear_system(const Queue& queue) {
+Exercise linear_system(const Queue& queue) {
   const std::size_t n = matrix_side(queue);
   const Buffer<float> a = random_floats(queue, n * n, 1), b = random_floats(queue, n, 2),
                       x{queue.context(), n};
@@ -77,7 +77,7 @@ Trial linear_system(const Queue& queue) {
   return {"GFLOP/s", operations / 1e9, operations, real(8 * n * n), start, is_right};
 }
 
-Trial fourier(const Queue& queue) {
+Exercise fourier(const Queue& queue) {
   constexpr std::size_t length = 4096, bin = 37;
   const std::size_t n = array_size(device_of(queue)) / 2;
   const auto in = random_floats(queue, 2 * n, 1).as<std::complex<float>>();
@@ -95,7 +95,7 @@ Trial fourier(const Queue& queue) {
           is_right};
 }
 
-Trial expression(const Queue& queue) {
+Exercise expression(const Queue& queue) {
   const std::size_t n = array_size(device_of(queue));
   const Buffer<float> a = random_floats(queue, n, 1), b = random_floats(queue, n, 2), c{queue.context(), n};
   return {"GB/s",
@@ -112,7 +112,7 @@ Trial expression(const Queue& queue) {
 /// The mean of n uniform numbers is this close to a half.
 bool is_mean_of_uniforms(double mean, std::size_t n) { return std::abs(mean - 0.5) < 2 / std::sqrt(real(n)); }
 
-Trial summation(const Queue& queue) {
+Exercise summation(const Queue& queue) {
   const std::size_t n = array_size(device_of(queue));
   const Buffer<float> a = random_floats(queue, n, 1), total{queue.context(), 1};
   return {"GB/s",
@@ -123,7 +123,7 @@ Trial summation(const Queue& queue) {
           [=] { return is_mean_of_uniforms(queue.read(total)[0] / real(n), n); }};
 }
 
-Trial running_sum(const Queue& queue) {
+Exercise running_sum(const Queue& queue) {
   const std::size_t n = array_size(device_of(queue));
   const Buffer<std::uint32_t> in = random_floats(queue, n, 1).as<std::uint32_t>(), out{queue.context(), n};
   return {"GB/s",
@@ -138,7 +138,7 @@ Trial running_sum(const Queue& queue) {
 }
 
 /// The time includes the copy that shuffles the keys again.
-Trial sorting(const Queue& queue) {
+Exercise sorting(const Queue& queue) {
   const std::size_t n = array_size(device_of(queue)) / 4;
   const Buffer<float> shuffled = random_floats(queue, n, 1), keys{queue.context(), n};
   const auto start = [=] {
@@ -151,7 +151,7 @@ Trial sorting(const Queue& queue) {
           }};
 }
 
-Trial random_numbers(const Queue& queue) {
+Exercise random_numbers(const Queue& queue) {
   const std::size_t n = array_size(device_of(queue));
   const Buffer<float> out{queue.context(), n};
   return {"GB/s",
@@ -166,7 +166,7 @@ Trial random_numbers(const Queue& queue) {
           }};
 }
 
-Trial filter(const Queue& queue, bool median) {
+Exercise filter(const Queue& queue, bool median) {
   const std::size_t n = array_size(device_of(queue)) / 4, side = static_cast<std::size_t>(std::sqrt(real(n)));
   const std::size_t radius = median ? 2 : 7, width = 2 * radius + 1;
   constexpr double sigma = 2;
@@ -198,7 +198,7 @@ bool has_tensor_cores(const Device& device) {
   return offers(device, gemm_parts::Variant::tensor_split, Type::f32);
 }
 
-Trial tensor_product(const Queue& queue) {
+Exercise tensor_product(const Queue& queue) {
   return matrix_product(queue, Type::f16, Arithmetic::fastest, tensor_ceiling);
 }
 

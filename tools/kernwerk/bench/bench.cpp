@@ -6,7 +6,7 @@
 
 #include <kernwerk/group.hpp>
 
-#include "bench/trial.hpp"
+#include "bench/exercise.hpp"
 #include "commands.hpp"
 #include "named.hpp"
 #include "runtime/energy.hpp"
@@ -58,7 +58,7 @@ std::vector<Benchmark> chosen(const std::vector<Benchmark>& all, const std::vect
   return kept;
 }
 
-void set_bound(Result& result, const Trial& trial, double seconds, const DeviceResults& device) {
+void set_bound(Result& result, const Exercise& exercise, double seconds, const DeviceResults& device) {
   const auto consider = [&](std::string_view name, double work) {
     const Result* ceiling = device.find(name);
     const double share = ceiling ? work / 1e9 / seconds / ceiling->rate : 0;
@@ -66,9 +66,9 @@ void set_bound(Result& result, const Trial& trial, double seconds, const DeviceR
     result.share = share;
     result.bound = name;
   };
-  consider(memory_ceiling, trial.bytes);
-  consider(trial.arithmetic, trial.operations * trial.work_per_operation);
-  result.flops_per_byte = trial.operations / trial.bytes;
+  consider(memory_ceiling, exercise.bytes);
+  consider(exercise.arithmetic, exercise.operations * exercise.work_per_operation);
+  result.flops_per_byte = exercise.operations / exercise.bytes;
 }
 
 struct Subject {
@@ -89,15 +89,15 @@ void measure(Subject& subject, const std::vector<std::string>& names, double sec
     const std::string& name = benchmarks[i].name;
     fmt::print(stderr, "{}: {} of {}, {}{}", subject.device.id(), i + 1, benchmarks.size(), name,
                terminal ? "\x1b[K\r" : "\n");
-    const std::optional<Trial> trial = benchmarks[i].prepare(queue);
-    if (!trial) continue;
-    const SustainedRun run = sustain({trial->start, [&] { queue.finish(); }}, seconds, subject.sensor);
-    if (!trial->is_right())
+    const std::optional<Exercise> exercise = benchmarks[i].prepare(queue);
+    if (!exercise) continue;
+    const SustainedRun run = sustain({exercise->start, [&] { queue.finish(); }}, seconds, subject.sensor);
+    if (!exercise->is_right())
       fail(ErrorKind::fault, "{} gives a wrong result on {}", name, subject.device.id());
-    Result result{name, trial->unit, trial->amount / run.seconds_per_call, i < ceiling_count,
-                  trial->operations / 1e9 / run.seconds_per_call};
+    Result result{name, exercise->unit, exercise->amount / run.seconds_per_call, i < ceiling_count,
+                  exercise->operations / 1e9 / run.seconds_per_call};
     result.watts = subject.estimated_watts ? subject.estimated_watts : run.watts;
-    if (!result.is_ceiling) set_bound(result, *trial, run.seconds_per_call, subject.results);
+    if (!result.is_ceiling) set_bound(result, *exercise, run.seconds_per_call, subject.results);
     subject.results.results.push_back(result);
   }
   if (terminal) fmt::print(stderr, "\x1b[K");

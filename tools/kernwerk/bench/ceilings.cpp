@@ -3,14 +3,14 @@
 
 #include <fmt/core.h>
 
-#include "bench/trial.hpp"
+#include "bench/exercise.hpp"
 #include "runtime/library.hpp"
 
 namespace kernwerk::command {
 namespace {
 
 template <class T>
-Trial arithmetic(const Queue& queue) {
+Exercise arithmetic(const Queue& queue) {
   const Device& device = queue.context().device();
   const bool cpu = device.kind() == DeviceKind::cpu;
   const std::size_t lanes =
@@ -41,7 +41,7 @@ Kernel plain_kernel(const Queue& queue, std::string_view name) {
 }
 
 /// Bytes read and written, by a kernel: a CPU's driver copies on one core.
-Trial memory(const Queue& queue) {
+Exercise memory(const Queue& queue) {
   const std::size_t n = array_size(queue.context().device());
   const Buffer<std::uint32_t> from{queue.context(), n}, to{queue.context(), n};
   queue.fill(from, 7);
@@ -54,7 +54,7 @@ Trial memory(const Queue& queue) {
           [=] { return queue.read(to.view(n - 1, 1))[0] == 7; }};
 }
 
-Trial transfer(const Queue& queue, bool upload) {
+Exercise transfer(const Queue& queue, bool upload) {
   const std::size_t n = array_size(queue.context().device()) / 4;
   const PinnedBuffer<std::uint32_t> host{queue.context(), n};
   const Buffer<std::uint32_t> device{queue.context(), n};
@@ -68,7 +68,7 @@ Trial transfer(const Queue& queue, bool upload) {
           [=] { return queue.read(device.view(n - 1, 1))[0] == host[n - 1]; }};
 }
 
-Trial launch(const Queue& queue) {
+Exercise launch(const Queue& queue) {
   const Buffer<std::uint32_t> count{queue.context(), 1};
   const Kernel increment = plain_kernel(queue, "increment");
   const auto launches = std::make_shared<std::uint32_t>();
@@ -89,7 +89,7 @@ std::size_t array_size(const Device& device) {
 }
 
 std::vector<Benchmark> ceilings() {
-  using Maybe = std::optional<Trial>;
+  using Maybe = std::optional<Exercise>;
   return {{"", std::string{float_ceiling}, arithmetic<float>},
           {"", std::string{double_ceiling},
            [](const Queue& queue) {

@@ -155,7 +155,7 @@ Array decode(std::string& bytes) {
 
 std::size_t size_of(Scalar scalar) { return dtype_of(scalar).size; }
 
-std::string name_of(Scalar scalar) { return std::string{dtype_of(scalar).name}; }
+std::string numpy_name(Scalar scalar) { return std::string{dtype_of(scalar).name}; }
 
 std::size_t product(const Shape& shape, std::size_t unit) {
   for (const std::size_t length : shape) {

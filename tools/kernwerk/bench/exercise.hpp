@@ -12,7 +12,7 @@
 namespace kernwerk::command {
 
 /// Work that is ready to be repeated. The amounts are those of one call.
-struct Trial {
+struct Exercise {
   std::string unit;
   double amount = 0;  ///< In the unit, times a second.
   double operations = 0;
@@ -27,7 +27,7 @@ struct Benchmark {
   std::string family;  ///< What the command line names.
   std::string name;
   /// Nothing if the device lacks the means.
-  std::function<std::optional<Trial>(const Queue&)> prepare;
+  std::function<std::optional<Exercise>(const Queue&)> prepare;
 };
 
 inline double real(std::size_t count) { return static_cast<double>(count); }
@@ -38,7 +38,7 @@ std::vector<Benchmark> algorithms();
 /// Elements of an array that is well past the caches and fits the device: a power of four.
 std::size_t array_size(const Device& device);
 
-Trial tensor_product(const Queue& queue);
+Exercise tensor_product(const Queue& queue);
 bool has_tensor_cores(const Device& device);
 
 }  // namespace kernwerk::command
