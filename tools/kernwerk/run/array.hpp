@@ -25,7 +25,7 @@ struct Array {
 std::size_t size_of(Scalar scalar);
 
 /// NumPy's name: "float32".
-std::string name_of(Scalar scalar);
+std::string numpy_name(Scalar scalar);
 
 /// `unit` times every length. Throws if that overflows.
 std::size_t product(const Shape& shape, std::size_t unit = 1);

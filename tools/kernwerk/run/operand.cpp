@@ -39,7 +39,8 @@ ChannelType channel_type(Scalar scalar, bool is_picture) {
       {Scalar::u32, ChannelType::uint32},  {Scalar::i8, ChannelType::int8},
       {Scalar::i16, ChannelType::int16},   {Scalar::i32, ChannelType::int32},
       {Scalar::f16, ChannelType::float16}, {Scalar::f32, ChannelType::float32}};
-  if (!types.contains(scalar)) fail(ErrorKind::invalid_argument, "an image cannot hold {}", name_of(scalar));
+  if (!types.contains(scalar))
+    fail(ErrorKind::invalid_argument, "an image cannot hold {}", numpy_name(scalar));
   return types.at(scalar);
 }
 
@@ -124,7 +125,7 @@ void Operand::parse_value_word(const std::string& word) {
   const std::size_t size = typed ? element_.lanes * size_of(element_.scalar) : element_.size;
   if ((typed && array_.scalar != element_.scalar) || array_.bytes.size() != size) {
     fail(ErrorKind::invalid_argument, "it takes one value of {} bytes, and {} holds {} bytes of {}", size,
-         word, array_.bytes.size(), name_of(array_.scalar));
+         word, array_.bytes.size(), numpy_name(array_.scalar));
   }
   array_.bytes.resize(element_.size);
 }
@@ -149,8 +150,8 @@ void Operand::load_buffer() {
                    : read_npy(path_);
   const bool bool_as_byte = array_.scalar == Scalar::boolean && element_.scalar == Scalar::u8;
   if (element_.scalar != Scalar::none && element_.scalar != array_.scalar && !bool_as_byte) {
-    fail(ErrorKind::invalid_argument, "{} holds {}, not {}", path_, name_of(array_.scalar),
-         name_of(element_.scalar));
+    fail(ErrorKind::invalid_argument, "{} holds {}, not {}", path_, numpy_name(array_.scalar),
+         numpy_name(element_.scalar));
   }
   if (element_.size == 0) element_ = scalars(array_.scalar);
 

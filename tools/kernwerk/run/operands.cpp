@@ -56,7 +56,7 @@ void save_outputs(const std::vector<Operand>& operands) {
     operand.save();
     const Array& array = operand.array();
     fmt::print("wrote {}: {}{} ({})\n", operand.path(), array.complex ? "complex " : "",
-               name_of(array.scalar),
+               numpy_name(array.scalar),
                fmt::join(array.shape.begin(), array.shape.end() - (array.complex ? 1 : 0), ", "));
   }
 }

@@ -88,7 +88,7 @@ Array read_picture(const std::string& path, Scalar scalar, std::size_t channels)
     array.bytes.assign(static_cast<const char*>(samples.get()), count * size_of(array.scalar));
   } else {
     fail(ErrorKind::invalid_argument, "{} can be read as {} or float32, not as {}", path,
-         name_of(array.scalar), name_of(scalar));
+         numpy_name(array.scalar), numpy_name(scalar));
   }
   return array;
 }
@@ -96,7 +96,7 @@ Array read_picture(const std::string& path, Scalar scalar, std::size_t channels)
 void require_picture(const std::string& path, const Array& array) {
   if (array.scalar != Scalar::u8 && array.scalar != Scalar::f32) {
     fail(ErrorKind::invalid_argument, "{} can be written from uint8 or float32; write {} to a .npy file",
-         path, name_of(array.scalar));
+         path, numpy_name(array.scalar));
   }
   const Shape& shape = array.shape;
   if (shape.size() != 2 && (shape.size() != 3 || shape[2] > 4)) {
