@@ -170,7 +170,7 @@ TEST_P(Gemm, IgnoresADecimalCommaLocale) {
   struct Comma : std::numpunct<char> {
     char do_decimal_point() const override { return ','; }
     char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\1"; }
+    std::string do_grouping() const override { return "\3"; }
   };
   const std::locale comma{std::locale::classic(), new Comma}, before = std::locale::global(comma);
   EXPECT_TRUE(is_exact(Queue{Context{device()}},
