@@ -1,5 +1,5 @@
 // A group against each of its devices alone, on jobs that transfers, both, or arithmetic bound.
-// bench_group [halves]: all devices; or two one-core parts of the CPU.
+// bench_group [halves] [STEPS]: all devices, or two one-core parts of the CPU.
 
 #include <algorithm>
 #include <cmath>
@@ -57,8 +57,10 @@ void compare(const std::vector<kw::DeviceGroup>& groups, std::span<const float> 
 
 }  // namespace
 
-int main(int argc, char**) try {
-  const bool halves = argc > 1;
+int main(int argc, char** argv) try {
+  const bool halves = argc > 1 && argv[1] == std::string_view{"halves"};
+  std::vector<int> jobs = halves ? std::vector{1000} : std::vector{1, 50, 250};
+  if (argc > 1 + halves) jobs = {std::stoi(argv[argc - 1])};
   const auto devices = halves ? kw::sub_devices(kw::find_device("cpu"), {1, 1}) : kw::find_devices("all");
   std::vector<kw::DeviceGroup> groups;
   groups.reserve(devices.size() + 1);
@@ -77,8 +79,7 @@ int main(int argc, char**) try {
   for (std::size_t i = period; i < floats; i += period)
     std::copy_n(in.begin(), std::min(period, floats - i), &in[i]);
 
-  for (const int steps : halves ? std::vector{1000} : std::vector{1, 50, 500})
-    compare(groups, in, out, steps);
+  for (const int steps : jobs) compare(groups, in, out, steps);
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "bench_group: {}\n", error.what());

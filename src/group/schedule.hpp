@@ -27,8 +27,8 @@ class Schedule {
   Schedule(std::size_t items, std::size_t step, const std::vector<Appetite>& appetites);
 
   /// Nothing if no items are left, or if the others will finish them sooner without this lane.
-  std::optional<Portion> take(std::size_t member, double now);
-  void finish(std::size_t member, const Portion& portion, double now);
+  std::optional<Portion> take(std::size_t index, double now);
+  void finish(std::size_t index, const Portion& portion, double now);
 
   double rate(std::size_t member) const { return members_[member].rate; }
 
