@@ -64,8 +64,6 @@ if(KERNWERK_LOOPS)
   # It goes with kernwerk in the shared library, and with kernwerk_internal in the command.
   kernwerk_layer(kernwerk_loops_internal loops)
   target_link_libraries(kernwerk_loops_internal PUBLIC kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
-  # Its time goes to isl and the device, and optimising it would cost the tests more than it saves them.
-  target_compile_options(kernwerk_loops_internal PRIVATE $<$<CONFIG:Test>:-O0>)
   add_library(kernwerk_loops SHARED $<TARGET_OBJECTS:kernwerk_loops_internal>)
   add_library(kernwerk::loops ALIAS kernwerk_loops)
   target_link_libraries(kernwerk_loops PUBLIC kernwerk PRIVATE kernwerk_lang "${KERNWERK_ISL_LIBRARY}")

@@ -3,20 +3,17 @@ if(NOT KERNWERK_TOOLS)
 endif()
 
 find_package(fmt REQUIRED)
-kernwerk_test(classify UNITY SOURCES classifier_test.cpp reference.cpp
+kernwerk_test(classify SOURCES classifier_test.cpp reference.cpp
               LIBRARIES kernwerk::classify kernwerk_test_support fmt::fmt)
 find_file(KERNWERK_OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 target_compile_definitions(test_classify PRIVATE OCLGRIND_ICD="${KERNWERK_OCLGRIND_ICD}")
-# PoCL builds a kernel in half the time if it is not to be stored.
-set_property(TEST classify APPEND PROPERTY ENVIRONMENT KERNWERK_CACHE_DIR=/dev/null)
 
 if(KERNWERK_CLASSIFY)
   find_package(GDAL REQUIRED)
   include_directories(SYSTEM ${GDAL_INCLUDE_DIRS})
-  kernwerk_test(maps UNITY SOURCES files_test.cpp program_test.cpp real_scenes_test.cpp reference.cpp scenes.cpp
+  kernwerk_test(maps SOURCES files_test.cpp program_test.cpp real_scenes_test.cpp reference.cpp scenes.cpp
                 LIBRARIES kernwerk::classify_io kernwerk_test_support fmt::fmt GDAL::GDAL)
   target_compile_definitions(test_maps PRIVATE SCENES_DIR="${PROJECT_SOURCE_DIR}/../shared/data/scenes"
                                                MPIRUN="$<$<BOOL:${KERNWERK_MPI}>:${MPIEXEC_EXECUTABLE}>")
-  set_property(TEST maps APPEND PROPERTY ENVIRONMENT KERNWERK_CACHE_DIR=/dev/null)
   add_dependencies(test_maps kernwerk-classify kernwerk_command)
 endif()

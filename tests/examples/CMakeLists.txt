@@ -14,9 +14,7 @@ target_link_libraries(tutorial PRIVATE kernwerk::kernwerk)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
-kernwerk_test(examples UNITY SOURCES *.cpp
+kernwerk_test(examples SOURCES *.cpp
               LIBRARIES kernwerk_test_support kernwerk::kernwerk PkgConfig::stb PkgConfig::sndfile)
 add_dependencies(test_examples examples tutorial)
 target_compile_definitions(test_examples PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# PoCL builds a kernel in half the time if it is not to be stored.
-set_property(TEST examples APPEND PROPERTY ENVIRONMENT KERNWERK_CACHE_DIR=/dev/null)

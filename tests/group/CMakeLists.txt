@@ -1,1 +1,1 @@
-kernwerk_test(group UNITY SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)
+kernwerk_test(group SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)

@@ -1,12 +1,11 @@
 if(NOT KERNWERK_LOOPS)
   return()
 endif()
-kernwerk_test(loops UNITY SOURCES *.cpp LIBRARIES kernwerk_test_support kernwerk_loops_internal kernwerk_internal)
+kernwerk_test(loops SOURCES *.cpp LIBRARIES kernwerk_test_support kernwerk_loops_internal kernwerk_internal)
 find_library(KERNWERK_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 target_compile_definitions(test_loops PRIVATE OCLGRIND_ICD="${KERNWERK_OCLGRIND_ICD}")
 kernwerk_embed(test_loops NAMESPACE kernwerk::loop_tests BASE "${CMAKE_CURRENT_SOURCE_DIR}"
                FILES "${CMAKE_CURRENT_SOURCE_DIR}/cases.c")
-set_property(TEST loops APPEND PROPERTY ENVIRONMENT KERNWERK_CACHE_DIR=/dev/null)
 if(KERNWERK_TOOLS)
   add_dependencies(test_loops kernwerk_command vector_add_loop)
 endif()

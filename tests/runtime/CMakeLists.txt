@@ -1,4 +1,4 @@
-kernwerk_test(runtime UNITY SOURCES *_test.cpp LIBRARIES kernwerk_test_support kernwerk_internal)
+kernwerk_test(runtime SOURCES *_test.cpp LIBRARIES kernwerk_test_support kernwerk_internal)
 
 # What needs a process of its own: its exit, its environment, a lost device.
 add_executable(runtime_scenarios scenarios.cpp)

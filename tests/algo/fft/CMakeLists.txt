@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3 fftw3f fftw3l)
-kernwerk_test(fft UNITY SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support PkgConfig::fftw)
+kernwerk_test(fft SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support PkgConfig::fftw)
 # The references are too slow without it.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

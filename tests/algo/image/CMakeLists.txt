@@ -1,4 +1,4 @@
-kernwerk_test(image UNITY SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)
+kernwerk_test(image SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)
 # The references are too slow without it.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

@@ -1,4 +1,4 @@
-kernwerk_test(solve UNITY SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)
+kernwerk_test(solve SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)
 # The reference products are too slow without it.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
