@@ -7,6 +7,9 @@ if(PkgConfig_FOUND)
   pkg_check_modules(openblas QUIET IMPORTED_TARGET openblas)
 endif()
 
+# The files of the peers give their helpers the same names.
+set(CMAKE_UNITY_BUILD OFF)
+
 # kernwerk_bench(<name> SOURCES <file>... LIBRARIES <target>...) makes the program bench_<name>.
 function(kernwerk_bench name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
