@@ -9,8 +9,8 @@ target_include_directories(kernwerk_settings INTERFACE "${PROJECT_SOURCE_DIR}/in
 target_include_directories(kernwerk_settings SYSTEM INTERFACE "${KERNWERK_OPENCL_INCLUDE_DIR}"
                                                               "${KERNWERK_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(kernwerk_settings INTERFACE KERNWERK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kernwerk_settings INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-                                                  ${CMAKE_DL_LIBS})
+target_link_libraries(kernwerk_settings INTERFACE $<IF:$<BOOL:${KERNWERK_LINK_FMT}>,fmt::fmt,fmt::fmt-header-only>
+                                                  nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # One archive per layer, so that the language's tests and fuzzer build without the runtime.
 function(kernwerk_layer name)
@@ -18,8 +18,7 @@ function(kernwerk_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC kernwerk_settings)
-  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-                                           UNITY_BUILD_MODE GROUP)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   # A folder is compiled as one file; the small ones of the array algorithms share one.
   foreach(source IN LISTS sources)
     file(RELATIVE_PATH path "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
@@ -37,26 +36,16 @@ kernwerk_embed(kernwerk_lang NAMESPACE kernwerk BASE "${CMAKE_CURRENT_SOURCE_DIR
 kernwerk_layer(kernwerk_internal backend runtime algo group)
 target_link_libraries(kernwerk_internal PUBLIC kernwerk_lang)
 
-add_library(kernwerk SHARED version.cpp)
-add_library(kernwerk::kernwerk ALIAS kernwerk)
-add_dependencies(kernwerk kernwerk_internal)
-target_link_libraries(kernwerk PRIVATE -Wl,--whole-archive "$<TARGET_FILE:kernwerk_internal>" -Wl,--no-whole-archive
-                                       kernwerk_lang)
+kernwerk_library(kernwerk SOURCES version.cpp $<TARGET_OBJECTS:kernwerk_internal>)
+target_link_libraries(kernwerk PRIVATE kernwerk_lang)
 target_include_directories(kernwerk PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(kernwerk PUBLIC cxx_std_20)
-set_target_properties(kernwerk PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
-                                          LINK_DEPENDS "$<TARGET_FILE:kernwerk_internal>")
-install(TARGETS kernwerk EXPORT kernwerk-targets)
 
 if(KERNWERK_GL)
   find_library(KERNWERK_EPOXY_LIBRARY epoxy REQUIRED)
-  add_library(kernwerk_gl SHARED gl/objects.cpp gl/sharing.cpp)
-  add_library(kernwerk::gl ALIAS kernwerk_gl)
-  target_link_libraries(kernwerk_gl PUBLIC kernwerk PRIVATE kernwerk_settings "${KERNWERK_EPOXY_LIBRARY}")
-  set_target_properties(kernwerk_gl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION} EXPORT_NAME gl
-                                               CXX_VISIBILITY_PRESET hidden)
-  install(TARGETS kernwerk_gl EXPORT kernwerk-targets)
+  kernwerk_library(gl ON kernwerk SOURCES gl/objects.cpp gl/sharing.cpp)
+  target_link_libraries(kernwerk_gl PRIVATE kernwerk_settings "${KERNWERK_EPOXY_LIBRARY}")
 endif()
 
 if(KERNWERK_LOOPS)
@@ -64,10 +53,6 @@ if(KERNWERK_LOOPS)
   # It goes with kernwerk in the shared library, and with kernwerk_internal in the command.
   kernwerk_layer(kernwerk_loops_internal loops)
   target_link_libraries(kernwerk_loops_internal PUBLIC kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
-  add_library(kernwerk_loops SHARED $<TARGET_OBJECTS:kernwerk_loops_internal>)
-  add_library(kernwerk::loops ALIAS kernwerk_loops)
-  target_link_libraries(kernwerk_loops PUBLIC kernwerk PRIVATE kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
-  set_target_properties(kernwerk_loops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
-                                                  EXPORT_NAME loops)
-  install(TARGETS kernwerk_loops EXPORT kernwerk-targets)
+  kernwerk_library(loops ON kernwerk SOURCES $<TARGET_OBJECTS:kernwerk_loops_internal>)
+  target_link_libraries(kernwerk_loops PRIVATE kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
 endif()

@@ -5,7 +5,8 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O0)
 
 # So it is for the parts that only pass work on, in the build that ./test makes.
-foreach(target kernwerk_internal kernwerk_loops_internal kernwerk_gl kernwerk_command kernwerk_ct_command)
+foreach(target kernwerk_internal kernwerk_loops_internal kernwerk_gl kernwerk_command kernwerk_ct_command
+               kernwerk-classify)
   if(TARGET ${target})
     target_compile_options(${target} PRIVATE $<$<CONFIG:Test>:-O0>)
   endif()

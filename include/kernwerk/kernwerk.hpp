@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kernwerk/buffer.hpp>
+#include <kernwerk/bundle.hpp>
 #include <kernwerk/device.hpp>
 #include <kernwerk/error.hpp>
 #include <kernwerk/event.hpp>

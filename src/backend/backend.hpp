@@ -15,7 +15,7 @@
 #include <kernwerk/image.hpp>
 #include <kernwerk/program.hpp>
 
-#include "lang/translate.hpp"
+#include "backend/prebuilt.hpp"
 
 namespace kernwerk::backend {
 
@@ -86,6 +86,8 @@ struct Module : Object {
   /// Null if there is no such kernel. It may compile, and then sets `compiled`.
   virtual std::shared_ptr<Function> function(const std::string& name) = 0;
   virtual Variable variable(const std::string& name) = 0;
+  /// What has been compiled so far. Only OpenCL has it: CUDA compiles for bundles without a device.
+  virtual Prebuilt prebuilt() { return {}; }
 };
 
 struct BuildRequest {
@@ -94,6 +96,7 @@ struct BuildRequest {
   bool check_bounds = false;
   bool debug = false;
   std::string wanted_kernel;  ///< If it is known already, a template is instantiated without a second build.
+  std::shared_ptr<const Prebuilt> prebuilt;  ///< If set, it stands in for the text, and nothing is compiled.
 };
 
 struct LaunchArgument {
@@ -200,6 +203,7 @@ struct Device : Object {
   std::string name;
   DeviceKind kind = DeviceKind::other;
   DeviceProperties properties;
+  std::string code_target;             ///< The same for devices that run the same compiled code.
   std::array<char, 16> uuid{};         ///< Of a card, under every driver. Zeros if the driver does not tell.
   bool compiles = true;                ///< False if its compiler is not installed.
   bool pageable_copies_block = false;  ///< The driver copies ordinary host memory before it returns.

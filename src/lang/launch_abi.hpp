@@ -1,6 +1,6 @@
 #pragma once
 
-// What the runtime passes to a translated kernel.
+// What the runtime passes to a translated kernel. Users keep such kernels in bundles, so this cannot change.
 //
 // On CUDA, the user's parameters come first and in order. A local pointer is a uint32 byte offset into
 // dynamic shared memory, a multiple of `local_alignment`; an image is a CudaImage; a sampler is a uint32 of

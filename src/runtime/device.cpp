@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/bundle/loaded.hpp"
 #include "runtime/lane.hpp"
 #include "runtime/staging.hpp"
 #include "support/files.hpp"
@@ -43,11 +44,11 @@ std::vector<Device> devices_of(const std::vector<Platform>& platforms) {
   return devices;
 }
 
-bool compiles(const Device& device) { return Access::state(device).native->compiles; }
+bool has_kernels(const Device& device) { return bundle::has_kernels_for(*Access::state(device).native); }
 
 std::optional<Device> best(const std::vector<Device>& devices) {
   const auto rank = [](const Device& device) {
-    return std::tuple{!compiles(device), device.kind(), device.backend()};
+    return std::tuple{!has_kernels(device), device.kind(), device.backend()};
   };
   const auto found = std::ranges::min_element(devices, {}, rank);
   return found == devices.end() ? std::nullopt : std::optional{*found};
@@ -105,7 +106,7 @@ Device default_device() {
          what_there_is());
   }
   const auto cuda = look_up("cuda");
-  if (cuda && compiles(*cuda) && cuda->kind() == DeviceKind::discrete_gpu) return *cuda;
+  if (cuda && has_kernels(*cuda) && cuda->kind() == DeviceKind::discrete_gpu) return *cuda;
   if (const auto device = best(devices())) return *device;
   fail(ErrorKind::not_found, "there is no device to compute on.{}", what_there_is());
 }

@@ -28,10 +28,8 @@ ElementType element_of(const Declaration& declaration) {
   return element;
 }
 
-bool same_name(std::string a, std::string b) {
-  std::erase(a, ' ');
-  std::erase(b, ' ');
-  return a == b;
+bool same_name(const std::string& a, const std::string& b) {
+  return backend::without_spaces(a) == backend::without_spaces(b);
 }
 
 /// One translation, built.
@@ -39,6 +37,7 @@ struct BuiltPart {
   Manifest manifest;
   std::shared_ptr<backend::Module> module;
   std::size_t number = 0;
+  std::string instance;  ///< Empty for the whole source.
 
   std::string key_of(const std::string& symbol) const {
     const auto found = manifest.variables.find(symbol);
@@ -56,15 +55,14 @@ struct KernelWithVariables : KernelState {
 class FromCudaModule final : public backend::Module {
  public:
   FromCudaModule(Context context, const backend::BuildRequest& request)
-      : context_{std::move(context)},
-        file_name_{request.source.file_name},
-        checks_bounds_{request.check_bounds} {
-    if (request.language == Language::cuda) {
+      : context_{std::move(context)}, request_{request}, file_name_{request.source.file_name} {
+    if (request.prebuilt) {
+      add(request.prebuilt->whole);
+    } else if (request.language == Language::cuda) {
       translator_.emplace(request.source);
-      add(translator_->translate(), {});
+      add(translator_->translate());
     } else {
-      add({request.source.text, lang::from_cuda::read_manifest(request.source.text, file_name_)},
-          request.source.flags);
+      add({request.source.text, lang::from_cuda::read_manifest(request.source.text, file_name_)});
     }
     for (const KernelEntry& kernel : parts_[0].manifest.kernels) names_.push_back(kernel.names.at(0));
     std::ranges::sort(names_);
@@ -75,8 +73,10 @@ class FromCudaModule final : public backend::Module {
   std::shared_ptr<backend::Function> function(const std::string& name) override {
     if (const KernelEntry* kernel = find(name)) return open(parts_[0], *kernel, name);
     const bool is_instance = name.find('<') != std::string::npos;
-    if (is_instance && translator_) {
-      const BuiltPart& part = add(translator_->translate({name}), {});
+    if (is_instance && request_.language == Language::cuda) {
+      BuiltPart& part =
+          translator_ ? add(translator_->translate({name})) : add(request_.prebuilt->part(name));
+      part.instance = name;
       return open(part, part.manifest.kernels.at(0), name);
     }
     std::string stem = name.substr(0, name.find_first_of("< "));
@@ -99,6 +99,17 @@ class FromCudaModule final : public backend::Module {
     fail(ErrorKind::not_found, "{} has no variable '{}'", file_name_, name);
   }
 
+  backend::Prebuilt prebuilt() override {
+    backend::Prebuilt all;
+    for (const BuiltPart& part : parts_) {
+      backend::Compiled& kept =
+          part.instance.empty() ? all.whole : all.parts[backend::without_spaces(part.instance)];
+      if (part.module) kept = part.module->prebuilt().whole;
+      kept.manifest = as_comment(part.manifest);
+    }
+    return all;
+  }
+
  private:
   const KernelEntry* find(const std::string& name) const {
     const KernelEntry* found = nullptr;
@@ -113,24 +124,26 @@ class FromCudaModule final : public backend::Module {
     return found;
   }
 
-  std::shared_ptr<backend::Module> build(std::string text, std::vector<std::string> flags) const {
-    backend::BuildRequest request{.source = {std::move(text), file_name_}, .check_bounds = checks_bounds_};
-    request.source.flags = std::move(flags);
-    // CUDA rounds division and square roots correctly.
-    if (backend::rounds_division_correctly(*Access::state(context_.device()).native))
-      request.source.flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
-    return core_of(context_)->native->build(request);
+  BuiltPart& add(const backend::Compiled& bundled) {
+    return add(
+        {.manifest = lang::from_cuda::read_manifest(bundled.manifest, file_name_)},
+        std::make_shared<backend::Prebuilt>(backend::Prebuilt{bundled, {}, request_.prebuilt->origin}));
   }
 
-  const BuiltPart& add(lang::from_cuda::Translated translated, std::vector<std::string> flags) {
+  BuiltPart& add(lang::from_cuda::Translated translated,
+                 std::shared_ptr<const backend::Prebuilt> bundled = {}) {
     BuiltPart part{.manifest = std::move(translated.manifest), .number = parts_.size()};
     const auto& kernels = part.manifest.kernels;
     if (!kernels.empty() && std::ranges::none_of(kernels, &std::string::empty, &KernelEntry::refusal))
       throw Error{ErrorKind::build, kernels[0].refusal};
-    flags.insert(flags.end(), part.manifest.flags.begin(), part.manifest.flags.end());
     const auto has_linker = [](const auto& named) { return !named.second.linker.entry.empty(); };
-    if (!kernels.empty() || std::ranges::any_of(part.manifest.variables, has_linker))
-      part.module = build(std::move(translated.text), std::move(flags));
+    if (!kernels.empty() || std::ranges::any_of(part.manifest.variables, has_linker)) {
+      backend::BuildRequest request = request_for_translation(
+          request_, std::move(translated.text), part.manifest,
+          backend::rounds_division_correctly(*Access::state(context_.device()).native));
+      request.prebuilt = std::move(bundled);
+      part.module = core_of(context_)->native->build(request);
+    }
     compiled |= translated.compiled || (part.module && part.module->compiled);
     create_variables(part);
     return parts_.emplace_back(std::move(part));
@@ -173,7 +186,7 @@ class FromCudaModule final : public backend::Module {
     if (!entry || entry->signature.parameters.size() != count ||
         !std::ranges::all_of(kernel.variables, is_known))
       fail(ErrorKind::build, "kernel '{}' of {} has been changed: translate it again", name, file_name_);
-    if (checks_bounds_) rename_checked_objects(*entry, part.manifest);
+    if (request_.check_bounds) rename_checked_objects(*entry, part.manifest);
 
     entry->signature.name = name;
     std::vector<lang::Parameter>& parameters = entry->signature.parameters;
@@ -210,8 +223,8 @@ class FromCudaModule final : public backend::Module {
   }
 
   Context context_;
+  backend::BuildRequest request_;
   std::string file_name_;
-  bool checks_bounds_;
   std::optional<lang::from_cuda::Translator> translator_;  ///< Null if the text was translated before.
   std::deque<BuiltPart> parts_;  ///< The whole source, and then each instance of a template.
   std::vector<std::string> names_;
@@ -221,6 +234,7 @@ class FromCudaModule final : public backend::Module {
 }  // namespace
 
 bool runs_from_cuda(const Context& context, const backend::BuildRequest& request) {
+  if (request.prebuilt) return !request.prebuilt->whole.manifest.empty();
   if (request.language == Language::cuda) return !context.device().properties().cuda_kernels;
   return request.language == Language::opencl_c && lang::from_cuda::has_manifest(request.source.text);
 }
@@ -228,6 +242,18 @@ bool runs_from_cuda(const Context& context, const backend::BuildRequest& request
 std::shared_ptr<backend::Module> build_from_cuda(const Context& context,
                                                  const backend::BuildRequest& request) {
   return std::make_shared<FromCudaModule>(context, request);
+}
+
+backend::BuildRequest request_for_translation(const backend::BuildRequest& program, std::string text,
+                                              const Manifest& manifest, bool rounds_division_correctly) {
+  backend::BuildRequest request{.source = {std::move(text), program.source.file_name},
+                                .check_bounds = program.check_bounds};
+  std::vector<std::string>& flags = request.source.flags;
+  if (program.language == Language::opencl_c) flags = program.source.flags;
+  flags.insert(flags.end(), manifest.flags.begin(), manifest.flags.end());
+  // CUDA rounds division and square roots correctly.
+  if (rounds_division_correctly) flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
+  return request;
 }
 
 Event FromCudaFunction::launch(const Queue& queue, const Range& range, const LaunchOptions& options,

@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "lang/from_cuda/manifest.hpp"
 #include "runtime/state.hpp"
 
 namespace kernwerk::detail {
@@ -14,6 +15,11 @@ bool runs_from_cuda(const Context& context, const backend::BuildRequest& request
 
 std::shared_ptr<backend::Module> build_from_cuda(const Context& context,
                                                  const backend::BuildRequest& request);
+
+/// How a back end is asked to build the translation `text` of a program.
+backend::BuildRequest request_for_translation(const backend::BuildRequest& program, std::string text,
+                                              const lang::from_cuda::Manifest& manifest,
+                                              bool rounds_division_correctly);
 
 /// Has the signature of the CUDA kernel. No back end sees it.
 struct FromCudaFunction final : backend::Function {

@@ -25,19 +25,28 @@ Kernel library_kernel(const Context& context, std::string_view file, std::string
 Kernel generated_kernel(const Context& context, Language language, std::string_view text,
                         std::string_view name, const std::vector<std::string>& flags = {});
 
+// The optional components call these in the shared library, which exports nothing but public names and
+// details.
+namespace detail {
+
 /// What `find` gave when the context first saw this key. It spares a small launch the making of its defines.
-Kernel remembered_kernel(const Context& context, std::string_view key, const std::function<Kernel()>& find);
+KERNWERK_API Kernel remembered_kernel(const Context& context, std::string_view key,
+                                      const std::function<Kernel()>& find);
 
 /// Runs `body` with an in-order queue, as one command of `queue`: it starts after `after`, and the event
 /// covers and times all of it.
-Event as_one_command(const Queue& queue, const std::vector<Event>& after,
-                     const std::function<void(const Queue&)>& body);
+KERNWERK_API Event as_one_command(const Queue& queue, const std::vector<Event>& after,
+                                  const std::function<void(const Queue&)>& body);
 
 /// Throws unless `region` is of the queue's context. `what` names it: "gemm: matrix A".
-void require_context(const Queue& queue, const detail::Region& region, std::string_view what);
+KERNWERK_API void require_context(const Queue& queue, const Region& region, std::string_view what);
 
 /// Whether the two share a byte.
-bool overlap(const detail::Region& a, const detail::Region& b);
+KERNWERK_API bool overlap(const Region& a, const Region& b);
+
+}  // namespace detail
+
+using detail::as_one_command, detail::overlap, detail::remembered_kernel, detail::require_context;
 
 /// The largest power of two, up to 128, that divides the address of the region's first byte.
 std::size_t alignment_of(const detail::Region& region);

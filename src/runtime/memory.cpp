@@ -119,13 +119,13 @@ std::byte* Region::host() const {
 
 }  // namespace detail
 
-KERNWERK_API void require_context(const Queue& queue, const detail::Region& region, std::string_view what) {
+void detail::require_context(const Queue& queue, const detail::Region& region, std::string_view what) {
   if (region.memory && region.memory->core != detail::core_of(queue.context())) {
     fail(ErrorKind::invalid_argument, "{} belongs to another context", what);
   }
 }
 
-KERNWERK_API bool overlap(const detail::Region& a, const detail::Region& b) {
+bool detail::overlap(const detail::Region& a, const detail::Region& b) {
   return a.bytes > 0 && b.bytes > 0 && a.memory == b.memory && a.offset < b.offset + b.bytes &&
          b.offset < a.offset + a.bytes;
 }

@@ -1,9 +1,13 @@
+#include "runtime/program.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "backend/element_types.hpp"
 #include "runtime/arguments.hpp"
+#include "runtime/bundle/loaded.hpp"
+#include "runtime/bundle/recorder.hpp"
 #include "runtime/from_cuda.hpp"
 #include "runtime/lane.hpp"
 #include "runtime/language.hpp"
@@ -48,34 +52,36 @@ void account(detail::ProgramState& program, double start, bool even_if_cached) {
   detail::prepare_for_exit();
 }
 
-Program build(const Context& context, std::string text, const std::string& file_name,
-              const ProgramOptions& options, std::string_view wanted_kernel = {}) {
-  backend::BuildRequest request{
-      .source = {std::move(text),
-                 file_name,
-                 {options.defines.begin(), options.defines.end()},
-                 options.include_paths,
-                 options.flags},
-      .language = options.language == Language::automatic ? language_of(file_name) : options.language,
-      .check_bounds = options.check_bounds || switched_on("KERNWERK_CHECK"),
-      .debug = switched_on("KERNWERK_DEBUG"),
-      .wanted_kernel = std::string{wanted_kernel}};
-  request.debug |= std::erase(request.source.flags, "-g") > 0;
-  for (const auto& [name, value] : options.defines) check_define(name, value);
-  const bool is_from_cuda = detail::runs_from_cuda(context, request);
-  if (options.check_bounds && request.language != Language::opencl_c && !is_from_cuda) {
+Program build(const Context& context, backend::BuildRequest request, bool has_text = true) {
+  const backend::Device& device = *Access::state(context.device()).native;
+  auto state = std::make_shared<detail::ProgramState>();
+  state->core = detail::core_of(context);
+  state->file_name = request.source.file_name;
+  const double start = detail::trace_clock();
+  if (bundle::in_use()) request.prebuilt = bundle::find(request, has_text, device);
+  state->module = detail::build_module(context, request);
+  if (!request.prebuilt) state->recorder = bundle::Recorder::start(request, device);
+  account(*state, start, true);
+  return Access::make<Program>(std::move(state));
+}
+
+Program build_for_user(const Context& context, std::optional<std::string> text, const std::string& file_name,
+                       const ProgramOptions& options) {
+  const bool has_text = text.has_value();
+  backend::BuildRequest request = detail::request_for(std::move(text).value_or(""), file_name, options);
+  if (options.check_bounds && request.language != Language::opencl_c &&
+      !detail::runs_from_cuda(context, request)) {
     fail(ErrorKind::unsupported, "bounds checks need OpenCL C: run {} under compute-sanitizer instead",
          file_name);
   }
+  return build(context, std::move(request), has_text);
+}
 
-  auto state = std::make_shared<detail::ProgramState>();
-  state->core = detail::core_of(context);
-  state->file_name = file_name;
-  const double start = detail::trace_clock();
-  state->module =
-      is_from_cuda ? detail::build_from_cuda(context, request) : state->core->native->build(request);
-  account(*state, start, true);
-  return Access::make<Program>(std::move(state));
+Program build_for_library(const Context& context, std::string_view text, std::string_view file_name,
+                          const ProgramOptions& options, std::string_view kernel) {
+  backend::BuildRequest request = detail::request_for(std::string{text}, std::string{file_name}, options);
+  request.wanted_kernel = kernel;
+  return build(context, std::move(request));
 }
 
 Kernel cached_kernel(const Context& context, const std::string& key, std::string_view name,
@@ -91,13 +97,38 @@ Kernel cached_kernel(const Context& context, const std::string& key, std::string
 
 }  // namespace
 
+backend::BuildRequest detail::request_for(std::string text, const std::string& file_name,
+                                          const ProgramOptions& options) {
+  for (const auto& [name, value] : options.defines) check_define(name, value);
+  backend::BuildRequest request{
+      .source = {std::move(text),
+                 file_name,
+                 {options.defines.begin(), options.defines.end()},
+                 options.include_paths,
+                 options.flags},
+      .language = options.language == Language::automatic ? language_of(file_name) : options.language,
+      .check_bounds = options.check_bounds || switched_on("KERNWERK_CHECK"),
+      .debug = switched_on("KERNWERK_DEBUG")};
+  request.debug |= std::erase(request.source.flags, "-g") > 0;
+  return request;
+}
+
+std::shared_ptr<backend::Module> detail::build_module(const Context& context,
+                                                      const backend::BuildRequest& request) {
+  return runs_from_cuda(context, request) ? build_from_cuda(context, request)
+                                          : core_of(context)->native->build(request);
+}
+
 Program Program::from_file(const Context& context, const std::filesystem::path& path,
                            const ProgramOptions& options) {
-  return build(context, read_file(path), path, options);
+  std::error_code unknown;
+  const bool only_in_bundle = bundle::in_use() && !std::filesystem::exists(path, unknown);
+  return build_for_user(context, only_in_bundle ? std::nullopt : std::optional{read_file(path)}, path,
+                        options);
 }
 
 Program Program::from_source(const Context& context, std::string_view text, const ProgramOptions& options) {
-  return build(context, std::string{text}, "source", options);
+  return build_for_user(context, std::string{text}, "source", options);
 }
 
 Kernel Program::kernel(std::string_view name) const {
@@ -111,6 +142,7 @@ Kernel Program::kernel(std::string_view name) const {
     fail(ErrorKind::not_found, "{} has no kernel '{}'; it has {}", state_->file_name, name,
          names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
   }
+  if (state_->recorder) state_->recorder->add_kernel(std::string{name});
   const auto state = std::make_shared<const detail::KernelState>(detail::KernelState{state_->core, function});
   return state_->kernels.emplace(name, Access::make<Kernel>(state)).first->second;
 }
@@ -150,8 +182,7 @@ Kernel library_kernel(const Context& context, std::string_view file, std::string
   std::string key{file};
   for (const auto& [macro, value] : defines) key.append("\n").append(macro).append("=").append(value);
   return cached_kernel(context, key, name, [&] {
-    return build(context, std::string{embedded_files().at(file)}, std::string{file}, {.defines = defines},
-                 name);
+    return build_for_library(context, embedded_files().at(file), file, {.defines = defines}, name);
   });
 }
 
@@ -160,12 +191,12 @@ Kernel generated_kernel(const Context& context, Language language, std::string_v
   std::string key{text};
   for (const std::string& flag : flags) key.append("\n").append(flag);
   return cached_kernel(context, key, name, [&] {
-    return build(context, std::string{text}, "generated", {.flags = flags, .language = language}, name);
+    return build_for_library(context, text, "generated", {.flags = flags, .language = language}, name);
   });
 }
 
-KERNWERK_API Kernel remembered_kernel(const Context& context, std::string_view key,
-                                      const std::function<Kernel()>& find) {
+Kernel detail::remembered_kernel(const Context& context, std::string_view key,
+                                 const std::function<Kernel()>& find) {
   detail::ContextState& state = Access::state(context);
   std::unique_lock lock{state.mutex};
   if (const auto known = state.remembered.find(key); known != state.remembered.end()) return known->second;

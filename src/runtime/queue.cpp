@@ -72,8 +72,8 @@ const Queue& detail::in_order(const Queue& queue, const std::vector<Event>& afte
 }
 
 // Exported, like the others so marked, for the components that are libraries of their own.
-KERNWERK_API Event as_one_command(const Queue& queue, const std::vector<Event>& after,
-                                  const std::function<void(const Queue&)>& body) {
+Event detail::as_one_command(const Queue& queue, const std::vector<Event>& after,
+                             const std::function<void(const Queue&)>& body) {
   const Queue& part = detail::in_order(queue, after);
   return detail::lane_of(part).group(after, [&] { body(part); });
 }

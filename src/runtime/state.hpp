@@ -12,6 +12,10 @@
 #include "backend/backend.hpp"
 #include "support/fail.hpp"
 
+namespace kernwerk::bundle {
+class Recorder;
+}
+
 namespace kernwerk::detail {
 
 class Faults;
@@ -125,6 +129,7 @@ struct ProgramState {
   std::shared_ptr<Core> core;
   std::string file_name;
   std::shared_ptr<backend::Module> module;
+  std::shared_ptr<const bundle::Recorder> recorder;
   std::mutex mutex;
   std::map<std::string, Kernel, std::less<>> kernels;
   std::map<std::string, Region, std::less<>> variables;

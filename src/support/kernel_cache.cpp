@@ -1,13 +1,12 @@
 #include "support/kernel_cache.hpp"
 
 #include <unistd.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 #include <charconv>
 #include <tuple>
 
+#include "support/digest.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 
@@ -18,12 +17,6 @@ namespace fs = std::filesystem;
 
 // An entry is the digest of its body, then the body. The ending carries the format's version.
 constexpr std::string_view ending = ".kw1";
-constexpr std::size_t digest_length = 32;
-
-std::string digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 std::string pack(const KernelCache::Strings& parts) {
   std::string bytes;

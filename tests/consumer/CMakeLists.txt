@@ -1,10 +1,14 @@
-# A project of its own, as a user would write it. The package tests build it against an installed kernwerk.
+# A project of its own, as a user would write it. It takes an installed kernwerk, or fetches the one in REPOSITORY.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-find_package(kernwerk 0.1 REQUIRED)
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(kernwerk GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(kernwerk)
+else()
+  find_package(kernwerk 0.1 REQUIRED)
+endif()
 
-set(example "${CMAKE_CURRENT_SOURCE_DIR}/../../examples/vector_add")
-add_executable(consumer "${example}/vector_add.cpp")
-target_compile_definitions(consumer PRIVATE EXAMPLE_DIR="${example}")
+add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE kernwerk::kernwerk)

@@ -4,9 +4,9 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
-kernwerk_test(command SOURCES bench_test.cpp command_test.cpp package_test.cpp
+kernwerk_test(command SOURCES bench_test.cpp bundle_test.cpp command_test.cpp package_test.cpp
               LIBRARIES kernwerk_test_support kernwerk_internal PkgConfig::stb)
-add_dependencies(test_command kernwerk kernwerk_command vector_add)
+add_dependencies(test_command kernwerk kernwerk_command kernwerk_ct kernwerk_classify vector_add)
 if(KERNWERK_LOOPS)
   add_dependencies(test_command kernwerk_loops)
 endif()
@@ -17,7 +17,7 @@ FLAGS=\"${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}\";SOURCE_DIR=\"${PRO
 BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 if(KERNWERK_CLASSIFY)
-  add_dependencies(test_command kernwerk-classify)
+  add_dependencies(test_command kernwerk-classify kernwerk_classify_io)
 endif()
 
 if(KERNWERK_CT)

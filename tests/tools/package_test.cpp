@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "support/devices.hpp"
+#include "support/files.hpp"
 
 namespace kernwerk::test {
 namespace {
@@ -28,7 +31,32 @@ TEST(Package, AMovedInstallationHasTheProgramsAndServesAnotherProject) {
              "-DCMAKE_PREFIX_PATH=" + prefix, std::string{"-DCMAKE_CXX_COMPILER="} + COMPILER,
              std::string{"-DCMAKE_CXX_FLAGS="} + FLAGS});
   output_of({CMAKE, "--build", build});
-  EXPECT_THAT(output_of({build + "/consumer"}), HasSubstr("in 1000003 of 1000003 elements"));
+  EXPECT_THAT(output_of({build + "/consumer"}), HasSubstr("add up to 1018081"));
+}
+
+TEST(Package, TheLibrariesExportOnlyWhatTheHeadersName) {
+  if (!std::filesystem::exists(BUILD_DIR)) GTEST_SKIP() << "the build folder is not on this machine";
+  std::string headers;
+  for (const char* folder : {"/include", "/tools/ct/include", "/tools/classify/include"}) {
+    for (const auto& file : std::filesystem::recursive_directory_iterator{std::string{SOURCE_DIR} + folder}) {
+      if (file.is_regular_file()) headers += read_file(file);
+    }
+  }
+  std::size_t count = 0;
+  for (const auto& library : std::filesystem::directory_iterator{BUILD_DIR "/lib"}) {
+    if (library.path().extension() != ".so") continue;
+    std::istringstream symbols{output_of({"nm", "-DC", "--defined-only", "--just-symbols", library.path()})};
+    for (std::string symbol; std::getline(symbols, symbol); ++count) {
+      const std::size_t start = symbol.find("kernwerk::");
+      ASSERT_NE(start, std::string::npos) << symbol << " in " << library.path();
+      const std::string name = symbol.substr(start, symbol.find_first_of("([< ", start) - start);
+      // The optional components call a few of the core's details.
+      if (name.starts_with("kernwerk::detail::")) continue;
+      EXPECT_NE(headers.find(' ' + name.substr(name.rfind(':') + 1)), std::string::npos)
+          << symbol << " in " << library.path();
+    }
+  }
+  EXPECT_GT(count, 100);
 }
 
 }  // namespace

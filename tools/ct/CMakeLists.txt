@@ -1,16 +1,6 @@
-# kernwerk_ct_library(<name> <folder>) makes and installs kernwerk::<name> from the sources below the folder.
-function(kernwerk_ct_library name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(kernwerk_${name} SHARED ${sources})
-  add_library(kernwerk::${name} ALIAS kernwerk_${name})
-  set_target_properties(kernwerk_${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION}
-                        EXPORT_NAME ${name} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  install(TARGETS kernwerk_${name} EXPORT kernwerk-targets)
-endfunction()
-
-kernwerk_ct_library(ct compute)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS compute/*.cpp)
+kernwerk_library(ct ON kernwerk SOURCES ${sources})
 target_include_directories(kernwerk_ct PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
-target_link_libraries(kernwerk_ct PUBLIC kernwerk::kernwerk)
 file(GLOB kernels CONFIGURE_DEPENDS compute/kernels/*)
 kernwerk_embed(kernwerk_ct NAMESPACE kernwerk::ct BASE "${CMAKE_CURRENT_SOURCE_DIR}/compute/kernels" FILES ${kernels})
 install(DIRECTORY include/kernwerk TYPE INCLUDE PATTERN files.hpp EXCLUDE)
@@ -32,10 +22,11 @@ find_package(ZLIB REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-kernwerk_ct_library(ct_io io)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS io/*.cpp)
+kernwerk_library(ct_io ON ct SOURCES ${sources})
 target_include_directories(kernwerk_ct_io SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}" "${KERNWERK_GDCM_INCLUDE_DIR}"
                                                          "${KERNWERK_TEEM_INCLUDE_DIR}")
-target_link_libraries(kernwerk_ct_io PUBLIC kernwerk_ct PRIVATE ${readers} ZLIB::ZLIB fmt::fmt)
+target_link_libraries(kernwerk_ct_io PRIVATE ${readers} ZLIB::ZLIB fmt::fmt)
 install(FILES include/kernwerk/ct/files.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kernwerk/ct")
 
 set(sources batch drr formats info inputs look phantom poses records render)

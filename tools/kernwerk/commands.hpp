@@ -57,6 +57,17 @@ struct TranslateFlags {
 };
 void translate(const TranslateFlags& flags);
 
+struct BundleFlags {
+  std::vector<std::string> files;
+  SourceFlags source;  ///< Without a file.
+  std::vector<std::string> kernels, architectures, devices;
+  int newest_nvrtc = 20;
+  bool check = false;
+  bool list = false;
+  std::string output;
+};
+void make_bundle(const BundleFlags& flags);
+
 struct BenchFlags {
   std::vector<std::string> names;
   std::string device;

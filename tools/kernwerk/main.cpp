@@ -15,8 +15,7 @@ void add_device_option(CLI::App& command, std::string& id) {
       ->type_name("ID");
 }
 
-void add_source_options(CLI::App& command, SourceFlags& source) {
-  command.add_option("file", source.file, "The source file")->required();
+void add_build_options(CLI::App& command, SourceFlags& source) {
   command.add_option("-D", source.defines, "Define a macro")
       ->type_name("NAME[=VALUE]")
       ->allow_extra_args(false);
@@ -25,6 +24,11 @@ void add_source_options(CLI::App& command, SourceFlags& source) {
       ->allow_extra_args(false);
   command.add_option("--flag", source.flags, "A build option, as in --flag=-cl-fast-relaxed-math")
       ->allow_extra_args(false);
+}
+
+void add_source_options(CLI::App& command, SourceFlags& source) {
+  command.add_option("file", source.file, "The source file")->required();
+  add_build_options(command, source);
 }
 
 void add_devices(CLI::App& app) {
@@ -97,6 +101,33 @@ void add_translate(CLI::App& app) {
   command.callback([flags] { translate(*flags); });
 }
 
+void add_bundle(CLI::App& app) {
+  const auto flags = std::make_shared<BundleFlags>();
+  CLI::App& command =
+      *app.add_subcommand("bundle", "Compile a program's kernels into one file, to ship without compilers");
+  command.add_option("file", flags->files, "Kernel sources, and runs recorded with KERNWERK_RECORD=FILE")
+      ->required();
+  add_build_options(command, flags->source);
+  const auto add_list = [&](const char* name, std::vector<std::string>& words, const char* type,
+                            const char* help) {
+    return command.add_option(name, words, help)->type_name(type)->allow_extra_args(false);
+  };
+  add_list("--kernel", flags->kernels, "NAME", "An instance of a template, such as 'scale<float,4>'");
+  add_list("--cuda", flags->architectures, "sm_87,...", "CUDA architectures; they need no GPU")
+      ->delimiter(',');
+  add_list("--device", flags->devices, "ID,...", "Devices of this machine; without --cuda, by default all")
+      ->delimiter(',');
+  command
+      .add_option("--nvrtc", flags->newest_nvrtc,
+                  "The newest CUDA that the product's driver runs, such as 12")
+      ->type_name("MAJOR")
+      ->check(CLI::Range(12, 99));
+  command.add_flag("--check", flags->check, "Compile the sources with bounds checks");
+  CLI::Option* output = command.add_option("-o,--output", flags->output, "The bundle")->type_name("FILE");
+  command.add_flag("--list", flags->list, "Show what bundles hold instead")->excludes(output);
+  command.callback([flags] { make_bundle(*flags); });
+}
+
 void add_bench(CLI::App& app) {
   const auto flags = std::make_shared<BenchFlags>();
   CLI::App& command = *app.add_subcommand("bench", "Measure devices' speed, power and value for money");
@@ -142,6 +173,7 @@ int dispatch(int argc, char** argv) {
   add_run(app);
   add_loops(app);
   add_translate(app);
+  add_bundle(app);
   add_bench(app);
   add_tune(app);
 

@@ -11,11 +11,6 @@ namespace kernwerk::backend::cuda {
 /// Compiles one program through the disk cache. It needs no GPU.
 class Compiler {
  public:
-  struct Entity {
-    std::string symbol;
-    std::vector<lang::Parameter> parameters;  ///< A kernel's; for a variable, one that has its element type.
-  };
-
   struct Output {
     std::string code;
     std::map<std::string, Entity> entities;

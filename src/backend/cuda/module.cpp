@@ -32,11 +32,6 @@ std::string assemble(const std::string& ptx, const std::string& file_name) {
   return bytes;
 }
 
-std::string without_spaces(std::string text) {
-  std::erase(text, ' ');
-  return text;
-}
-
 /// A cubin on the device, with its table of contents.
 struct Binary {
   std::vector<Symbol> symbols;
@@ -78,8 +73,14 @@ class CudaModule final : public Module {
   CudaModule(std::shared_ptr<CudaContext> context, const BuildRequest& request)
       : context_{std::move(context)},
         file_name_{request.source.file_name},
-        checks_bounds_{request.check_bounds} {
-    if (request.language == Language::cubin) {
+        checks_bounds_{request.check_bounds},
+        has_source_{request.language != Language::cubin && request.language != Language::ptx},
+        prebuilt_{request.prebuilt} {
+    if (prebuilt_) {
+      translation_ = prebuilt_->whole.translation;
+      entities_ = prebuilt_->whole.entities;
+      main_ = load(prebuilt_->whole.code);
+    } else if (request.language == Language::cubin) {
       main_ = load_cubin(request.source.text);
     } else if (request.language == Language::ptx) {
       main_ = load(request.source.text);
@@ -87,6 +88,7 @@ class CudaModule final : public Module {
       compiler_.emplace(request, Nvrtc::load(device().driver_version), device().capability);
       Compiler::Output output = compiler_->compile();
       compiled = output.compiled;
+      translation_ = compiler_->translation();
       entities_ = std::move(output.entities);
       main_ = load(output.code);
     }
@@ -94,8 +96,8 @@ class CudaModule final : public Module {
 
   std::vector<std::string> kernel_names() const override {
     std::vector<std::string> names;
-    if (const auto translation = translated()) {
-      for (const lang::KernelSignature& kernel : translation->kernels) names.push_back(kernel.name);
+    if (translation_) {
+      for (const lang::KernelSignature& kernel : translation_->kernels) names.push_back(kernel.name);
       return names;
     }
     for (const Symbol& symbol : main_.symbols) {
@@ -109,29 +111,27 @@ class CudaModule final : public Module {
 
   std::shared_ptr<Function> function(const std::string& name) override {
     const Current current{*context_};
-    if (translated()) return translated_function(name);
+    if (translation_) return translated_function(name);
     if (const auto known = entities_.find(name); known != entities_.end()) {
       return typed_function(name, known->second, main_);
     }
     const Symbol* symbol = main_.find(name, true);
-    if (!compiler_ || (symbol && symbol->mangled == name && symbol->name != name)) {
+    if (!has_source_ || (symbol && symbol->mangled == name && symbol->name != name)) {
       return symbol ? untyped_function(*symbol) : nullptr;
     }
 
     const bool is_instance = name.find('<') != std::string::npos;
-    const lang::KernelDeclaration* declared = compiler_->declaration(name);
+    const lang::KernelDeclaration* declared = compiler_ ? compiler_->declaration(name) : nullptr;
     if (!symbol && !is_instance && declared && declared->is_template) {
       fail(ErrorKind::not_found, "kernel '{0}' is a template: ask for an instance, as in '{0}<float>'", name);
     }
     if (!symbol && !is_instance) return nullptr;
-    const Compiler::Output output = compiler_->compile(name);
-    compiled |= output.compiled;
-    const Compiler::Entity& entity = output.entities.at(name);
-    return typed_function(name, entity, main_.has(entity.symbol) ? main_ : load(output.code));
+    const auto [code, entity] = compile(name);
+    return typed_function(name, entity, main_.has(entity.symbol) ? main_ : load(code));
   }
 
   Variable variable(const std::string& name) override {
-    if (translated()) return {};
+    if (translation_) return {};
     const Current current{*context_};
     const Symbol* symbol = main_.find(name, false);
     if (!symbol) fail(ErrorKind::not_found, "{} has no variable '{}'", file_name_, name);
@@ -141,17 +141,25 @@ class CudaModule final : public Module {
     memory->address = address;
     memory->alignment = std::size_t{1} << std::countr_zero(address | 128U);
     memory->release = [keep_loaded = main_.module] {};
-    if (!compiler_) return {memory, bytes};
-    const Compiler::Output output = compiler_->compile(symbol->name);
-    compiled |= output.compiled;
-    return {memory, bytes, output.entities.at(symbol->name).parameters.at(0).element};
+    if (!has_source_) return {memory, bytes};
+    return {memory, bytes, compile(symbol->name).second.parameters.at(0).element};
   }
 
  private:
   const CudaDevice& device() const { return *context_->device; }
 
-  std::shared_ptr<const lang::Translation> translated() const {
-    return compiler_ ? compiler_->translation() : nullptr;
+  /// The code of the whole program with that kernel or variable, and what it is.
+  std::pair<std::string, Entity> compile(const std::string& name) {
+    if (compiler_) {
+      Compiler::Output output = compiler_->compile(name);
+      compiled |= output.compiled;
+      return {std::move(output.code), output.entities.at(name)};
+    }
+    for (const auto& [spelling, entity] : entities_) {
+      if (without_spaces(spelling) == without_spaces(name)) return {{}, entity};
+    }
+    const Compiled& part = prebuilt_->part(name);
+    return {part.code, part.entities.begin()->second};
   }
 
   Binary load_cubin(const std::string& cubin) const {
@@ -189,7 +197,7 @@ class CudaModule final : public Module {
     check(driver().cuFuncSetAttribute(function->handle, FunctionAttribute::max_dynamic_shared_bytes, room),
           "raise a kernel's shared memory");
     function->max_grid = device().max_grid;
-    if (!translated()) {
+    if (!translation_) {
       function->max_group_count = device().max_grid;
       function->takes_range_offset = false;
     }
@@ -197,20 +205,19 @@ class CudaModule final : public Module {
   }
 
   std::shared_ptr<Function> translated_function(const std::string& name) const {
-    const auto translation = translated();
-    const auto kernel = std::ranges::find(translation->kernels, name, &lang::KernelSignature::name);
-    if (kernel == translation->kernels.end()) return nullptr;
-    const auto index = static_cast<std::size_t>(kernel - translation->kernels.begin());
-    auto function = open(main_, translation->entry_names[index]);
+    const auto kernel = std::ranges::find(translation_->kernels, name, &lang::KernelSignature::name);
+    if (kernel == translation_->kernels.end()) return nullptr;
+    const auto index = static_cast<std::size_t>(kernel - translation_->kernels.begin());
+    auto function = open(main_, translation_->entry_names[index]);
     function->signature = *kernel;
-    function->translation = translation;
+    function->translation = translation_;
     function->checks_bounds = checks_bounds_;
-    if (const std::string& wide = translation->wide_entry_names[index]; !wide.empty())
+    if (const std::string& wide = translation_->wide_entry_names[index]; !wide.empty())
       function->wide_handle = open(main_, wide)->handle;
     return function;
   }
 
-  std::shared_ptr<Function> typed_function(const std::string& name, const Compiler::Entity& entity,
+  std::shared_ptr<Function> typed_function(const std::string& name, const Entity& entity,
                                            const Binary& binary) const {
     auto function = open(binary, entity.symbol);
     function->signature = {.name = name, .parameters = entity.parameters};
@@ -251,8 +258,11 @@ class CudaModule final : public Module {
   std::shared_ptr<CudaContext> context_;
   std::string file_name_;
   bool checks_bounds_;
+  bool has_source_;
+  std::shared_ptr<const Prebuilt> prebuilt_;
   std::optional<Compiler> compiler_;
-  std::map<std::string, Compiler::Entity> entities_;
+  std::shared_ptr<const lang::Translation> translation_;
+  std::map<std::string, Entity> entities_;
   Binary main_;
 };
 

@@ -22,7 +22,6 @@ struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   cl_platform_id platform;
   cl_device_id handle;
   lang::OpenClTarget target;
-  std::string compiler_identity;
 };
 
 struct OpenClContext final : Context {

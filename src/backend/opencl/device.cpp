@@ -123,9 +123,8 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
   } else if (kind == DeviceKind::cpu) {
     p.architecture = cpu_architecture(p.float_vector_width);
   }
-  compiler_identity =
-      fmt::format("{}|{}|{}|{}", query_text(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION), name,
-                  text(CL_DEVICE_VERSION), p.driver_version);
+  code_target = fmt::format("{}|{}|{}|{}", query_text(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
+                            name, text(CL_DEVICE_VERSION), p.driver_version);
 }
 
 bool OpenClDevice::has(std::string_view extension) const {

@@ -40,6 +40,10 @@ class OpenClModule final : public Module {
  public:
   OpenClModule(std::shared_ptr<OpenClContext> context, const BuildRequest& request)
       : context_{std::move(context)}, checks_bounds_{request.check_bounds} {
+    if (request.prebuilt) {
+      open(*request.prebuilt);
+      return;
+    }
     if (request.language != Language::opencl_c) {
       fail(ErrorKind::unsupported,
            "{} is compiled for CUDA, and needs a CUDA device; {} is used through OpenCL",
@@ -76,20 +80,41 @@ class OpenClModule final : public Module {
     function->translation = translation_;
     function->checks_bounds = checks_bounds_;
     function->takes_views = translation_ != nullptr;
-    function->signature = translation_ ? translation_->kernels[index] : ask_driver(*function);
+    const auto bundled = std::ranges::find(driver_kernels_, name, &lang::KernelSignature::name);
+    function->signature = translation_                       ? translation_->kernels[index]
+                          : bundled != driver_kernels_.end() ? *bundled
+                                                             : ask_driver(*function);
     return function;
   }
 
   Variable variable(const std::string&) override { return {}; }
 
+  Prebuilt prebuilt() override {
+    Compiled whole{.code = binary(), .translation = translation_};
+    if (whole.code.empty()) fail(ErrorKind::unsupported, "the driver gives out no binary");
+    if (!translation_) {
+      for (const std::string& name : kernel_names())
+        whole.driver_kernels.push_back(function(name)->signature);
+    }
+    return {std::move(whole)};
+  }
+
  private:
+  void open(const Prebuilt& prebuilt) {
+    translation_ = prebuilt.whole.translation;
+    driver_kernels_ = prebuilt.whole.driver_kernels;
+    program_ = load(prebuilt.whole.code,
+                    translation_ ? fmt::format("{}", fmt::join(translation_->compiler_flags, " ")) : "");
+    if (!program_)
+      fail(ErrorKind::driver, "the driver of {} refuses {}", context_->device->name, prebuilt.origin);
+  }
+
   void build_translated(const BuildRequest& request) {
     translation_ = std::make_shared<lang::Translation>(
         lang::to_opencl(request.source, context_->device->target, checks_bounds_));
     const std::string options = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
     const KernelCache cache = KernelCache::standard();
-    const KernelCache::Strings key{"opencl", context_->device->compiler_identity, options,
-                                   translation_->text};
+    const KernelCache::Strings key{"opencl", context_->device->code_target, options, translation_->text};
     if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
       program_ = load(entry[0], options);
     if (program_) return;
@@ -167,6 +192,7 @@ class OpenClModule final : public Module {
   std::shared_ptr<OpenClContext> context_;
   bool checks_bounds_;
   std::shared_ptr<const lang::Translation> translation_;  ///< Null if the driver was given the user's text.
+  std::vector<lang::KernelSignature> driver_kernels_;     ///< What the driver once said of that text.
   OwnedProgram program_;
   std::string text_;
   std::string options_;

@@ -7,7 +7,7 @@
 namespace kernwerk::classify {
 
 /// Shares run from 0 to 1, and are NaN where no sample defines them.
-struct Assessment {
+struct KERNWERK_API Assessment {
   std::vector<Class> classes;
   /// A row for each true class: a column for each predicted class, and a last one for unclassified samples.
   std::vector<std::vector<std::size_t>> confusion;
@@ -32,12 +32,12 @@ struct ValidationOptions {
 };
 
 /// Scores each sample with a model that was trained without it and its polygon.
-Assessment cross_validate(const Context& context, const Samples& samples, const TrainOptions& training,
-                          const ValidationOptions& options = {});
+KERNWERK_API Assessment cross_validate(const Context& context, const Samples& samples,
+                                       const TrainOptions& training, const ValidationOptions& options = {});
 
 /// Scores a model on those polygons that it was not trained on. If there are none, it cross-validates the
 /// model's settings. The samples have the model's bands. Classes are matched by code, or as text by name.
-Assessment assess(const Context& context, const Model& model, const Samples& samples,
-                  const ValidationOptions& options = {});
+KERNWERK_API Assessment assess(const Context& context, const Model& model, const Samples& samples,
+                               const ValidationOptions& options = {});
 
 }  // namespace kernwerk::classify

@@ -41,7 +41,7 @@ struct DeviceModel;
 }
 
 /// A model on a device. Copies share it, and any thread may use it.
-class Classifier {
+class KERNWERK_API Classifier {
  public:
   Classifier(const Context& context, const Model& model, const ClassifierOptions& options = {});
   explicit Classifier(std::shared_ptr<const detail::DeviceModel> model) : model_{std::move(model)} {}
@@ -64,7 +64,7 @@ class Classifier {
 /// Gives each pixel the most frequent class in the square around it. In a tie it keeps its own class if that
 /// is among the most frequent, and else takes the lowest. `unclassified` and `no_data` neither vote nor
 /// change.
-class MajorityFilter {
+class KERNWERK_API MajorityFilter {
  public:
   /// `side` is odd, from 3 to 15. Classes are below `class_count`.
   MajorityFilter(const Context& context, Size side, Size class_count);

@@ -19,6 +19,7 @@ struct Clustering {
 
 /// Lloyd's k-means on the values of `pixels`, which need no classes. A cluster that loses all its pixels
 /// keeps its centre. The device needs float64.
-Clustering cluster(const Context& context, const Samples& pixels, const ClusterOptions& options = {});
+KERNWERK_API Clustering cluster(const Context& context, const Samples& pixels,
+                                const ClusterOptions& options = {});
 
 }  // namespace kernwerk::classify

@@ -33,9 +33,10 @@ struct Labelled {
 };
 
 /// A table of samples needs no images. Given a model, it takes that model's bands.
-Labelled read_samples(const SceneFiles& scene, const LabelFiles& labels, const Model* model = nullptr);
+KERNWERK_API Labelled read_samples(const SceneFiles& scene, const LabelFiles& labels,
+                                   const Model* model = nullptr);
 
-Model load_model(const std::string& path);
+KERNWERK_API Model load_model(const std::string& path);
 
 struct MapOptions {
   bool cog = false;
@@ -52,16 +53,18 @@ struct MapSummary {
 };
 
 /// Classifies the scene in chunks, which the devices share, into a GeoTIFF. It appears whole or not at all.
-MapSummary write_map(const std::vector<Device>& devices, const Model& model, const SceneFiles& files,
-                     const std::string& path, const MapOptions& options = {});
+KERNWERK_API MapSummary write_map(const std::vector<Device>& devices, const Model& model,
+                                  const SceneFiles& files, const std::string& path,
+                                  const MapOptions& options = {});
 
 /// A scene of over 4 million values is clustered on a sample of that size, and then in up to `passes`
 /// iterations over all of it. With `start`, that model's bands are taken, and its means are the first
 /// centres.
-Clustering cluster(const Context& context, const SceneFiles& files, const ClusterOptions& options = {},
-                   std::size_t passes = 10, const Model* start = nullptr, bool progress = false);
+KERNWERK_API Clustering cluster(const Context& context, const SceneFiles& files,
+                                const ClusterOptions& options = {}, std::size_t passes = 10,
+                                const Model* start = nullptr, bool progress = false);
 
 /// Scores the first band of any map against the labels.
-Assessment assess_map(const std::string& map, const LabelFiles& labels);
+KERNWERK_API Assessment assess_map(const std::string& map, const LabelFiles& labels);
 
 }  // namespace kernwerk::classify

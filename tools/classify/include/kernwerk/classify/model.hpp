@@ -87,9 +87,9 @@ struct Model {
 };
 
 /// The same samples and options give the same model, on any number of cores.
-Model train(const Samples& samples, const TrainOptions& options = {});
+KERNWERK_API Model train(const Samples& samples, const TrainOptions& options = {});
 
-std::string to_json(const Model& model);
-Model model_from_json(std::string_view text);
+KERNWERK_API std::string to_json(const Model& model);
+KERNWERK_API Model model_from_json(std::string_view text);
 
 }  // namespace kernwerk::classify

@@ -1,0 +1,71 @@
+#include "runtime/bundle/entry.hpp"
+
+#include <fmt/format.h>
+
+#include "lang/cuda_scan.hpp"
+#include "support/digest.hpp"
+#include "support/embedded.hpp"
+
+namespace kernwerk::bundle {
+namespace {
+
+/// The library's kernels include each other, and must not meet the host code of another release.
+std::string library_digest() {
+  static const auto& all = *new std::string{[] {
+    std::string digests = KERNWERK_VERSION;
+    for (const auto& [path, text] : embedded_files()) digests += digest(text);
+    return digest(digests);
+  }()};
+  return all;
+}
+
+/// A guess, which serves only messages.
+std::string_view first_kernel(std::string_view text) {
+  const std::size_t mark = std::min({text.find("kernel "), text.find("kernel\n"), text.find("__global__")});
+  const std::size_t type = text.find("void ", mark);
+  if (type == std::string_view::npos) return {};
+  text.remove_prefix(type + 5);
+  return text.substr(0, text.find_first_of("( \n"));
+}
+
+}  // namespace
+
+Entry entry_of(const backend::BuildRequest& request) {
+  Entry entry{request, digest(request.source.text)};
+  if (is_library(request)) {
+    entry.text_digest = digest(entry.text_digest + library_digest());
+  } else if (request.language == Language::opencl_c || request.language == Language::cuda) {
+    for (const auto& [path, text] : lang::scan_includes(request.source).files)
+      entry.headers[digest(text)] = std::filesystem::path{path}.filename();
+  }
+  return entry;
+}
+
+std::string options_of(const backend::BuildRequest& request) {
+  std::vector<std::string> words;
+  words.reserve(request.source.defines.size());
+  for (const auto& [name, value] : request.source.defines)
+    words.push_back(fmt::format("-D{}={}", name, value));
+  words.insert(words.end(), request.source.flags.begin(), request.source.flags.end());
+  if (request.debug) words.emplace_back("-g");
+  if (request.check_bounds) words.emplace_back("--check");
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string identity_of(const Entry& entry) {
+  std::string text =
+      fmt::format("{}\n{}\n{}\n{}\n", entry.request.source.file_name, options_of(entry.request),
+                  static_cast<int>(entry.request.language), entry.text_digest);
+  for (const auto& [header, name] : entry.headers) text += header;
+  return text;
+}
+
+std::string label_of(const backend::BuildRequest& request) {
+  const lang::Source& source = request.source;
+  if (is_library(request))
+    return fmt::format("the library's kernel '{}' ({})", request.wanted_kernel, source.file_name);
+  const std::string_view kernel = source.file_name == "source" ? first_kernel(source.text) : "";
+  return kernel.empty() ? source.file_name : fmt::format("the kernel '{}'", kernel);
+}
+
+}  // namespace kernwerk::bundle
