@@ -40,6 +40,9 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
                     $<$<BOOL:${KERNWERK_WERROR}>:-Werror>)
 
+# The lexers take a byte past ASCII for a negative char, which on Arm it would not be.
+add_compile_options(-fsigned-char)
+
 add_subdirectory(src)
 if(KERNWERK_BENCH)
   add_subdirectory(bench)
