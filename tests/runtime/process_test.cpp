@@ -49,6 +49,12 @@ TEST_P(Processes, ACacheThatCannotBeWrittenCostsOnlyTime) {
   EXPECT_EQ(run("plain", {"KERNWERK_CACHE_DIR=/proc/self"}).out, "15 compiled");
 }
 
+TEST_P(Processes, ManyQueuesRunOneKernelAtOnce) {
+  // Enough of PoCL's threads for all the queues, on any machine.
+  const Outcome outcome = run("crowd", {"POCL_MAX_PTHREAD_COUNT=8"});
+  EXPECT_EQ(outcome.out, "40 40 40 40 40 40 ") << outcome.err;
+}
+
 TEST_P(Processes, StaticObjectsMayOutliveMain) {
   const Outcome outcome = run("statics");
   EXPECT_EQ(outcome.status, 0) << outcome.err;

@@ -5,6 +5,7 @@
 #include <locale>
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include <kernwerk/kernwerk.hpp>
 
@@ -70,13 +71,38 @@ void fault() {
   }
 }
 
+/// One kernel on many queues of two contexts at once, in ranges that grow and that gain or lose an offset.
+void crowd() {
+  const char* text = R"(kernel void count(global int* launches, float decay) {
+    float x = 1;
+    for (int i = 0; i < 100000; ++i) x = x * decay + 1;
+    if (get_global_id(0) == get_global_offset(0) && x > 0) ++*launches;
+  })";
+  const std::array contexts{kw::Context{kw::default_device()}, kw::Context{kw::default_device()}};
+  std::vector<std::tuple<kw::Queue, kw::Kernel, kw::Buffer<int>>> users;
+  for (std::size_t i = 0; i < 6; ++i) {
+    const kw::Context& context = contexts[i / 4];
+    users.emplace_back(kw::Queue{context}, kw::Program::from_source(context, text).kernel("count"),
+                       kw::Buffer<int>{context, 1});
+  }
+  for (int round = 0; round < 40; ++round) {
+    for (int place = 0; const auto& [queue, kernel, launches] : users) {
+      const int width = ++place == 6 ? round + 2 : 1;
+      queue.launch(kernel, kw::Range{width}.group(1).offset(round % 3 == 0 ? place % 2 : 0), launches, 0.5);
+    }
+    for (const auto& user : users) std::get<kw::Queue>(user).finish();
+  }
+  for (const auto& [queue, kernel, launches] : users) std::cout << queue.read(launches)[0] << ' ';
+}
+
 void default_id() { std::cout << kw::default_device().id(); }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)()> scenarios{
-      {"plain", plain}, {"statics", statics}, {"comma", comma}, {"fault", fault}, {"default", default_id}};
+  const std::map<std::string, void (*)()> scenarios{{"plain", plain}, {"statics", statics},
+                                                    {"comma", comma}, {"fault", fault},
+                                                    {"crowd", crowd}, {"default", default_id}};
   scenarios.at(argc > 1 ? argv[1] : "")();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -23,8 +23,6 @@ cl_mem_object_type image_type(lang::ImageKind kind) {
   return types[static_cast<std::size_t>(kind)];
 }
 
-bool is_pocl(const Device& device) { return device.properties.platform == "Portable Computing Language"; }
-
 bool succeeded(cl_int code) {
   const bool no_room = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY ||
                        code == CL_OUT_OF_RESOURCES || code == CL_INVALID_BUFFER_SIZE;

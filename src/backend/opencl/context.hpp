@@ -9,6 +9,10 @@
 
 namespace kernwerk::backend::opencl {
 
+inline bool is_pocl(const Device& device) {
+  return device.properties.platform == "Portable Computing Language";
+}
+
 struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   OpenClDevice(cl_platform_id platform, cl_device_id handle);
 
@@ -22,6 +26,7 @@ struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   cl_platform_id platform;
   cl_device_id handle;
   lang::OpenClTarget target;
+  std::size_t part = 0;  ///< Its place among the sub-devices of one partition.
 };
 
 struct OpenClContext final : Context {

@@ -145,7 +145,11 @@ std::vector<std::shared_ptr<const Device>> OpenClDevice::partition(
   // Like all devices, they last as long as the process.
   std::vector<std::shared_ptr<const Device>> parts;
   parts.reserve(handles.size());
-  for (cl_device_id part : handles) parts.push_back(std::make_shared<OpenClDevice>(platform, part));
+  for (cl_device_id each : handles) {
+    const auto device = std::make_shared<OpenClDevice>(platform, each);
+    device->part = parts.size();
+    parts.push_back(device);
+  }
   return parts;
 }
 

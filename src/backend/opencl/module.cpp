@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/opencl/function.hpp"
+#include "support/digest.hpp"
 #include "support/kernel_cache.hpp"
 
 namespace kernwerk::backend::opencl {
@@ -77,6 +78,7 @@ class OpenClModule final : public Module {
     if (index == names.size()) return nullptr;
     auto function = std::make_shared<OpenClFunction>(context_, program_.get(),
                                                      translation_ ? translation_->entry_names[index] : name);
+    if (needs_turns(*context_->device)) function->turns = &Turns::of(identity_ + name);
     function->translation = translation_;
     function->checks_bounds = checks_bounds_;
     function->takes_views = translation_ != nullptr;
@@ -103,6 +105,7 @@ class OpenClModule final : public Module {
   void open(const Prebuilt& prebuilt) {
     translation_ = prebuilt.whole.translation;
     driver_kernels_ = prebuilt.whole.driver_kernels;
+    identity_ = digest(prebuilt.whole.code);
     program_ = load(prebuilt.whole.code,
                     translation_ ? fmt::format("{}", fmt::join(translation_->compiler_flags, " ")) : "");
     if (!program_)
@@ -112,9 +115,13 @@ class OpenClModule final : public Module {
   void build_translated(const BuildRequest& request) {
     translation_ = std::make_shared<lang::Translation>(
         lang::to_opencl(request.source, context_->device->target, checks_bounds_));
-    const std::string options = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
+    const OpenClDevice& device = *context_->device;
+    std::string options = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
+    // With kernels of their own, sub-devices need not wait for each other.
+    if (device.part > 0 && needs_turns(device)) options += fmt::format(" -DKW_PART={}", device.part);
+    identity_ = digest(translation_->text) + options;
     const KernelCache cache = KernelCache::standard();
-    const KernelCache::Strings key{"opencl", context_->device->code_target, options, translation_->text};
+    const KernelCache::Strings key{"opencl", device.code_target, options, translation_->text};
     if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
       program_ = load(entry[0], options);
     if (program_) return;
@@ -131,6 +138,7 @@ class OpenClModule final : public Module {
     compiled = true;
     text_ = untouched_text(source);
     options_ = untouched_options(source);
+    identity_ = digest(text_) + options_;
     try {
       program_ = compile(text_, options_);
     } catch (const Error& error) {
@@ -194,6 +202,7 @@ class OpenClModule final : public Module {
   std::shared_ptr<const lang::Translation> translation_;  ///< Null if the driver was given the user's text.
   std::vector<lang::KernelSignature> driver_kernels_;     ///< What the driver once said of that text.
   OwnedProgram program_;
+  std::string identity_;
   std::string text_;
   std::string options_;
 };

@@ -1,3 +1,4 @@
+#include <deque>
 #include <utility>
 
 #include "backend/opencl/function.hpp"
@@ -122,8 +123,18 @@ class OpenClStream final : public Stream {
   cl_command_queue handle() const { return queue_.get(); }
 
   void launch(const Launch& launch) override {
-    enqueue([&](cl_event* event) {
-      static_cast<const OpenClFunction*>(launch.function)->launch(launch, handle(), event);
+    const auto& function = *static_cast<const OpenClFunction*>(launch.function);
+    const auto command = [&](cl_event* event) { function.launch(launch, handle(), event); };
+    if (!function.turns) {
+      enqueue(command);
+      return;
+    }
+    function.turns->take(launch, *this, [&](const Turns::Fences& after) {
+      auto starts = std::exchange(starts_, {});  // Waiting is no part of the launch's time.
+      for (const auto& fence : after) wait(fence);
+      starts_ = std::move(starts);
+      while (!launches_.empty() && launches_.front()->done()) launches_.pop_front();
+      return launches_.emplace_back(enqueue(command, true));
     });
   }
 
@@ -237,6 +248,7 @@ class OpenClStream final : public Stream {
   bool timed_;
   std::vector<std::shared_ptr<OpenClFence>> starts_;  ///< Waiting for the next command's event.
   std::shared_ptr<const OpenClFence> last_;
+  std::deque<std::shared_ptr<const Fence>> launches_;  ///< Those that take turns, until they are done.
   Worker worker_;
 };
 

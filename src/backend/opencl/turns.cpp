@@ -1,0 +1,52 @@
+#include "backend/opencl/turns.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backend/opencl/context.hpp"
+
+namespace kernwerk::backend::opencl {
+
+bool needs_turns(const Device& device) {
+  return is_pocl(device) && std::strtol(device.properties.driver_version.c_str(), nullptr, 10) < 6;
+}
+
+Turns& Turns::of(const std::string& identity) {
+  static std::mutex mutex;
+  static auto& all = *new std::map<std::string, Turns>;
+  const std::lock_guard lock{mutex};
+  return all[identity];
+}
+
+void Turns::take(const Launch& launch, const Stream& stream,
+                 const std::function<std::shared_ptr<const Fence>(const Fences&)>& enqueue) {
+  // As PoCL measures it: the range's depth does not count.
+  const std::size_t width =
+      std::max({launch.group_count(0) * launch.group[0], launch.group_count(1) * launch.group[1],
+                launch.group[2] * launch.group[2]});
+  const bool has_offset = launch.offset != Triple{};
+  const std::lock_guard lock{mutex_};
+  Records& records = by_group_[launch.group];
+  const bool moves = has_offset != records.has_offset || width > records.widest[has_offset];
+
+  Fences after;
+  const auto follow = [&](const Stream* other, const std::weak_ptr<const Fence>& launched) {
+    if (const auto fence = launched.lock(); other != &stream && fence && !fence->done())
+      after.push_back(fence);
+  };
+  std::erase_if(records.latest, [](const auto& latest) { return latest.second.expired(); });
+  if (moves) {
+    for (const auto& [other, launched] : records.latest) follow(other, launched);
+  } else {
+    follow(records.mover, records.move);
+  }
+
+  records.latest[&stream] = enqueue(after);
+  if (!moves) return;
+  records.widest[has_offset] = std::max(records.widest[has_offset], width);
+  records.has_offset = has_offset;
+  records.mover = &stream;
+  records.move = records.latest[&stream];
+}
+
+}  // namespace kernwerk::backend::opencl
