@@ -27,26 +27,23 @@ void Turns::take(const Launch& launch, const Stream& stream,
   const bool has_offset = launch.offset != Triple{};
   const std::lock_guard lock{mutex_};
   Records& records = by_group_[launch.group];
-  const bool moves = has_offset != records.has_offset || width > records.widest[has_offset];
-
-  Fences after;
-  const auto follow = [&](const Stream* other, const std::weak_ptr<const Fence>& launched) {
-    if (const auto fence = launched.lock(); other != &stream && fence && !fence->done())
-      after.push_back(fence);
-  };
-  std::erase_if(records.latest, [](const auto& latest) { return latest.second.expired(); });
+  std::size_t& widest = records.widest[has_offset];
+  const bool moves = has_offset != records.has_offset || width > widest;
   if (moves) {
-    for (const auto& [other, launched] : records.latest) follow(other, launched);
-  } else {
-    follow(records.mover, records.move);
+    std::erase_if(records.latest, [](const auto& latest) { return latest.second.expired(); });
+    records.before_move = records.latest;
+    records.has_offset = has_offset;
+    widest = std::max(widest, width);
   }
 
-  records.latest[&stream] = enqueue(after);
-  if (!moves) return;
-  records.widest[has_offset] = std::max(records.widest[has_offset], width);
-  records.has_offset = has_offset;
-  records.mover = &stream;
-  records.move = records.latest[&stream];
+  // A launch as wide as the move would make the same record, and so may go first.
+  Fences after;
+  for (const auto& [other, launched] : moves || width == widest ? records.before_move : records.move) {
+    if (other == &stream) continue;
+    if (const auto fence = launched.lock(); fence && !fence->done()) after.push_back(fence);
+  }
+  const std::weak_ptr<const Fence>& own = records.latest[&stream] = enqueue(after);
+  if (moves) records.move = {{&stream, own}};
 }
 
 }  // namespace kernwerk::backend::opencl

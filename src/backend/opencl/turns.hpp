@@ -27,12 +27,15 @@ class Turns {
             const std::function<std::shared_ptr<const Fence>(const Fences&)>& enqueue);
 
  private:
+  /// A stream's last launch. The stream keeps each fence until it is done.
+  using Launches = std::map<const Stream*, std::weak_ptr<const Fence>>;
+
   struct Records {
     std::array<std::size_t, 2> widest{};  ///< Without an offset, and with one.
     bool has_offset = false;
-    const Stream* mover = nullptr;
-    std::weak_ptr<const Fence> move;  ///< The stream keeps each fence until it is done.
-    std::map<const Stream*, std::weak_ptr<const Fence>> latest;
+    Launches latest;
+    Launches before_move;
+    Launches move;  ///< The one that changed `widest` or `has_offset` last.
   };
 
   std::mutex mutex_;
