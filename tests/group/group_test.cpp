@@ -140,7 +140,8 @@ TEST(Group, GivesAStencilItsHaloAndTheWholeSize) {
   const DeviceGroup& group = mixed_group();
   const GroupKernel blur = group.kernel_from_source(whole_range_source, "blur");
   for (const auto& [width, height] : {std::pair{131, 2003}, {131, 1}}) {
-    const std::vector<int> in = random_ints(static_cast<std::size_t>(width * height), 6);
+    const std::vector<int> in =
+        random_ints(static_cast<std::size_t>(width) * static_cast<std::size_t>(height), 6);
     std::vector<int> out(in.size()), expected(in.size());
     for (int i = 0; i < width * height; ++i) {
       for (int j = i - 2 * width; j <= i + 2 * width; j += width) {

@@ -111,7 +111,7 @@ TEST_P(RandomNests, GiveWhatTheHostsCompilerGives) {
     const std::string& nest = nests[static_cast<std::size_t>(i)];
     const auto read = [&] {
       try {
-        const Loop loop = Loop::from_source(nest, {.defines = {{"MARK", ""}}});
+        Loop loop = Loop::from_source(nest, {.defines = {{"MARK", ""}}});
         ++accepted;
         return loop;
       } catch (const Error& error) {
