@@ -90,6 +90,9 @@ struct Module : Object {
   virtual Prebuilt prebuilt() { return {}; }
 };
 
+/// The file name of text that came from no file.
+inline constexpr const char* unnamed_source = "source";
+
 struct BuildRequest {
   lang::Source source;
   Language language = Language::opencl_c;

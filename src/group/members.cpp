@@ -15,8 +15,6 @@ using detail::Access;
 
 const backend::Device& native(const Device& device) { return *Access::state(device).native; }
 
-bool is_usable(const Device& device) { return bundle::has_kernels_for(native(device)); }
-
 bool is_same(const Device& a, const Device& b) {
   return a == b || (native(a).uuid == native(b).uuid && native(a).uuid != std::array<char, 16>{});
 }
@@ -30,7 +28,8 @@ std::vector<Device> detail::distinct_devices(std::vector<Device> devices) {
         std::ranges::find_if(distinct, [&](const Device& seen) { return is_same(seen, device); });
     if (twin == distinct.end()) {
       distinct.push_back(device);
-    } else if (is_usable(device) && (device.backend() == Backend::cuda || !is_usable(*twin))) {
+    } else if (bundle::has_kernels_for(device) &&
+               (device.backend() == Backend::cuda || !bundle::has_kernels_for(*twin))) {
       *twin = device;
     }
   }
@@ -49,7 +48,7 @@ std::vector<Device> find_devices(std::string_view ids) {
       continue;
     }
     std::vector<Device> all = devices();
-    std::erase_if(all, [](const Device& device) { return !is_usable(device); });
+    std::erase_if(all, [](const Device& device) { return !bundle::has_kernels_for(device); });
     if (all.empty()) all.push_back(default_device());  // It throws, and says what to install.
     found.insert(found.end(), all.begin(), all.end());
   }

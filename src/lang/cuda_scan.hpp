@@ -19,6 +19,12 @@ struct KernelDeclaration {
 
 std::vector<KernelDeclaration> scan_kernels(std::string_view text);
 
+/// The name that a kernel is declared under: "scale" for "img::scale<float, 4>".
+inline std::string_view declared_name(std::string_view kernel) {
+  kernel = kernel.substr(0, kernel.find_first_of("< "));
+  return kernel.substr(kernel.rfind(':') + 1);
+}
+
 /// Every file that the source may include, whatever its conditions say.
 struct Includes {
   std::vector<std::pair<std::string, std::string>> files;     ///< Path and text of the user's.

@@ -44,11 +44,9 @@ std::vector<Device> devices_of(const std::vector<Platform>& platforms) {
   return devices;
 }
 
-bool has_kernels(const Device& device) { return bundle::has_kernels_for(*Access::state(device).native); }
-
 std::optional<Device> best(const std::vector<Device>& devices) {
   const auto rank = [](const Device& device) {
-    return std::tuple{!has_kernels(device), device.kind(), device.backend()};
+    return std::tuple{!bundle::has_kernels_for(device), device.kind(), device.backend()};
   };
   const auto found = std::ranges::min_element(devices, {}, rank);
   return found == devices.end() ? std::nullopt : std::optional{*found};
@@ -106,7 +104,7 @@ Device default_device() {
          what_there_is());
   }
   const auto cuda = look_up("cuda");
-  if (cuda && has_kernels(*cuda) && cuda->kind() == DeviceKind::discrete_gpu) return *cuda;
+  if (cuda && bundle::has_kernels_for(*cuda) && cuda->kind() == DeviceKind::discrete_gpu) return *cuda;
   if (const auto device = best(devices())) return *device;
   fail(ErrorKind::not_found, "there is no device to compute on.{}", what_there_is());
 }

@@ -55,14 +55,14 @@ struct KernelWithVariables : KernelState {
 class FromCudaModule final : public backend::Module {
  public:
   FromCudaModule(Context context, const backend::BuildRequest& request)
-      : context_{std::move(context)}, request_{request}, file_name_{request.source.file_name} {
+      : context_{std::move(context)}, request_{request} {
     if (request.prebuilt) {
       add(request.prebuilt->whole);
     } else if (request.language == Language::cuda) {
       translator_.emplace(request.source);
       add(translator_->translate());
     } else {
-      add({request.source.text, lang::from_cuda::read_manifest(request.source.text, file_name_)});
+      add({request.source.text, lang::from_cuda::read_manifest(request.source.text, file_name())});
     }
     for (const KernelEntry& kernel : parts_[0].manifest.kernels) names_.push_back(kernel.names.at(0));
     std::ranges::sort(names_);
@@ -79,12 +79,10 @@ class FromCudaModule final : public backend::Module {
       part.instance = name;
       return open(part, part.manifest.kernels.at(0), name);
     }
-    std::string stem = name.substr(0, name.find_first_of("< "));
-    stem.erase(0, stem.rfind(':') + 1);
-    if (std::ranges::count(parts_[0].manifest.templates, stem) == 0) return nullptr;
+    if (std::ranges::count(parts_[0].manifest.templates, lang::declared_name(name)) == 0) return nullptr;
     if (!is_instance)
       fail(ErrorKind::not_found, "kernel '{0}' is a template: ask for an instance, as in '{0}<float>'", name);
-    fail(ErrorKind::not_found, "{} has no kernel '{}': translate its source with --kernel '{}'", file_name_,
+    fail(ErrorKind::not_found, "{} has no kernel '{}': translate its source with --kernel '{}'", file_name(),
          name, name);
   }
 
@@ -96,7 +94,7 @@ class FromCudaModule final : public backend::Module {
         return {{memory, memory->native.get()}, variable.bytes, element_of(variable.declaration)};
       }
     }
-    fail(ErrorKind::not_found, "{} has no variable '{}'", file_name_, name);
+    fail(ErrorKind::not_found, "{} has no variable '{}'", file_name(), name);
   }
 
   backend::Prebuilt prebuilt() override {
@@ -111,6 +109,8 @@ class FromCudaModule final : public backend::Module {
   }
 
  private:
+  const std::string& file_name() const { return request_.source.file_name; }
+
   const KernelEntry* find(const std::string& name) const {
     const KernelEntry* found = nullptr;
     for (const KernelEntry& kernel : parts_[0].manifest.kernels) {
@@ -126,7 +126,7 @@ class FromCudaModule final : public backend::Module {
 
   BuiltPart& add(const backend::Compiled& bundled) {
     return add(
-        {.manifest = lang::from_cuda::read_manifest(bundled.manifest, file_name_)},
+        {.manifest = lang::from_cuda::read_manifest(bundled.manifest, file_name())},
         std::make_shared<backend::Prebuilt>(backend::Prebuilt{bundled, {}, request_.prebuilt->origin}));
   }
 
@@ -185,7 +185,7 @@ class FromCudaModule final : public backend::Module {
     };
     if (!entry || entry->signature.parameters.size() != count ||
         !std::ranges::all_of(kernel.variables, is_known))
-      fail(ErrorKind::build, "kernel '{}' of {} has been changed: translate it again", name, file_name_);
+      fail(ErrorKind::build, "kernel '{}' of {} has been changed: translate it again", name, file_name());
     if (request_.check_bounds) rename_checked_objects(*entry, part.manifest);
 
     entry->signature.name = name;
@@ -224,7 +224,6 @@ class FromCudaModule final : public backend::Module {
 
   Context context_;
   backend::BuildRequest request_;
-  std::string file_name_;
   std::optional<lang::from_cuda::Translator> translator_;  ///< Null if the text was translated before.
   std::deque<BuiltPart> parts_;  ///< The whole source, and then each instance of a template.
   std::vector<std::string> names_;

@@ -128,7 +128,7 @@ Program Program::from_file(const Context& context, const std::filesystem::path& 
 }
 
 Program Program::from_source(const Context& context, std::string_view text, const ProgramOptions& options) {
-  return build_for_user(context, std::string{text}, "source", options);
+  return build_for_user(context, std::string{text}, backend::unnamed_source, options);
 }
 
 Kernel Program::kernel(std::string_view name) const {

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
-#include <kernwerk/group.hpp>
-
 #include "backend/cuda/prebuild.hpp"
 #include "commands.hpp"
 #include "lang/cuda_scan.hpp"
 #include "lang/from_cuda/manifest.hpp"
 #include "runtime/bundle/format.hpp"
 #include "runtime/from_cuda.hpp"
-#include "runtime/language.hpp"
 #include "runtime/program.hpp"
 #include "support/files.hpp"
 
@@ -115,11 +112,10 @@ void check_unchanged(const Entry& recorded, const std::string& recording) {
 }
 
 bool declares(const lang::Source& source, std::string_view kernel) {
-  kernel = kernel.substr(0, kernel.find_first_of("< "));
-  kernel.remove_prefix(kernel.rfind(':') + 1);
   std::string text = source.text;
   for (const auto& header : lang::scan_includes(source).files) text.append("\n").append(header.second);
-  return std::ranges::count(lang::scan_kernels(text), kernel, &lang::KernelDeclaration::name) > 0;
+  return std::ranges::count(lang::scan_kernels(text), lang::declared_name(kernel),
+                            &lang::KernelDeclaration::name) > 0;
 }
 
 Entries collect(const BundleFlags& flags) {

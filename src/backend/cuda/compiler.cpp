@@ -96,9 +96,8 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
 }
 
 const lang::KernelDeclaration* Compiler::declaration(std::string_view name) const {
-  name = name.substr(0, name.find_first_of("< "));
-  name.remove_prefix(name.rfind(':') + 1);
-  const auto found = std::ranges::find(declarations_, name, &lang::KernelDeclaration::name);
+  const auto found =
+      std::ranges::find(declarations_, lang::declared_name(name), &lang::KernelDeclaration::name);
   return found == declarations_.end() ? nullptr : &*found;
 }
 

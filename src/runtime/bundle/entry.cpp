@@ -64,7 +64,8 @@ std::string label_of(const backend::BuildRequest& request) {
   const lang::Source& source = request.source;
   if (is_library(request))
     return fmt::format("the library's kernel '{}' ({})", request.wanted_kernel, source.file_name);
-  const std::string_view kernel = source.file_name == "source" ? first_kernel(source.text) : "";
+  const std::string_view kernel =
+      source.file_name == backend::unnamed_source ? first_kernel(source.text) : "";
   return kernel.empty() ? source.file_name : fmt::format("the kernel '{}'", kernel);
 }
 

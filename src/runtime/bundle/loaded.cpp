@@ -8,6 +8,7 @@
 #include <kernwerk/bundle.hpp>
 
 #include "runtime/bundle/format.hpp"
+#include "runtime/state.hpp"
 #include "support/files.hpp"
 
 namespace kernwerk {
@@ -72,11 +73,12 @@ bool in_use() {
   return !loaded().names.empty();
 }
 
-bool has_kernels_for(const backend::Device& device) {
+bool has_kernels_for(const Device& device) {
+  const backend::Device& native = *detail::Access::state(device).native;
   const std::lock_guard lock{loaded().mutex};
-  if (loaded().names.empty()) return device.compiles;
+  if (loaded().names.empty()) return native.compiles;
   return std::ranges::any_of(loaded().entries,
-                             [&](const auto& entry) { return entry->targets.contains(device.code_target); });
+                             [&](const auto& entry) { return entry->targets.contains(native.code_target); });
 }
 
 std::shared_ptr<const backend::Prebuilt> find(const backend::BuildRequest& request, bool has_text,
@@ -106,7 +108,9 @@ std::shared_ptr<const backend::Prebuilt> find(const backend::BuildRequest& reque
         return has_text ? entry.text_digest == wanted.text_digest : has_like_name(entry);
       })) {
     if (!has_text) throw lacks(", and there is no such file");
-    throw lacks(file != "source" && narrow(found, has_like_name) ? " as it is now: bundle it again" : "");
+    throw lacks(file != backend::unnamed_source && narrow(found, has_like_name)
+                    ? " as it is now: bundle it again"
+                    : "");
   }
   if (!narrow(found, [&](const Entry& entry) {
         return entry.request.language == request.language && options_of(entry.request) == options;
