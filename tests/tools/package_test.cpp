@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <iterator>
+#include <set>
 #include <sstream>
 
 #include "support/devices.hpp"
@@ -14,6 +17,16 @@ std::string output_of(const std::vector<std::string>& command) {
   const Outcome outcome = run_program(command);
   EXPECT_EQ(outcome.status, 0) << command[0] << '\n' << outcome.out << outcome.err;
   return outcome.out;
+}
+
+std::set<std::string> words_outside_comments(const std::string& text) {
+  std::istringstream lines{text};
+  std::string code;
+  for (std::string line; std::getline(lines, line);) code += line.substr(0, line.find("//")) + ' ';
+  std::ranges::replace_if(
+      code, [](unsigned char c) { return !std::isalnum(c) && c != '_'; }, ' ');
+  std::istringstream words{code};
+  return {std::istream_iterator<std::string>{words}, {}};
 }
 
 TEST(Package, AMovedInstallationHasTheProgramsAndServesAnotherProject) {
@@ -36,10 +49,10 @@ TEST(Package, AMovedInstallationHasTheProgramsAndServesAnotherProject) {
 
 TEST(Package, TheLibrariesExportOnlyWhatTheHeadersName) {
   if (!std::filesystem::exists(BUILD_DIR)) GTEST_SKIP() << "the build folder is not on this machine";
-  std::string headers;
+  std::set<std::string> declared;
   for (const char* folder : {"/include", "/tools/ct/include", "/tools/classify/include"}) {
     for (const auto& file : std::filesystem::recursive_directory_iterator{std::string{SOURCE_DIR} + folder}) {
-      if (file.is_regular_file()) headers += read_file(file);
+      if (file.is_regular_file()) declared.merge(words_outside_comments(read_file(file)));
     }
   }
   std::size_t count = 0;
@@ -52,7 +65,7 @@ TEST(Package, TheLibrariesExportOnlyWhatTheHeadersName) {
       const std::string name = symbol.substr(start, symbol.find_first_of("([< ", start) - start);
       // The optional components call a few of the core's details.
       if (name.starts_with("kernwerk::detail::")) continue;
-      EXPECT_NE(headers.find(' ' + name.substr(name.rfind(':') + 1)), std::string::npos)
+      EXPECT_TRUE(declared.contains(name.substr(name.find_last_of(":~") + 1)))
           << symbol << " in " << library.path();
     }
   }
