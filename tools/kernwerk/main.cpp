@@ -121,7 +121,8 @@ void add_bundle(CLI::App& app) {
       .add_option("--nvrtc", flags->newest_nvrtc,
                   "The newest CUDA that the product's driver runs, such as 12")
       ->type_name("MAJOR")
-      ->check(CLI::Range(12, 99));
+      ->check(CLI::Range(12, 99))
+      ->needs("--cuda");
   command.add_flag("--check", flags->check, "Compile the sources with bounds checks");
   CLI::Option* output = command.add_option("-o,--output", flags->output, "The bundle")->type_name("FILE");
   command.add_flag("--list", flags->list, "Show what bundles hold instead")->excludes(output);
