@@ -2,6 +2,7 @@
 // range-Doppler map as radar.png.
 
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstdint>
@@ -58,6 +59,7 @@ kw::Buffer<Complex> simulate(const kw::Queue& queue, const kw::Program& program)
 int main(int argc, char** argv) try {
   const example::Arguments arguments{argc, argv, 0, 1, "radar [ECHOES], 256 pulses of 1024 complex floats"};
   const kw::Context context{kw::default_device()};
+  const auto ready = std::chrono::steady_clock::now();
   const kw::Queue queue{context};
   const kw::Program program = kw::Program::from_file(context, EXAMPLE_DIR "/radar.cl");
   const kw::Convolution<Complex> matched_filter{
@@ -83,6 +85,8 @@ int main(int argc, char** argv) try {
   const std::vector<std::uint32_t> cells = queue.read(found.view(0, count));
 
   const std::vector<float> ratio = queue.read(ratios);
+  const std::chrono::duration<double, std::milli> waited = std::chrono::steady_clock::now() - ready;
+  std::cerr << "The targets were found " << waited.count() << " ms after the context was ready.\n";
   std::cout << "metres,closing_speed,decibels\n";
   for (const std::uint32_t cell : cells) {
     const auto [range, speed] = std::div(static_cast<int>(cell), pulses);
