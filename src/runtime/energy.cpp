@@ -110,13 +110,15 @@ std::optional<double> mean_watts(const Sensor& sensor, const std::atomic<bool>& 
     double time, value;
   };
   std::vector<Reading> readings;
-  for (double last = sensor.read(); !stop;) {
+  double last = sensor.read();
+  if (!sensor.counts_joules) readings.push_back({clock_seconds(), last});
+  while (!stop) {
     std::this_thread::sleep_for(std::chrono::milliseconds{4});
     const double value = sensor.read();
     if (!sensor.counts_joules || value != last) readings.push_back({clock_seconds(), value});
     last = value;
   }
-  if (readings.size() < 2) return std::nullopt;
+  if (sensor.counts_joules && readings.size() < 2) return std::nullopt;
   double watts = 0;
   if (sensor.counts_joules) {
     watts = (readings.back().value - readings.front().value) / (readings.back().time - readings.front().time);

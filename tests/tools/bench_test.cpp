@@ -130,5 +130,9 @@ TEST(Sensors, ThatDoNotMoveGiveNoWatts) {
   EXPECT_EQ(sustain(work, 0.03, {"stuck", [] { return 5.0; }}).watts, std::nullopt);
 }
 
+TEST(Sensors, OfPowerServeTheShortestRun) {
+  EXPECT_EQ(sustain({[] {}}, 0, {"steady", [] { return 5.0; }, false}).watts, 5.0);
+}
+
 }  // namespace
 }  // namespace kernwerk::test
