@@ -65,6 +65,7 @@ struct Function : Object {
   lang::KernelSignature signature;
   /// Set if the front end wrote the kernel, which then takes what lang/launch_abi.hpp describes.
   std::shared_ptr<const lang::Translation> translation;
+  bool from_cuda = false;  ///< It is a FromCudaFunction, which launches its translation to OpenCL C.
   bool checks_bounds = false;
   bool takes_views = true;
   bool takes_range_offset = true;
@@ -125,7 +126,9 @@ struct Launch {
   std::span<const LaunchArgument> arguments;
   const Memory* check_report = nullptr;
 
-  std::size_t group_count(std::size_t d) const { return (size[d] - 1) / group[d] + 1; }
+  std::size_t group_count(std::size_t d) const {
+    return size[d] <= group[d] ? 1 : (size[d] - 1) / group[d] + 1;
+  }
 };
 
 /// One side of a copy: memory, an image or a host address. Everything along x is in bytes.

@@ -208,6 +208,7 @@ class FromCudaModule final : public backend::Module {
             KernelWithVariables{{core_of(context_), entry}, variables_})}));
     function->signature = {.name = name, .parameters = parameters, .prints = entry->signature.prints};
     function->signature.parameters.resize(kernel.parameters.size());
+    function->from_cuda = true;
     function->takes_range_offset = false;
     function->max_group_size =
         std::min(entry->max_group_size, kernel.most_threads > 0 ? kernel.most_threads : most_threads);

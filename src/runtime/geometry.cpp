@@ -35,12 +35,14 @@ bool is_shaped_for_cpu(const Launch& launch, const Core& core) {
 std::size_t group_target(const Launch& launch, const Core& core, bool may_pad) {
   const double work_items = static_cast<double>(launch.size[0]) * static_cast<double>(launch.size[1]) *
                             static_cast<double>(launch.size[2]);
-  const double per_unit = work_items / static_cast<double>(core.limits.compute_units);
+  const auto each_unit_gets = [&](double least) {
+    return work_items >= least * static_cast<double>(core.limits.compute_units);
+  };
   if (!launch.function->takes_range_offset) return 256;
-  if (core.device.kind() != DeviceKind::cpu) return per_unit >= 512 || !may_pad ? 256 : 64;
+  if (core.device.kind() != DeviceKind::cpu) return each_unit_gets(512) || !may_pad ? 256 : 64;
   // Few sizes, since a CPU's driver compiles the kernel again for each.
-  if (per_unit >= 8 * 2048 && may_pad) return 2048;
-  return per_unit >= 4 * 128 ? 128 : per_unit >= 4 * 8 ? 8 : 1;
+  if (each_unit_gets(8 * 2048) && may_pad) return 2048;
+  return each_unit_gets(4 * 128) ? 128 : each_unit_gets(4 * 8) ? 8 : 1;
 }
 
 /// The largest power of two that pads by at most an eighth, though no less than `floor` where the size fills
@@ -142,6 +144,8 @@ void set_geometry(Launch& launch, const RangeState& range, const Core& core) {
       refuse(launch, "the group {} does not divide the range {}; round_up() grows the range",
              text_of(launch.group, launch.dimensions), text_of(launch.size, launch.dimensions));
     }
+    // An OpenCL device needs no such limit, and may lack the tall group by which we would keep to it.
+    if (function.from_cuda && !range.grouped) continue;
     if (launch.group_count(d) > function.max_group_count[d]) {
       refuse(launch, "{} groups in dimension {} are past CUDA's limit of {}", launch.group_count(d), d,
              function.max_group_count[d]);

@@ -46,12 +46,14 @@ void Faults::report() {
 }
 
 bool Lane::Command::holds(const void* object) const {
-  constexpr std::size_t recent = 8;
-  const auto begin = lane_.held_.rbegin();
-  const auto end = begin + static_cast<std::ptrdiff_t>(std::min(recent, lane_.held_.size()));
-  const auto found = std::find_if(begin, end, [&](const Held& held) { return held.object.get() == object; });
-  if (found != end) found->sequence = lane_.submitted_;
-  return found != end;
+  constexpr int recent = 8;
+  auto held = lane_.held_.end();
+  for (int seen = 0; seen < recent && held != lane_.held_.begin(); ++seen) {
+    if ((--held)->object.get() != object) continue;
+    held->sequence = lane_.submitted_;
+    return true;
+  }
+  return false;
 }
 
 void Lane::Command::use(const Region& region) const {

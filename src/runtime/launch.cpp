@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
-#include <memory_resource>
+
+#include <fmt/format.h>
 
 #include "runtime/arguments.hpp"
 #include "runtime/from_cuda.hpp"
@@ -151,16 +152,17 @@ Event launch(const Queue& queue, const Kernel& kernel, const Range& range, const
          function.signature.name);
   }
   check_count(function, arguments.size());
-  if (typeid(function) == typeid(FromCudaFunction))
+  if (function.from_cuda)
     return static_cast<const FromCudaFunction&>(function).launch(part, range, options, arguments);
 
-  std::array<std::byte, 1024> stack;
-  std::pmr::monotonic_buffer_resource memory{stack.data(), stack.size()};
-  std::pmr::vector<backend::LaunchArgument> bound{&memory};
-  bound.reserve(arguments.size());
+  fmt::basic_memory_buffer<backend::LaunchArgument, 8> storage;
+  storage.resize(arguments.size());
+  const std::span bound{storage.data(), storage.size()};
   bool copies = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    copies |= needs_copy(*state.core, function, i, bound.emplace_back(bind(lane, function, i, arguments[i])));
+    // In place: copying what has just been written stalls the processor.
+    new (&bound[i]) backend::LaunchArgument{bind(lane, function, i, arguments[i])};
+    copies |= needs_copy(*state.core, function, i, bound[i]);
   }
 
   backend::Launch launch{.function = &function, .shared_bytes = options.shared_bytes, .arguments = bound};

@@ -213,6 +213,19 @@ TEST_P(CudaSource, KernelsInNamespacesAndTallRanges) {
   EXPECT_THAT(queue().read(out), ElementsAre(7));
 }
 
+TEST_P(CudaSource, ATallRangeNeedsNoTallGroupOnOpenCl) {
+  if (device().kind() != DeviceKind::cpu) GTEST_SKIP() << "only PoCL's limit can be lowered";
+  // The range above is 269 x 1949 high.
+  const Outcome outcome = run_program({"/proc/self/exe", "--gtest_filter=*NamespacesAndTallRanges*"},
+                                      {"KERNWERK_DEVICE=" + GetParam(), "POCL_MAX_WORK_GROUP_SIZE=256"});
+  EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 1 test"));
+
+  const Buffer<float> out{context(), 1};
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"CUDA's limit of 65535"}, [&] {
+    queue().launch(from(nested).kernel("a::b::one"), Range{1, 65'536}.group(1, 1), out, 7);
+  }));
+}
+
 TEST_P(CudaSource, BinaryModulesAreCheckedByCountAndSize) {
   const ScratchFolder folder;
   if (!device().properties().cuda_kernels) {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/core.h>
+
 #include "support/devices.hpp"
 
 namespace kernwerk::test {
@@ -103,6 +105,25 @@ TEST_P(Launches, AddsViewsAtAnyOffsetAndSize) {
     for (std::size_t i = 0; i < n; ++i) expected[i + 5] = a[i + 1] + b[i + 3];
     EXPECT_TRUE(queue().read(c) == expected) << n;
   }
+}
+
+TEST_P(Launches, EachOfSeventyArgumentsArrives) {
+  constexpr std::size_t pairs = 35;
+  std::string parameters, body;
+  for (std::size_t i = 0; i < pairs; ++i) parameters += fmt::format("global ulong* to{}, ", i);
+  for (std::size_t i = 0; i < pairs; ++i) {
+    parameters += fmt::format("ulong value{}{}", i, i + 1 < pairs ? ", " : "");
+    body += fmt::format("*to{0} = value{0};", i);
+  }
+  const Kernel spread = build(fmt::format("kernel void spread({}) {{ {} }}", parameters, body));
+  const Buffer<std::uint64_t> out{context(), pairs};
+  [&]<std::size_t... i>(std::index_sequence<i...>) {
+    queue().launch(spread, Range{1}, out.view(i, 1)..., (100 + i)...);
+  }
+  (std::make_index_sequence<pairs>{});
+  std::vector<std::uint64_t> expected(pairs);
+  std::iota(expected.begin(), expected.end(), 100);
+  EXPECT_EQ(queue().read(out), expected);
 }
 
 TEST_P(Launches, ExactlyTheRequestedWorkItemsRun) {

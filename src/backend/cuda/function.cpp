@@ -1,6 +1,6 @@
 #include "backend/cuda/function.hpp"
 
-#include <memory_resource>
+#include <fmt/format.h>
 
 #include "backend/cuda/image.hpp"
 
@@ -10,21 +10,19 @@ namespace {
 /// The array of pointers that cuLaunchKernel takes, on the stack for all but the longest signatures.
 class Parameters {
  public:
-  explicit Parameters(std::size_t most) {
-    pointers_.reserve(most);
-    words_.reserve(most);
-  }
+  explicit Parameters(std::size_t most) { words_.reserve(most); }
 
   void refer_to(const void* value) { pointers_.push_back(const_cast<void*>(value)); }
   /// The devices are little-endian, so a narrower parameter reads its part of the word.
-  void add(std::uint64_t word) { refer_to(&words_.emplace_back(word)); }
+  void add(std::uint64_t word) {
+    words_.push_back(word);
+    refer_to(words_.end() - 1);
+  }
   void** data() { return pointers_.data(); }
 
  private:
-  std::array<std::byte, 1024> stack_;
-  std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size()};
-  std::pmr::vector<void*> pointers_{std::pmr::polymorphic_allocator<void*>{&memory_}};
-  std::pmr::vector<std::uint64_t> words_{&memory_};
+  fmt::basic_memory_buffer<void*, 64> pointers_;
+  fmt::basic_memory_buffer<std::uint64_t, 64> words_;
 };
 
 /// Returns the bytes of dynamic shared memory.
@@ -101,13 +99,11 @@ void CudaFunction::launch(const Launch& launch, CUstream stream) const {
   Parameters parameters{2 * launch.arguments.size() + 2};
   const auto shared_bytes = static_cast<unsigned>(add_arguments(launch, parameters));
 
-  lang::CudaLaunch range{};
-  range.dimensions = static_cast<std::uint32_t>(launch.dimensions);
-  for (std::size_t d = 0; d < 3; ++d) {
-    range.global_size[d] = launch.size[d];
-    range.global_offset[d] = launch.offset[d];
-    range.group_count[d] = launch.group_count(d);
-  }
+  lang::CudaLaunch range{.first_id = launch.offset,
+                         .global_size = launch.size,
+                         .global_offset = launch.offset,
+                         .group_count = {launch.group_count(0), launch.group_count(1), launch.group_count(2)},
+                         .dimensions = static_cast<std::uint32_t>(launch.dimensions)};
   if (translation) parameters.refer_to(&range);
   if (checks_bounds) add_bounds(launch, parameters);
 
@@ -121,10 +117,7 @@ void CudaFunction::launch(const Launch& launch, CUstream stream) const {
     if (code != result::success) throw_error(code, fmt::format("launch kernel '{}'", signature.name));
   };
   const std::size_t wide = wide_handle ? wide_blocks(launch) : 0;
-  if (wide > 0) {
-    range.first_id[0] = launch.offset[0];
-    run(wide_handle, {static_cast<unsigned>(wide), 1, 1});
-  }
+  if (wide > 0) run(wide_handle, {static_cast<unsigned>(wide), 1, 1});
   // Only translated kernels get here with more groups than one grid holds. They count a grid's threads in 32
   // bits.
   Triple step = max_grid;
