@@ -9,6 +9,13 @@
 namespace kernwerk::backend::opencl {
 namespace {
 
+/// PoCL 5.0 lacks this function, and aborts at the launch. Its copies block, so a barrier is all that it
+/// takes.
+constexpr const char* pocl_prelude = R"(#undef wait_group_events
+#define wait_group_events(n, list) ((void)(n), (void)(list), barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
+#line 1
+)";
+
 std::string in_quotes(std::string_view text) {
   std::string result = "\"";
   for (const char c : text) {
@@ -159,7 +166,8 @@ class OpenClModule final : public Module {
     });
   }
 
-  OwnedProgram compile(const std::string& text, const std::string& options) const {
+  OwnedProgram compile(std::string text, const std::string& options) const {
+    if (is_pocl(*context_->device)) text.insert(0, pocl_prelude);
     const char* characters = text.c_str();
     const std::size_t length = text.size();
     cl_device_id device = context_->device->handle;
