@@ -93,6 +93,23 @@ TEST_P(Bundles, ARecordedRunRepeatsWithoutSourcesOrCompiling) {
   EXPECT_EQ(compile_count(), compiled);
 }
 
+TEST_P(Bundles, SparePoclTheCompilingForAGroupSizeThatHasRun) {
+  if (device().properties().platform != "Portable Computing Language") GTEST_SKIP() << "only PoCL does that";
+  const auto succeeds = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), built_program("kernwerk"));
+    words.insert(words.end(), {"--device", GetParam()});
+    const Outcome outcome =
+        run_program(words, {"KERNWERK_CACHE_DIR=" + (scratch.path() / "ours").string(), "POCL_KERNEL_CACHE=1",
+                            "POCL_CACHE_DIR=" + (scratch.path() / "pocl").string()});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+  };
+  succeeds(
+      {"run", source, "ramp", "--global=7", "--group=7", "out=" + (scratch.path() / "a.npy").string(), "0"});
+  succeeds({"bundle", source, "-o", bundle_file});
+  // Its binaries are archives of its cache, which has a folder for each group size.
+  EXPECT_NE(read_file(bundle_file).find("/7-1-1"), std::string::npos);
+}
+
 TEST_P(Bundles, FromMemoryArgumentsAndBoundsAreStillChecked) {
   make({source, "--check"});
   load_bundle(std::as_bytes(std::span<const char>{read_file(bundle_file)}));

@@ -9,10 +9,10 @@
 namespace kernwerk::backend::opencl {
 namespace {
 
-/// PoCL 5.0 lacks this function, and aborts at the launch. Its copies block, so a barrier is all that it
-/// takes.
+/// PoCL 5.0 lacks this function, and aborts at the launch. Its copies block, so a barrier does as well.
 constexpr const char* pocl_prelude = R"(#undef wait_group_events
-#define wait_group_events(n, list) ((void)(n), (void)(list), barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
+#define wait_group_events(n, list) ((void)(n), (void)(list), \
+                                    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
 #line 1
 )";
 
@@ -99,6 +99,9 @@ class OpenClModule final : public Module {
   Variable variable(const std::string&) override { return {}; }
 
   Prebuilt prebuilt() override {
+    // Our cache got its binary before any launch. PoCL's own has the code for each group size since.
+    if (cached_options_ && is_pocl(*context_->device))
+      program_ = compile(translation_->text, *cached_options_);
     Compiled whole{.code = binary(), .translation = translation_};
     if (whole.code.empty()) fail(ErrorKind::unsupported, "the driver gives out no binary");
     if (!translation_) {
@@ -131,7 +134,10 @@ class OpenClModule final : public Module {
     const KernelCache::Strings key{"opencl", device.code_target, options, translation_->text};
     if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
       program_ = load(entry[0], options);
-    if (program_) return;
+    if (program_) {
+      cached_options_ = options;
+      return;
+    }
     compiled = true;
     program_ = compile(translation_->text, options);
     // Asked for the binary, PoCL compiles every kernel a second time.
@@ -210,6 +216,7 @@ class OpenClModule final : public Module {
   std::shared_ptr<const lang::Translation> translation_;  ///< Null if the driver was given the user's text.
   std::vector<lang::KernelSignature> driver_kernels_;     ///< What the driver once said of that text.
   OwnedProgram program_;
+  std::optional<std::string> cached_options_;  ///< Set if `program_` came from the cache.
   std::string identity_;
   std::string text_;
   std::string options_;
