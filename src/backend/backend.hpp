@@ -127,6 +127,7 @@ struct Launch {
   const Memory* check_report = nullptr;
 
   std::size_t group_count(std::size_t d) const {
+    // Most launches leave axes unused, and a division is slow.
     return size[d] <= group[d] ? 1 : (size[d] - 1) / group[d] + 1;
   }
 };

@@ -216,8 +216,9 @@ TEST_P(CudaSource, KernelsInNamespacesAndTallRanges) {
 TEST_P(CudaSource, ATallRangeNeedsNoTallGroupOnOpenCl) {
   if (device().kind() != DeviceKind::cpu) GTEST_SKIP() << "only PoCL's limit can be lowered";
   // The range above is 269 x 1949 high.
-  const Outcome outcome = run_program({"/proc/self/exe", "--gtest_filter=*NamespacesAndTallRanges*"},
-                                      {"KERNWERK_DEVICE=" + GetParam(), "POCL_MAX_WORK_GROUP_SIZE=256"});
+  const Outcome outcome =
+      run_program({built_program("test_runtime"), "--gtest_filter=*NamespacesAndTallRanges*"},
+                  {"KERNWERK_DEVICE=" + GetParam(), "POCL_MAX_WORK_GROUP_SIZE=256"});
   EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 1 test"));
 
   const Buffer<float> out{context(), 1};

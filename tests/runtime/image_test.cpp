@@ -116,8 +116,7 @@ class Images : public DeviceTest {
       queue().write(in, pixels);
       queue().launch(kernel(pass), Range{3, 2}, in, out, seen);
       std::vector<float> read = queue().read(seen);
-      if (device().properties().platform == "Portable Computing Language" && channels < 4 &&
-          type >= ChannelType::uint8 && type <= ChannelType::int32) {
+      if (is_pocl(device()) && channels < 4 && type >= ChannelType::uint8 && type <= ChannelType::int32) {
         // PoCL gives these a missing alpha of 0.
         for (std::size_t i = 3; i < read.size(); i += 4) read[i] = 1;
       }

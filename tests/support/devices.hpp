@@ -65,6 +65,10 @@ struct Outcome {
   std::string err;
 };
 
+inline bool is_pocl(const Device& device) {
+  return device.properties().platform == "Portable Computing Language";
+}
+
 /// Runs a program without a shell. `environment` holds NAME=VALUE entries to add.
 Outcome run_program(const std::vector<std::string>& command,
                     const std::vector<std::string>& environment = {});

@@ -94,7 +94,7 @@ TEST_P(Bundles, ARecordedRunRepeatsWithoutSourcesOrCompiling) {
 }
 
 TEST_P(Bundles, SparePoclTheCompilingForAGroupSizeThatHasRun) {
-  if (device().properties().platform != "Portable Computing Language") GTEST_SKIP() << "only PoCL does that";
+  if (!is_pocl(device())) GTEST_SKIP() << "only PoCL does that";
   const auto succeeds = [&](std::vector<std::string> words) {
     words.insert(words.begin(), built_program("kernwerk"));
     words.insert(words.end(), {"--device", GetParam()});

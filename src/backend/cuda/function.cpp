@@ -10,6 +10,7 @@ namespace {
 /// The array of pointers that cuLaunchKernel takes, on the stack for all but the longest signatures.
 class Parameters {
  public:
+  /// The words are pointed to, and so must never move.
   explicit Parameters(std::size_t most) { words_.reserve(most); }
 
   void refer_to(const void* value) { pointers_.push_back(const_cast<void*>(value)); }

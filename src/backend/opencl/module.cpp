@@ -9,7 +9,7 @@
 namespace kernwerk::backend::opencl {
 namespace {
 
-/// PoCL 5.0 lacks this function, and aborts at the launch. Its copies block, so a barrier does as well.
+/// PoCL 5.0 lacks this function, and aborts at the launch. Its copies block, so a barrier can stand in.
 constexpr const char* pocl_prelude = R"(#undef wait_group_events
 #define wait_group_events(n, list) ((void)(n), (void)(list), \
                                     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
@@ -100,8 +100,8 @@ class OpenClModule final : public Module {
 
   Prebuilt prebuilt() override {
     // Our cache got its binary before any launch. PoCL's own has the code for each group size since.
-    if (cached_options_ && is_pocl(*context_->device))
-      program_ = compile(translation_->text, *cached_options_);
+    if (translation_ && !compiled && is_pocl(*context_->device))
+      program_ = compile(translation_->text, options_);
     Compiled whole{.code = binary(), .translation = translation_};
     if (whole.code.empty()) fail(ErrorKind::unsupported, "the driver gives out no binary");
     if (!translation_) {
@@ -126,20 +126,17 @@ class OpenClModule final : public Module {
     translation_ = std::make_shared<lang::Translation>(
         lang::to_opencl(request.source, context_->device->target, checks_bounds_));
     const OpenClDevice& device = *context_->device;
-    std::string options = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
+    options_ = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
     // With kernels of their own, sub-devices need not wait for each other.
-    if (device.part > 0 && needs_turns(device)) options += fmt::format(" -DKW_PART={}", device.part);
-    identity_ = digest(translation_->text) + options;
+    if (device.part > 0 && needs_turns(device)) options_ += fmt::format(" -DKW_PART={}", device.part);
+    identity_ = digest(translation_->text) + options_;
     const KernelCache cache = KernelCache::standard();
-    const KernelCache::Strings key{"opencl", device.code_target, options, translation_->text};
+    const KernelCache::Strings key{"opencl", device.code_target, options_, translation_->text};
     if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
-      program_ = load(entry[0], options);
-    if (program_) {
-      cached_options_ = options;
-      return;
-    }
+      program_ = load(entry[0], options_);
+    if (program_) return;
     compiled = true;
-    program_ = compile(translation_->text, options);
+    program_ = compile(translation_->text, options_);
     // Asked for the binary, PoCL compiles every kernel a second time.
     if (!cache.writable()) return;
     if (const std::string code = binary(); !code.empty()) cache.store(key, {code});
@@ -216,7 +213,6 @@ class OpenClModule final : public Module {
   std::shared_ptr<const lang::Translation> translation_;  ///< Null if the driver was given the user's text.
   std::vector<lang::KernelSignature> driver_kernels_;     ///< What the driver once said of that text.
   OwnedProgram program_;
-  std::optional<std::string> cached_options_;  ///< Set if `program_` came from the cache.
   std::string identity_;
   std::string text_;
   std::string options_;

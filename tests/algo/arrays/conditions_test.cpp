@@ -8,8 +8,6 @@
 namespace kernwerk::arrays {
 namespace {
 
-bool is_pocl(const Device& device) { return device.properties().platform == "Portable Computing Language"; }
-
 class Conditions : public ArrayTest {
  protected:
   /// Few elements, as a simulator needs, and mostly kernels that other tests build too. In groups of 64,
@@ -142,7 +140,7 @@ void expect_passes(const std::string& name, const std::vector<std::string>& envi
 }
 
 TEST_P(Conditions, GroupsOf64AndOf1) {
-  if (!is_pocl(device())) GTEST_SKIP() << "only PoCL has the setting";
+  if (!test::is_pocl(device())) GTEST_SKIP() << "only PoCL has the setting";
   for (const std::string limit : {"64", "1"}) {
     const std::vector environment{"KERNWERK_DEVICE=" + device().id(), "POCL_MAX_WORK_GROUP_SIZE=" + limit};
     expect_passes("OutOfOrderQueue", environment);
