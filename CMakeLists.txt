@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(kernwerk VERSION 0.1.0 DESCRIPTION "Write a kernel once, run it on any GPU or CPU" LANGUAGES CXX)
+project(kernwerk VERSION 0.2.0 DESCRIPTION "Write a kernel once, run it on any GPU or CPU" LANGUAGES CXX)
 
 option(KERNWERK_TOOLS "Build the kernwerk command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KERNWERK_CT "Build kernwerk-ct" ${KERNWERK_TOOLS})
@@ -44,6 +44,10 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
 add_compile_options(-fsigned-char)
 
 add_subdirectory(src)
+add_subdirectory(components)
+if(KERNWERK_TOOLS OR KERNWERK_BENCH OR KERNWERK_TESTS)
+  add_subdirectory(tools/measure)
+endif()
 if(KERNWERK_BENCH)
   add_subdirectory(bench)
 endif()

@@ -14,7 +14,7 @@ set(CMAKE_UNITY_BUILD OFF)
 function(kernwerk_bench name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(bench_${name} ${arg_SOURCES})
-  target_link_libraries(bench_${name} PRIVATE kernwerk_internal ${arg_LIBRARIES})
+  target_link_libraries(bench_${name} PRIVATE kernwerk_measure ${arg_LIBRARIES})
 endfunction()
 
 # kernwerk_peer(<name> <macro> SOURCES <file>... LIBRARIES <target>...) adds a peer to bench_<name>, and defines

@@ -3,7 +3,7 @@
 
 core_packages=(g++ cmake ninja-build pkgconf opencl-c-headers libfmt-dev nlohmann-json3-dev libxxhash-dev
   libcli11-dev libstb-dev)
-classify_packages=(libgdal-dev)
+classify_packages=(libgdal-dev libutf8proc-dev)
 ct_packages=(libnifti2-dev libznz-dev zlib1g-dev libgdcm-dev libteem-dev libpng-dev)
 window_packages=(libglfw3-dev libepoxy-dev libgl1-mesa-dri libgl1)
 

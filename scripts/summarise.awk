@@ -1,5 +1,5 @@
-# Lists the skipped and failed cases of GoogleTest's reports, NAME.xml, and counts all. CTest's report comes last:
-# a program that failed without a failed case, by crashing, counts as one failure.
+# Lists the partial, skipped and failed cases of GoogleTest's reports, NAME.xml, and counts all. CTest's report comes
+# last: a program that failed without a failed case, by crashing, counts as one failure.
 
 function attribute(key,    value) {
   value = $0
@@ -22,7 +22,7 @@ FILENAME ~ /\.junit$/ {
 
 /<testcase / {
   name = attribute("classname") "." attribute("name")
-  judged = 0
+  judged = is_partial = 0
   if (attribute("status") == "run") passed++
   else skip("disabled")
 }
@@ -42,6 +42,13 @@ FILENAME ~ /\.junit$/ {
   skip(reason)
 }
 
+/<property .* value="left out"/ && !judged {
+  if (!is_partial++) partial++
+  part = attribute("name")
+  gsub(/&apos;|&quot;/, "'", part)
+  parts[part] = parts[part] "  " name "\n"
+}
+
 function skip(reason) {
   judged = 1
   skipped++
@@ -49,7 +56,9 @@ function skip(reason) {
 }
 
 END {
+  for (part in parts) printf "\nLeft out: %s\n%s", part, parts[part]
   for (reason in cases) printf "\nSkipped: %s\n%s", reason, cases[reason]
+  if (partial) printf "\n%d of the tests that passed left a part out.\n", partial
   if (failed) print "\nFailed:"
   for (i = 1; i <= failed; i++) print "  " failures[i]
   printf "\n%d passed, %d failed, %d skipped\n", passed, failed, skipped

@@ -41,18 +41,3 @@ target_link_libraries(kernwerk PRIVATE kernwerk_lang)
 target_include_directories(kernwerk PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(kernwerk PUBLIC cxx_std_20)
-
-if(KERNWERK_GL)
-  find_library(KERNWERK_EPOXY_LIBRARY epoxy REQUIRED)
-  kernwerk_library(gl ON kernwerk SOURCES gl/objects.cpp gl/sharing.cpp)
-  target_link_libraries(kernwerk_gl PRIVATE kernwerk_settings "${KERNWERK_EPOXY_LIBRARY}")
-endif()
-
-if(KERNWERK_LOOPS)
-  find_library(KERNWERK_ISL_LIBRARY isl REQUIRED)
-  # It goes with kernwerk in the shared library, and with kernwerk_internal in the command.
-  kernwerk_layer(kernwerk_loops_internal loops)
-  target_link_libraries(kernwerk_loops_internal PUBLIC kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
-  kernwerk_library(loops ON kernwerk SOURCES $<TARGET_OBJECTS:kernwerk_loops_internal>)
-  target_link_libraries(kernwerk_loops PRIVATE kernwerk_lang "${KERNWERK_ISL_LIBRARY}")
-endif()

@@ -5,8 +5,8 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O0)
 
 # So it is for the parts that only pass work on, in the build that ./test makes.
-foreach(target kernwerk_internal kernwerk_loops_internal kernwerk_gl kernwerk_command kernwerk_ct_command
-               kernwerk-classify)
+foreach(target kernwerk_internal kernwerk_loops_internal kernwerk_gl kernwerk_measure kernwerk_command
+               kernwerk_ct_command kernwerk-classify)
   if(TARGET ${target})
     target_compile_options(${target} PRIVATE $<$<CONFIG:Test>:-O0>)
   endif()
@@ -17,7 +17,8 @@ function(kernwerk_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
   add_executable(test_${name} ${sources})
-  target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests"
+                                                  "${PROJECT_SOURCE_DIR}/tests/components")
   target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main rapidcheck)
   add_test(NAME ${name} COMMAND test_${name} "--gtest_output=xml:${PROJECT_BINARY_DIR}/reports/${name}.xml")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)

@@ -3,10 +3,11 @@ find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
-# Parsing a command line needs no speed, and CLI11 takes long to optimise.
+# CLI11 takes long to optimise, so the build for tests does not. Other builds must: the linker takes the copies of
+# inline functions in main.cpp for the whole program.
 function(kernwerk_program name)
   add_executable(${name} main.cpp ${ARGN})
-  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Test>:-O0>)
   target_link_libraries(${name} PRIVATE CLI11::CLI11 fmt::fmt)
   target_compile_definitions(${name} PRIVATE KERNWERK_VERSION="${PROJECT_VERSION}")
   install(TARGETS ${name})

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "algo/block/workload.hpp"
+#include "measure/arrays_workload.hpp"
 #include "support/timing.hpp"
 
 namespace kernwerk::arrays {

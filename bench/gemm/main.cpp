@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <map>
 
+#include "measure/energy.hpp"
 #include "peers.hpp"
-#include "runtime/energy.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::gemm_parts {

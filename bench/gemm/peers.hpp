@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "algo/gemm/workload.hpp"
+#include "measure/gemm_workload.hpp"
 #include "support/timing.hpp"
 
 namespace kernwerk::gemm_parts {

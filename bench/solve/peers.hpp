@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "algo/solve/workload.hpp"
+#include "measure/solve_workload.hpp"
 
 namespace kernwerk::solve_parts {
 

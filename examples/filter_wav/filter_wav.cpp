@@ -13,6 +13,7 @@
 
 #include "common/arguments.hpp"
 #include "common/files.hpp"
+#include "cut_short.hpp"
 
 namespace kw = kernwerk;
 using std::numbers::pi;
@@ -60,11 +61,17 @@ int main(int argc, char** argv) try {
     SndfileHandle out{temporary, SFM_WRITE, SF_FORMAT_RF64 | SF_FORMAT_FLOAT, channels, in.samplerate()};
     check(out, to);
     out.command(SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);  // A plain WAV file, unless it passes 4 GiB.
+    sf_count_t frames_read = 0;
     // The delay is cut from the start, and silence after the end pushes the last of the sound out.
     for (sf_count_t skip = delay, owed = 0; skip > 0 || owed > 0; skip = 0) {
       std::ranges::fill(samples, 0.f);
-      owed += in.readf(samples.data(), block_frames);
-      check(in, from);
+      const sf_count_t arrived = in.readf(samples.data(), block_frames);
+      const std::string problem = in.error() ? std::string{": "} + in.strError() : "";
+      owed += arrived;
+      frames_read += arrived;
+      if (arrived < block_frames && is_cut_short(from, in, frames_read))
+        throw std::runtime_error{from + " is cut short or damaged"};
+      if (!problem.empty()) throw std::runtime_error{from + problem};
       queue.write(block, samples);
       filter.process(queue, block, block);
       queue.read(block, samples);

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The argument for a kernel's local memory.
+
 #include <cstddef>
 #include <type_traits>
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Arrays on a device, and host memory that a device can reach.
+
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
@@ -13,9 +16,11 @@
 
 namespace kernwerk {
 
+/// The type of `uninitialized`.
 struct Uninitialized {
   explicit Uninitialized() = default;
 };
+/// Give this to a buffer's constructor to skip setting the elements to zero.
 inline constexpr Uninitialized uninitialized{};
 
 namespace detail {
@@ -76,18 +81,20 @@ class Buffer {
 
   Buffer() = default;
 
-  /// Zeros.
+  /// Makes `count` elements that are zero.
   Buffer(const Context& context, Size count)
       : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>, count, true)} {}
+  /// Makes `count` elements with unspecified values.
   Buffer(const Context& context, Size count, Uninitialized)
       : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>, count, false)} {
   }
+  /// Copies a contiguous range, such as a `std::vector`, to the device.
   template <detail::RangeOf<T> R>
   Buffer(const Context& context, const R& host)
       : Buffer{detail::allocate(context, detail::MemoryKind::device, detail::element_type<T>,
                                 std::ranges::size(host), false, std::ranges::data(host))} {}
 
-  /// `{3}` could be a size or a value.
+  /// Deleted, because `{3}` could be a size or a value.
   Buffer(const Context&, std::initializer_list<T>) = delete;
 
   explicit Buffer(detail::Region region) : region_{std::move(region)} {}
@@ -97,12 +104,14 @@ class Buffer {
   Buffer& operator=(const Buffer&) = default;
   ~Buffer() = default;
 
+  /// The number of elements.
   std::size_t size() const { return region_.bytes / sizeof(T); }
   bool empty() const { return region_.bytes == 0; }
 
+  /// A part of this buffer, in the same memory.
   Buffer view(Size first, Size count) const { return Buffer{region_.view(first, count)}; }
 
-  /// The same bytes as another type.
+  /// A view of the same bytes as elements of another type.
   template <class U>
   Buffer<U> as() const {
     return Buffer<U>{region_.as(detail::element_type<U>)};
@@ -114,10 +123,12 @@ class Buffer {
   detail::Region region_{{}, 0, 0, detail::element_type<T>};
 };
 
+/// Deduces the element type from the host's range.
 template <std::ranges::contiguous_range R>
 Buffer(const Context&, const R&) -> Buffer<std::ranges::range_value_t<R>>;
 
-/// Device memory that kernels only read, at most `constant_memory_bytes` of it.
+/// Device memory that kernels only read, at most `constant_memory_bytes` of it. It has the constructors of a
+/// `Buffer`.
 template <class T>
 class ConstantBuffer : public detail::Allocated<Buffer<T>, detail::MemoryKind::constant> {
  public:
@@ -142,14 +153,16 @@ class HostBuffer : public Buffer<T> {
   T* data_ = nullptr;
 };
 
-/// Page-locked host memory: the fastest source and target of transfers.
+/// Page-locked host memory: the fastest source and target of transfers. It has the constructors of a
+/// `Buffer`.
 template <class T>
 class PinnedBuffer : public detail::Allocated<HostBuffer<T>, detail::MemoryKind::pinned> {
  public:
   using detail::Allocated<HostBuffer<T>, detail::MemoryKind::pinned>::Allocated;
 };
 
-/// Memory that moves to whoever uses it: CUDA's managed memory, OpenCL's fine-grained SVM.
+/// Memory that moves to whoever uses it: CUDA's managed memory, or OpenCL's fine-grained shared virtual
+/// memory. It has the constructors of a `Buffer`.
 template <class T>
 class ManagedBuffer : public detail::Allocated<HostBuffer<T>, detail::MemoryKind::managed> {
  public:
@@ -162,6 +175,7 @@ struct Borrowed {
   std::span<T> memory;
 };
 
+/// Lends host memory to an asynchronous transfer or a `RegisteredBuffer`, without a copy.
 template <std::ranges::contiguous_range R>
 requires std::ranges::borrowed_range<R>
 auto borrow(R&& memory) {
@@ -173,8 +187,10 @@ template <class T>
 class RegisteredBuffer : public HostBuffer<T> {
  public:
   RegisteredBuffer() = default;
+  /// Uses memory that the caller keeps alive, as `kw::borrow` gives it.
   RegisteredBuffer(const Context& context, Borrowed<T> host)
       : RegisteredBuffer{context, host.memory, nullptr} {}
+  /// Takes the vector over.
   RegisteredBuffer(const Context& context, std::vector<T>&& host)
       : RegisteredBuffer{context, std::make_shared<std::vector<T>>(std::move(host))} {}
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Finding devices, and opening a context on one.
+
 #include <array>
 #include <cstddef>
 #include <string>
@@ -16,10 +19,13 @@ struct DeviceState;
 struct ContextState;
 }  // namespace detail
 
+/// The API through which kernwerk drives a device.
 enum class Backend { cuda, opencl };
 
+/// The sort of hardware. An integrated GPU shares the host's memory; a discrete one has its own.
 enum class DeviceKind { discrete_gpu, integrated_gpu, cpu, other };
 
+/// A device's limits and optional features.
 struct DeviceProperties {
   std::string vendor;
   std::string platform;
@@ -48,9 +54,10 @@ struct DeviceProperties {
   bool graphs = false;              ///< A Recording replays as one submission.
 };
 
+/// A GPU or a CPU, as one back end shows it. The same GPU can appear under both back ends.
 class KERNWERK_API Device : public detail::Handle<const detail::DeviceState> {
  public:
-  const std::string& id() const;  ///< "cuda:0", "opencl:0"
+  const std::string& id() const;  ///< Such as "cuda:0" or "opencl:0".
   const std::string& name() const;
   Backend backend() const;
   DeviceKind kind() const;
@@ -70,16 +77,20 @@ struct Platform {
   std::string problem;  ///< What is missing and what to install; empty if nothing is.
 };
 
+/// Lists the drivers, including those that are missing.
 KERNWERK_API std::vector<Platform> platforms();
+/// Lists the devices of all back ends.
 KERNWERK_API std::vector<Device> devices();
 
-/// By id, as in "opencl:0". "cuda", "opencl", "gpu" and "cpu" give the best device of that sort.
+/// Finds a device by its id, such as "opencl:0". "cuda", "opencl", "gpu" and "cpu" give the best device of
+/// that sort.
 KERNWERK_API Device find_device(std::string_view id);
 
-/// KERNWERK_DEVICE if it is set; else a discrete GPU, under CUDA if possible; an integrated one; the CPU.
+/// The device that `KERNWERK_DEVICE` names. If that is not set, the first that exists of: a discrete GPU,
+/// under CUDA if possible; an integrated GPU; the CPU.
 KERNWERK_API Device default_device();
 
-/// One device's memory and programs.
+/// A device that is open for use. Buffers, programs and queues each belong to one context.
 class KERNWERK_API Context : public detail::Handle<detail::ContextState> {
  public:
   explicit Context(const Device& device);

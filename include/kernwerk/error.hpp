@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The exception that kernwerk throws.
+
 #include <stdexcept>
 #include <string>
 
@@ -20,6 +23,7 @@ enum class ErrorKind {
   driver,            ///< Any other failure that a driver reports.
 };
 
+/// A failed call. `what()` names the cause, and `kind()` tells the sort of failure.
 class KERNWERK_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error{message}, kind_{kind} {}

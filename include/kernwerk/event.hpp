@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Waiting for commands, and ordering them.
+
 #include <memory>
 #include <utility>
 #include <vector>
@@ -18,7 +21,9 @@ class KERNWERK_API Event {
  public:
   Event() = default;
 
+  /// Tells whether the command has finished, without waiting.
   bool done() const;
+  /// Blocks until the command has finished.
   void wait() const;
 
   /// Waits, and gives the command's time on the device. Its queue needs `QueueOptions::timing`.
@@ -31,8 +36,9 @@ class KERNWERK_API Event {
   std::shared_ptr<detail::EventState> state_;
 };
 
+/// The events that a command waits for. Other options structs have the same member `after`.
 struct CommandOptions {
-  std::vector<Event> after;  ///< Of any queue and any context.
+  std::vector<Event> after;  ///< The events may come from any queue and any context.
 };
 
 }  // namespace kernwerk

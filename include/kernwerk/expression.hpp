@@ -1,7 +1,10 @@
 #pragma once
 
-// Arithmetic on whole arrays. Operators and functions only describe the work, which becomes part of the
-// kernel of whatever takes the expression: assign, a reduction, a scan.
+/// @file
+/// Arithmetic on whole arrays.
+///
+/// Operators and functions only describe the work, which becomes part of the kernel of whatever takes the
+/// expression: `assign`, a reduction or a scan. One of two operands may be a plain number.
 
 #include <complex>
 #include <cstdint>
@@ -118,6 +121,14 @@ using Common = std::conditional_t<Complex<Value<A>> || Complex<Value<B>>, std::c
 template <class T>
 using Floating = std::conditional_t<std::is_integral_v<T>, double, T>;
 
+/// What a function of <cmath> computes in: an array of integers counts as one of doubles.
+template <class A, class B>
+using CommonFloating = std::conditional_t<Integers<A> || Integers<B>, double, Common<A, B>>;
+
+/// A real operand stays real beside a complex one, so that it leaves the imaginary part alone.
+template <class T, class A>
+using Operand = std::conditional_t<Complex<Value<A>>, T, Part<T>>;
+
 template <class T, class A>
 Term term_as(const A& operand) {
   static_assert(Complex<T> || !Complex<Value<A>>, "take kw::real, kw::imag or kw::abs of a complex number");
@@ -138,9 +149,10 @@ Term term(const A& array) {
   return term_as<Value<A>>(array);
 }
 
-template <class Result, class Operand = Result, class... A>
+template <class Result, class T, class... A>
 Expression<Result> operate(std::string_view name, const A&... operands) {
-  return Expression<Result>{operation_term(name, element_type<Result>, {term_as<Operand>(operands)...})};
+  return Expression<Result>{
+      operation_term(name, element_type<Result>, {term_as<Operand<T, A>>(operands)...})};
 }
 
 }  // namespace detail
@@ -150,7 +162,7 @@ inline Expression<std::uint64_t> indices(Size count) {
   return Expression<std::uint64_t>{detail::index_term(count)};
 }
 
-/// As static_cast, but a float beyond an integer type's range gives the nearest value, and NaN gives 0.
+/// As `static_cast`, but a float beyond an integer type's range gives the nearest value, and NaN gives 0.
 template <detail::HostNumber T, detail::Numbers A>
 Expression<T> cast(const A& a) {
   return Expression<T>{detail::term_as<T>(a)};
@@ -168,51 +180,56 @@ auto where(const C& condition, const A& a, const B& b) {
 
 // Each line below is: the function, what it takes, the type T that its operands convert to, and its result.
 // clang-format off
-#define KERNWERK_UNARY(function, Kind, Operand, Result)         \
+#define KERNWERK_UNARY(function, Kind, Converted, Result)       \
+  /** Applies `function` to each element of an array. */        \
   template <detail::Kind A>                                     \
   auto function(const A& a) {                                   \
-    using T = detail::Operand<detail::Value<A>>;                \
+    using T = detail::Converted<detail::Value<A>>;              \
     return detail::operate<Result, T>(#function, a);            \
   }
-#define KERNWERK_BINARY(function, Kind, Operand, Result)        \
+#define KERNWERK_BINARY(function, Kind, Converted, Result)      \
+  /** Applies `function` to each pair of elements. */           \
   template <class A, class B> requires detail::Kind<A, B>       \
   auto function(const A& a, const B& b) {                       \
-    using T = detail::Operand<detail::Common<A, B>>;            \
+    using T = detail::Converted<A, B>;                          \
     return detail::operate<Result, T>(#function, a, b);         \
   }
 namespace detail {
-template <class> using Truth = bool;
+template <class, class = void> using Truth = bool;
+template <class A, class> using PromotedLeft = Common<Value<A>>;
+template <class A, class B> using ComplexPart = Floating<Common<A, B>>;
 }
 
+KERNWERK_UNARY(operator+, Numbers, Common, T)
 KERNWERK_UNARY(operator-, Numbers, Common, T)
 KERNWERK_UNARY(operator~, Integers, Common, T)
 KERNWERK_UNARY(operator!, Reals, Truth, T)
-KERNWERK_BINARY(operator+, Numbers, Value, T)
-KERNWERK_BINARY(operator-, Numbers, Value, T)
-KERNWERK_BINARY(operator*, Numbers, Value, T)
-KERNWERK_BINARY(operator/, Numbers, Value, T)
-KERNWERK_BINARY(operator%, Integers, Value, T)
-KERNWERK_BINARY(operator&, Integers, Value, T)
-KERNWERK_BINARY(operator|, Integers, Value, T)
-KERNWERK_BINARY(operator^, Integers, Value, T)
-KERNWERK_BINARY(operator<<, Integers, Value, T)
-KERNWERK_BINARY(operator>>, Integers, Value, T)
+KERNWERK_BINARY(operator+, Numbers, Common, T)
+KERNWERK_BINARY(operator-, Numbers, Common, T)
+KERNWERK_BINARY(operator*, Numbers, Common, T)
+KERNWERK_BINARY(operator/, Numbers, Common, T)
+KERNWERK_BINARY(operator%, Integers, Common, T)
+KERNWERK_BINARY(operator&, Integers, Common, T)
+KERNWERK_BINARY(operator|, Integers, Common, T)
+KERNWERK_BINARY(operator^, Integers, Common, T)
+KERNWERK_BINARY(operator<<, Integers, PromotedLeft, T)
+KERNWERK_BINARY(operator>>, Integers, PromotedLeft, T)
 KERNWERK_BINARY(operator&&, Reals, Truth, T)
 KERNWERK_BINARY(operator||, Reals, Truth, T)
-KERNWERK_BINARY(operator==, Numbers, Value, bool)
-KERNWERK_BINARY(operator!=, Numbers, Value, bool)
-KERNWERK_BINARY(operator<, Reals, Value, bool)
-KERNWERK_BINARY(operator<=, Reals, Value, bool)
-KERNWERK_BINARY(operator>, Reals, Value, bool)
-KERNWERK_BINARY(operator>=, Reals, Value, bool)
+KERNWERK_BINARY(operator==, Numbers, Common, bool)
+KERNWERK_BINARY(operator!=, Numbers, Common, bool)
+KERNWERK_BINARY(operator<, Reals, Common, bool)
+KERNWERK_BINARY(operator<=, Reals, Common, bool)
+KERNWERK_BINARY(operator>, Reals, Common, bool)
+KERNWERK_BINARY(operator>=, Reals, Common, bool)
 
-KERNWERK_BINARY(min, Reals, Value, T)
-KERNWERK_BINARY(max, Reals, Value, T)
-KERNWERK_BINARY(pow, Reals, Floating, T)
-KERNWERK_BINARY(atan2, Reals, Floating, T)
-KERNWERK_BINARY(hypot, Reals, Floating, T)
-KERNWERK_BINARY(fmod, Reals, Floating, T)
-KERNWERK_BINARY(make_complex, Reals, Floating, std::complex<T>)
+KERNWERK_BINARY(min, Reals, Common, T)
+KERNWERK_BINARY(max, Reals, Common, T)
+KERNWERK_BINARY(pow, Reals, CommonFloating, T)
+KERNWERK_BINARY(atan2, Reals, CommonFloating, T)
+KERNWERK_BINARY(hypot, Reals, CommonFloating, T)
+KERNWERK_BINARY(fmod, Reals, CommonFloating, T)
+KERNWERK_BINARY(make_complex, Reals, ComplexPart, std::complex<T>)
 
 KERNWERK_UNARY(abs, Numbers, Common, detail::Part<T>)
 KERNWERK_UNARY(real, Numbers, Value, detail::Part<T>)
@@ -247,7 +264,8 @@ KERNWERK_UNARY(isfinite, Reals, Floating, bool)
 #undef KERNWERK_BINARY
 // clang-format on
 
-/// Computes `input`, converted as by cast<T>, with one kernel. `output` may be one of its buffers.
+/// Computes `input` into `output` with one kernel, and converts as `cast` does. `output` may be one of the
+/// expression's buffers.
 template <class T, detail::Array A>
 Event assign(const Queue& queue, const Buffer<T>& output, const A& input,
              const CommandOptions& options = {}) {

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Fourier transforms, and convolution by means of them.
+
 #include <complex>
 #include <concepts>
 #include <memory>
@@ -18,12 +21,14 @@ enum class FftScaling {
   none,
 };
 
+/// Options of an `Fft` or a `RealFft`.
 struct FftOptions {
   Size batch = 1;  ///< Arrays that follow each other in one buffer.
   FftScaling scaling = FftScaling::backward;
 };
 
-/// For a row of n and m taps. The first three are SciPy's.
+/// Which results a convolution gives, for a row of n samples and a filter of m taps. The first three are
+/// SciPy's.
 enum class ConvolutionMode {
   full,      ///< n + m - 1 results.
   same,      ///< The n in the middle.
@@ -31,12 +36,14 @@ enum class ConvolutionMode {
   circular,  ///< n results of a row that repeats.
 };
 
+/// Options of a `Convolution`.
 struct ConvolutionOptions {
   Size batch = 1;  ///< Rows that follow each other in one buffer.
   ConvolutionMode mode = ConvolutionMode::full;
-  bool correlate = false;
+  bool correlate = false;  ///< Correlates instead of convolving.
 };
 
+/// Options of an `OverlapSave`.
 struct OverlapSaveOptions {
   Size channels = 1;         ///< A block holds one channel's samples after the other's.
   bool correlate = false;    ///< Makes it the matched filter: the taps are reversed and conjugated.
@@ -123,11 +130,14 @@ class BasicFft {
 
 }  // namespace detail
 
-/// A plan for NumPy's fftn and ifftn, in float or double.
+/// A plan for NumPy's `fftn` and `ifftn`, in float or double. Make it with `{context, shape, options}`, where
+/// the shape has one to three lengths. `forward(queue, in, out)` and `inverse(queue, in, out)` return an
+/// `Event`. `size()` and `spectrum_size()` give the elements that the buffers need for the whole batch.
 template <class Real>
 using Fft = detail::BasicFft<Real, std::complex<Real>>;
 
-/// A plan for rfftn and irfftn. Where the last length is n, the spectrum's is n / 2 + 1.
+/// A plan for `rfftn` and `irfftn`, with the members of an `Fft`. Where the last length is n, the spectrum's
+/// is n / 2 + 1.
 template <class Real>
 using RealFft = detail::BasicFft<Real, Real>;
 
@@ -139,7 +149,7 @@ class Convolution {
               const ConvolutionOptions& options = {})
       : plan_{context, detail::Taps{taps}, length, options} {}
 
-  /// For the whole batch.
+  /// The number of results for the whole batch.
   std::size_t output_size() const { return plan_.output_size(); }
 
   /// `in` and `out` may share memory.

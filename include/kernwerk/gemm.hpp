@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Matrix products and transposition.
+
 #include <complex>
 #include <concepts>
 #include <type_traits>
@@ -10,16 +13,18 @@
 
 namespace kernwerk {
 
+/// Which of a device's units may compute a matrix product.
 enum class Arithmetic {
   fastest,  ///< Tensor cores, where they are faster and as accurate.
   plain,    ///< Multiply-adds in the result's own type.
 };
 
+/// Options of `gemm` and `gemv`.
 template <class T>
 struct GemmOptions {
   std::vector<Event> after;
-  T alpha = 1;
-  T beta = 0;  ///< With 0, the result's old elements are not read.
+  T alpha = 1;  ///< The factor of the matrix product.
+  T beta = 0;   ///< The factor of the result's old elements. With 0, they are not read.
   Arithmetic arithmetic = Arithmetic::fastest;
 };
 
@@ -40,16 +45,18 @@ KERNWERK_API Event transpose(const Queue& queue, const MatrixView& from, const M
 
 }  // namespace detail
 
-/// c = alpha * a * b + beta * c, in float, double or their complex types; or from Half or BFloat16 into
-/// float. If `c` is a batch, each of `a` and `b` is a batch as long, or one matrix for all.
+/// Computes `c = alpha * a * b + beta * c` in float, double or their complex types; or from Half or BFloat16
+/// into float. If `c` is a batch, each of `a` and `b` is a batch as long, or one matrix for all.
 template <class In, class Out>
 requires detail::GemmTypes<In, Out> Event gemm(const Queue& queue, const Matrix<In>& a, const Matrix<In>& b,
                                                const Matrix<Out>& c, const GemmOptions<Out>& options = {}) {
-  return detail::gemm(queue, view_of(a), view_of(b), view_of(c),
-                      {options.after, options.alpha, options.beta, options.arithmetic});
+  // Named, because nvcc garbles a braced argument of this type.
+  const GemmOptions<std::complex<double>> wide{options.after, options.alpha, options.beta,
+                                               options.arithmetic};
+  return detail::gemm(queue, view_of(a), view_of(b), view_of(c), wide);
 }
 
-/// y = alpha * a * x + beta * y.
+/// Computes `y = alpha * a * x + beta * y`, for vectors `x` and `y`.
 template <class In, class Out>
 requires detail::GemmTypes<In, Out> Event gemv(const Queue& queue, const Matrix<In>& a, const Buffer<In>& x,
                                                const Buffer<Out>& y, const GemmOptions<Out>& options = {}) {

@@ -1,7 +1,10 @@
 #pragma once
 
-// The optional component kernwerk::gl. Everything here, destructors included, needs the GL context that owns
-// the objects to be current on the calling thread.
+/// @file
+/// Sharing buffers and textures with OpenGL.
+///
+/// Link the optional `kernwerk::gl`. Everything here, destructors included, needs the GL context that owns
+/// the objects to be current on the calling thread.
 
 #include <memory>
 #include <vector>

@@ -1,6 +1,7 @@
 #pragma once
 
-// One job over several devices.
+/// @file
+/// One job over several devices.
 
 #include <array>
 #include <cstddef>
@@ -15,19 +16,22 @@
 
 namespace kernwerk {
 
-/// "all", or a list of what find_device takes: "cuda:0,cpu". A card that both back ends show is given once.
+/// Finds the devices for "all", or for a list of what `find_device` takes, such as "cuda:0,cpu". A card that
+/// both back ends show is given once.
 KERNWERK_API std::vector<Device> find_devices(std::string_view ids);
 
 /// Parts of a CPU with so many compute units each, which serve as devices of their own.
 KERNWERK_API std::vector<Device> sub_devices(const Device& device, const std::vector<std::size_t>& units);
 
-/// A slice is one step along a range's last dimension: an element, a row or a plane.
+/// How `split` cuts an array. A slice is one step along a range's last dimension: an element, a row or a
+/// plane.
 struct SplitOptions {
   Size per_slice = 0;       ///< Elements. 0 divides the array evenly among the slices up to the range's end.
   Size halo = 0;            ///< Slices on either side of its own that a work-item reads.
   bool write_only = false;  ///< The kernel sets every element of its slices, so none is uploaded.
 };
 
+/// The part of a job that one device did, and the time that it took.
 struct DeviceShare {
   Device device;
   std::size_t items = 0;
@@ -38,10 +42,12 @@ struct DeviceShare {
   bool slowed_by_transfers = false;  ///< Its kernel beats the CPU's, but with the transfers it is behind.
 };
 
+/// How a job was shared among a group's devices.
 struct KERNWERK_API GroupReport {
   double seconds = 0;
   std::vector<DeviceShare> shares;  ///< In the order of the group's contexts.
 
+  /// The report as text for a person to read.
   std::string text() const;
 };
 
@@ -53,6 +59,7 @@ struct Chunk {
   std::size_t count = 0;
 };
 
+/// How `DeviceGroup::deal` cuts its items into chunks.
 struct DealOptions {
   Size step = 1;                 ///< Chunks start at multiples of it.
   Size bytes_per_item = 0;       ///< Of device memory. It bounds the chunks.
@@ -110,14 +117,18 @@ KERNWERK_API GroupReport run(const GroupState& group, const GroupKernel& kernel,
                              std::span<const GroupArgument> arguments);
 }
 
+/// Several devices that share a job, each according to its speed.
 class KERNWERK_API DeviceGroup : public detail::Handle<const detail::GroupState> {
  public:
   /// A card that is listed twice, or under both back ends, counts once.
   explicit DeviceGroup(const std::vector<Device>& devices);
+  /// A context for each device of the group.
   const std::vector<Context>& contexts() const;
 
+  /// Builds a kernel of an OpenCL C file for every device of the group.
   GroupKernel kernel_from_file(const std::filesystem::path& path, std::string_view name,
                                const ProgramOptions& options = {}) const;
+  /// Builds a kernel of an OpenCL C text for every device of the group.
   GroupKernel kernel_from_source(std::string_view text, std::string_view name,
                                  const ProgramOptions& options = {}) const;
 

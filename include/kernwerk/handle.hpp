@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The base of the classes whose copies share one object. It has no public names.
+
 #include <memory>
 #include <utility>
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Images and samplers, which kernels read through a device's texture units.
+
 #include <cstddef>
 
 #include <kernwerk/buffer.hpp>
@@ -11,7 +14,8 @@ namespace detail {
 struct ImageState;
 }
 
-/// Normalised channels are integers that kernels see as floats in [0, 1] or [-1, 1].
+/// The type of a pixel's channels. Normalised ones, `unorm` and `snorm`, are integers that kernels see as
+/// floats in [0, 1] or [-1, 1].
 enum class ChannelType {
   unorm8,
   unorm16,
@@ -27,6 +31,7 @@ enum class ChannelType {
   float32,
 };
 
+/// What one pixel of an `Image` holds.
 struct ImageFormat {
   ChannelType type = ChannelType::float32;
   int channels = 1;  ///< 1, 2 or 4.
@@ -34,6 +39,7 @@ struct ImageFormat {
   friend bool operator==(const ImageFormat&, const ImageFormat&) = default;
 };
 
+/// Options of an `Image`.
 struct ImageOptions {
   Size layers = 0;  ///< Makes an array of 1-D or 2-D images. Transfers see the layer as the next dimension.
 };
@@ -47,10 +53,11 @@ class KERNWERK_API Image : public detail::Handle<detail::ImageState> {
   template <class T>
   Image(const Buffer<T>& pixels, ImageFormat format) : Image{region_of(pixels), format} {}
 
+  /// Tells whether the device has images of this format.
   static bool supported(const Context& context, ImageFormat format, std::size_t dimensions);
 
   ImageFormat format() const;
-  Extent extent() const;  ///< Layers included.
+  Extent extent() const;  ///< The layers of an array count as one more dimension.
 
  private:
   friend struct detail::Access;
@@ -58,6 +65,7 @@ class KERNWERK_API Image : public detail::Handle<detail::ImageState> {
   Image(const detail::Region& pixels, ImageFormat format);
 };
 
+/// Whether a sampler takes the nearest pixel or interpolates.
 enum class Filter { nearest, linear };
 
 /// What lies outside an image. `border` is zero; `repeat` and `mirror` need normalised coordinates.

@@ -1,6 +1,7 @@
 #pragma once
 
-// Algorithms in which the data says where to read or write.
+/// @file
+/// Gather, scatter and histogram: algorithms in which the data says where to read or write.
 
 #include <cstdint>
 #include <vector>
@@ -9,6 +10,7 @@
 
 namespace kernwerk {
 
+/// Options of `gather` and `scatter`.
 struct IndexOptions {
   std::vector<Event> after;
   /// An index that is out of range never moves an element. Unless this is set, it is also an Error at the
@@ -25,7 +27,7 @@ KERNWERK_API Event histogram(const Queue& queue, const Term& input, const Buffer
 
 }  // namespace detail
 
-/// output[i] = input[indices[i]]
+/// Sets `output[i] = input[indices[i]]`.
 template <class T, detail::Integers I>
 Event gather(const Queue& queue, const Buffer<T>& input, const I& indices, const Buffer<T>& output,
              const IndexOptions& options = {}) {
@@ -33,7 +35,7 @@ Event gather(const Queue& queue, const Buffer<T>& input, const I& indices, const
                                options);
 }
 
-/// output[indices[i]] = input[i]. What a repeated index leaves there is not specified.
+/// Sets `output[indices[i]] = input[i]`. What a repeated index leaves there is not specified.
 template <class T, detail::Integers I>
 Event scatter(const Queue& queue, const Buffer<T>& input, const I& indices, const Buffer<T>& output,
               const IndexOptions& options = {}) {

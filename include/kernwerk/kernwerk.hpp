@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Includes all headers of the core library, except for native.hpp.
+
 #include <kernwerk/buffer.hpp>
 #include <kernwerk/bundle.hpp>
 #include <kernwerk/device.hpp>
@@ -9,6 +12,7 @@
 #include <kernwerk/fft.hpp>
 #include <kernwerk/filters.hpp>
 #include <kernwerk/gemm.hpp>
+#include <kernwerk/group.hpp>
 #include <kernwerk/image.hpp>
 #include <kernwerk/indexing.hpp>
 #include <kernwerk/matrix.hpp>
@@ -25,7 +29,7 @@
 
 namespace kernwerk {
 
-/// Of the library that is loaded, as in "0.1.0".
+/// The version of the library that is loaded, such as "0.1.0".
 KERNWERK_API const char* version();
 
 }  // namespace kernwerk

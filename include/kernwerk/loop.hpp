@@ -1,13 +1,16 @@
 #pragma once
 
-// Serial C loops made parallel. Link kernwerk::loops.
+/// @file
+/// Serial C loops made parallel. Link `kernwerk::loops`.
 
 #include <kernwerk/group.hpp>
 
 namespace kernwerk {
 
+/// How a `Loop` reads its C source.
 struct LoopOptions {
-  std::string function;  ///< By default the only one that no other but `main` calls.
+  /// The function's name. Leave it out if the file has just one function besides `main` and its own helpers.
+  std::string function;
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_paths;
   std::vector<std::string> flags;  ///< OpenCL's standard build options.
@@ -44,7 +47,9 @@ GroupArgument loop_argument(T& value) {
 /// A C function whose loops run in parallel on any device. Reading it throws if that cannot be proved safe.
 class KERNWERK_API Loop : public detail::Handle<detail::LoopState> {
  public:
+  /// Reads and analyses a function of a C file.
   static Loop from_file(const std::filesystem::path& path, const LoopOptions& options = {});
+  /// Reads and analyses a function of a C text.
   static Loop from_source(std::string_view text, const LoopOptions& options = {});
 
   /// A line for each loop: what became of it, and why.

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A view of a buffer as a matrix.
+
 #include <cstddef>
 #include <utility>
 
@@ -7,8 +10,10 @@
 
 namespace kernwerk {
 
+/// Whether the elements of a row or those of a column follow each other in memory.
 enum class Layout { row_major, column_major };
 
+/// How a matrix lies in its buffer.
 struct MatrixOptions {
   Layout layout = Layout::row_major;
   Size stride = 0;  ///< Elements from row to row, or from column to column if column-major; 0 if they touch.
@@ -53,11 +58,13 @@ class Matrix {
   std::size_t columns() const { return view_.columns; }
   Layout layout() const { return view_.layout; }
   std::size_t stride() const { return view_.stride; }
-  std::size_t count() const { return view_.count; }  ///< Of matrices: 1 unless it is a batch.
+  std::size_t count() const { return view_.count; }  ///< The matrices in a batch, or else 1.
 
+  /// The part of so many rows and columns that starts at (`row`, `column`).
   Matrix block(Size row, Size column, Size rows, Size columns) const {
     return Matrix{view_.block(row, column, rows, columns)};
   }
+  /// The same elements, with rows and columns exchanged.
   Matrix transposed() const { return Matrix{view_.transposed()}; }
 
   /// The conjugate transpose, which can be read but not written.

@@ -1,8 +1,10 @@
 #pragma once
 
-// Opt-in: the drivers' own handles, for programs that mix kernwerk with CUDA or OpenCL code. The types are
-// those of cudaStream_t, CUstream, cl_mem and so on, declared here so that neither SDK is needed. Asking a
-// CUDA object for an OpenCL handle, or the reverse, throws.
+/// @file
+/// The drivers' own handles, for programs that mix kernwerk with CUDA or OpenCL code.
+///
+/// The types are those of cudaStream_t, CUstream, cl_mem and so on, declared here so that neither SDK is
+/// needed. Asking a CUDA object for an OpenCL handle, or the reverse, throws.
 
 #include <cstddef>
 
@@ -29,15 +31,18 @@ namespace native {
 // CUDA. A Context is the device's primary context, which the runtime API uses too. What is adopted stays the
 // caller's, and must outlive every copy of its wrapper, and the work that uses it.
 
-/// Of an in-order queue.
+/// The CUDA stream of an in-order queue.
 KERNWERK_API CUstream_st* cuda_stream(const Queue& queue);
+/// A queue on the caller's stream, which must outlive the queue and its work.
 KERNWERK_API Queue adopt_cuda_stream(const Context& context, CUstream_st* stream);
 
+/// The device address of a buffer's first element.
 template <class T>
 T* cuda_pointer(const Buffer<T>& buffer) {
   return static_cast<T*>(detail::cuda_pointer(region_of(buffer)));
 }
 
+/// A buffer over the caller's device memory, which must outlive the buffer and the work that uses it.
 template <class T>
 Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count) {
   return Buffer<T>{detail::adopt_cuda(context, pointer, count, detail::element_type<T>)};
@@ -45,24 +50,31 @@ Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count) {
 
 // OpenCL. What is adopted is retained; what is handed out is not.
 
+/// A device's `cl_device_id`.
 KERNWERK_API _cl_device_id* opencl_device(const Device& device);
+/// A context's `cl_context`. It is not retained for the caller.
 KERNWERK_API _cl_context* opencl_context(const Context& context);
+/// A context on the caller's `cl_context`, which it retains.
 KERNWERK_API Context adopt_opencl_context(_cl_context* context, _cl_device_id* device);
 
-/// Of an in-order queue.
+/// The `cl_command_queue` of an in-order queue. It is not retained for the caller.
 KERNWERK_API _cl_command_queue* opencl_queue(const Queue& queue);
+/// A queue on the caller's `cl_command_queue`, which it retains.
 KERNWERK_API Queue adopt_opencl_queue(const Context& context, _cl_command_queue* queue);
 
+/// Where a buffer lies in an OpenCL memory object.
 struct OpenClBuffer {
   _cl_mem* memory = nullptr;  ///< Null if the buffer is empty.
   std::size_t offset = 0;     ///< Of a view, in elements.
 };
 
+/// A buffer's `cl_mem` and its offset there. The `cl_mem` is not retained for the caller.
 template <class T>
 OpenClBuffer opencl_buffer(const Buffer<T>& buffer) {
   return {detail::opencl_memory(region_of(buffer)), region_of(buffer).offset / sizeof(T)};
 }
 
+/// A buffer over the caller's `cl_mem`, which it retains.
 template <class T>
 Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory) {
   return Buffer<T>{detail::adopt_opencl(context, memory, detail::element_type<T>)};

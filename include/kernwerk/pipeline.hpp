@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Streaming host data through a device, with transfers that overlap the kernels.
+
 #include <cstddef>
 #include <functional>
 #include <ranges>
@@ -8,10 +11,10 @@
 
 namespace kernwerk {
 
-/// An item is what must not be cut: a sample, a row, a frame.
+/// How `pipeline` cuts the data into chunks. An item is what must not be cut: a sample, a row, a frame.
 struct PipelineOptions {
-  Size input_per_item = 1;   ///< Elements.
-  Size output_per_item = 1;  ///< 0 if nothing comes back.
+  Size input_per_item = 1;   ///< The input's elements in one item.
+  Size output_per_item = 1;  ///< The output's elements for one item; 0 if nothing comes back.
   Size items_per_chunk = 0;  ///< 0 lets the pipeline choose.
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A view of a buffer as an image or a volume, for the image filters.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +13,7 @@
 
 namespace kernwerk {
 
+/// How pixels lie in their buffer.
 struct PixelOptions {
   Size channels = 1;     ///< 1 to 4, interleaved.
   Size pitch = 0;        ///< Elements, not bytes, from row to row; 0 if they touch.

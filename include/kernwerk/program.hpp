@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Building kernels from source.
+
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -16,6 +19,7 @@ struct ProgramState;
 struct KernelState;
 }  // namespace detail
 
+/// The language of a program's source.
 enum class Language {
   automatic,  ///< By a file's ending (.cu, .cuh, .ptx, .cubin); otherwise OpenCL C.
   opencl_c,
@@ -24,14 +28,16 @@ enum class Language {
   cubin,
 };
 
+/// How a program is built.
 struct ProgramOptions {
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_paths;
   std::vector<std::string> flags;  ///< OpenCL's standard build options; for CUDA C++, NVRTC's.
   Language language = Language::automatic;
-  bool check_bounds = false;  ///< As KERNWERK_CHECK=1 does for every program.
+  bool check_bounds = false;  ///< Checks the kernels' accesses, as `KERNWERK_CHECK=1` does for every program.
 };
 
+/// One kernel function of a `Program`, to give to `Queue::launch`.
 class KERNWERK_API Kernel : public detail::Handle<const detail::KernelState> {
  public:
   const std::string& name() const;
@@ -44,17 +50,20 @@ class KERNWERK_API Kernel : public detail::Handle<const detail::KernelState> {
   using Handle::Handle;
 };
 
+/// The kernels of one source file or text, built for one context.
 class KERNWERK_API Program : public detail::Handle<detail::ProgramState> {
  public:
+  /// Builds a file. Its ending tells the language, unless the options do.
   static Program from_file(const Context& context, const std::filesystem::path& path,
                            const ProgramOptions& options = {});
+  /// Builds a text, which is OpenCL C unless the options name another language.
   static Program from_source(const Context& context, std::string_view text,
                              const ProgramOptions& options = {});
 
-  /// In CUDA C++ the name may be qualified, or instantiate a template: "scale<float, 4>".
+  /// Finds a kernel. In CUDA C++ the name may be qualified, or instantiate a template: `scale<float, 4>`.
   Kernel kernel(std::string_view name) const;
 
-  /// Templates are listed only if the source instantiates them.
+  /// Lists the kernels. Templates are listed only if the source instantiates them.
   std::vector<std::string> kernel_names() const;
 
   /// A `__constant__` or `__device__` variable of a CUDA program.

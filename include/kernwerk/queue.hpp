@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Queues, which run kernels and transfers on a device.
+
 #include <array>
 #include <functional>
 #include <span>
@@ -12,11 +15,13 @@
 
 namespace kernwerk {
 
+/// Options of `Queue::launch`.
 struct LaunchOptions {
   std::vector<Event> after;
   Size shared_bytes = 0;  ///< For the `extern __shared__` array of a CUDA kernel.
 };
 
+/// Options of a `Queue`.
 struct QueueOptions {
   bool timing = false;        ///< Enables Event::seconds, at a few microseconds a command.
   bool out_of_order = false;  ///< Only events and barriers order the commands.
@@ -54,6 +59,7 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
   explicit Queue(const Context& context, const QueueOptions& options = {});
   const Context& context() const;
 
+  /// Checks the arguments against the kernel's parameters, queues the kernel, and returns at once.
   template <class... Args>
   Event launch(const Kernel& kernel, const Range& range, const LaunchOptions& options,
                const Args&... args) const {
@@ -67,6 +73,7 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
 
   // Blocking transfers, of buffers and images. Without a box, both sides must be of one size.
 
+  /// Copies from the device to the host, and blocks until that is done.
   template <class T>
   std::vector<T> read(const Buffer<T>& from, const CopyOptions& options = {}) const {
     return read_new<T>(detail::place(from), options);
@@ -79,6 +86,7 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
   Event read(const D& from, R&& to, const CopyOptions& options = {}) const {
     return detail::transfer(*this, detail::place(from), detail::host_place(to), options, true);
   }
+  /// Copies from the host to the device, and blocks until that is done.
   template <std::ranges::contiguous_range R, detail::Holds<std::ranges::range_value_t<R>> D>
   Event write(const D& to, const R& from, const CopyOptions& options = {}) const {
     return detail::transfer(*this, detail::host_place(from), detail::place(to), options, true);
@@ -86,6 +94,7 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
 
   // Transfers that return at once. The queue keeps their host memory alive, unless it is borrowed.
 
+  /// Queues a copy to the host. The queue keeps the host memory alive, unless it is borrowed.
   template <class T>
   Download<T> read_async(const Buffer<T>& from, const CopyOptions& options = {}) const {
     return read_async(from, std::vector<T>(detail::packed_bytes(detail::place(from), options) / sizeof(T)),
@@ -106,6 +115,7 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
     static_assert(!std::is_const_v<T>, "cannot read into const memory");
     return detail::transfer(*this, detail::place(from), detail::host_place(to.memory), options, false);
   }
+  /// Queues a copy to the device. The queue keeps the host memory alive, unless it is borrowed.
   template <class T, detail::Holds<T> D>
   Event write_async(const D& to, std::vector<T>&& from, const CopyOptions& options = {}) const {
     const auto owned = std::make_shared<std::vector<T>>(std::move(from));
@@ -120,19 +130,20 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
     return detail::transfer(*this, detail::host_place(from.memory), detail::place(to), options, false);
   }
 
-  /// Between buffers and images. They may overlap, and one of two buffers may be on another device.
+  /// Copies between buffers and images. They may overlap, and one of two buffers may be on another device.
   template <class From, class To>
   Event copy(const From& from, const To& to, const CopyOptions& options = {}) const {
     return detail::transfer(*this, detail::place(from), detail::place(to), options, false);
   }
 
+  /// Sets every element to `value`.
   template <class T>
   Event fill(const Buffer<T>& buffer, const std::type_identity_t<T>& value,
              const CommandOptions& options = {}) const {
     return detail::fill(*this, region_of(buffer), &value, options);
   }
 
-  /// Blocks until the elements are on the host.
+  /// Makes a buffer's elements accessible on the host, and blocks until they are.
   template <class T>
   Mapping<T> map(const Buffer<T>& buffer, MapMode mode = MapMode::read_write,
                  const CommandOptions& options = {}) const {
@@ -150,7 +161,7 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
   /// anything queued after it. What it throws becomes an Error at the next wait.
   Event call(std::function<void()> function, const CommandOptions& options = {}) const;
 
-  /// Happens once every earlier command has.
+  /// An event that happens once every earlier command has finished.
   Event marker(const CommandOptions& options = {}) const;
 
   /// A marker that later commands wait for.
@@ -158,8 +169,10 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
 
   /// Takes down the commands that `body` gives to its queue, and runs none. `body` cannot wait.
   Recording record(const std::function<void(Queue&)>& body) const;
+  /// Queues the commands of a recording.
   Event replay(const Recording& recording, const CommandOptions& options = {}) const;
 
+  /// Blocks until every queued command has finished.
   void finish() const;
 
  private:

@@ -1,7 +1,10 @@
 #pragma once
 
-// Element i is number `offset + i` of a Philox4x32-10 sequence that depends on the seed, and not on the
-// device. Kernels get the same numbers from <kernwerk/random.clh>.
+/// @file
+/// Random numbers.
+///
+/// Element i is number `offset + i` of a Philox4x32-10 sequence that depends on the seed, and not on the
+/// device. Kernels get the same numbers from `<kernwerk/random.clh>`.
 
 #include <concepts>
 #include <cstdint>
@@ -12,11 +15,13 @@
 
 namespace kernwerk {
 
+/// Options of `fill_integers`. `offset` is the place in the sequence at which the buffer starts.
 struct RandomOptions {
   std::vector<Event> after;
   Size offset = 0;
 };
 
+/// Options of `fill_uniform`.
 template <class T>
 struct UniformOptions {
   std::vector<Event> after;
@@ -25,6 +30,7 @@ struct UniformOptions {
   T high = 1;  ///< Never drawn.
 };
 
+/// Options of `fill_normal`.
 template <class T>
 struct NormalOptions {
   std::vector<Event> after;
@@ -48,21 +54,24 @@ KERNWERK_API Event fill_integers(const Queue& queue, const Region& output, std::
 
 }  // namespace detail
 
+/// Fills a buffer with uniformly distributed numbers, by default from 0 up to 1.
 template <detail::FloatOrDouble T>
 Event fill_uniform(const Queue& queue, const Buffer<T>& output, std::uint64_t seed,
                    const UniformOptions<T>& options = {}) {
-  return detail::fill_uniform(queue, region_of(output), seed,
-                              {options.after, options.offset, options.low, options.high});
+  // Named, here and below, because nvcc garbles a braced argument of this type.
+  const UniformOptions<double> wide{options.after, options.offset, options.low, options.high};
+  return detail::fill_uniform(queue, region_of(output), seed, wide);
 }
 
+/// Fills a buffer with normally distributed numbers, by default of mean 0 and standard deviation 1.
 template <detail::FloatOrDouble T>
 Event fill_normal(const Queue& queue, const Buffer<T>& output, std::uint64_t seed,
                   const NormalOptions<T>& options = {}) {
-  return detail::fill_normal(queue, region_of(output), seed,
-                             {options.after, options.offset, options.mean, options.deviation});
+  const NormalOptions<double> wide{options.after, options.offset, options.mean, options.deviation};
+  return detail::fill_normal(queue, region_of(output), seed, wide);
 }
 
-/// Every integer from `low` to `high`, both included, is exactly as likely.
+/// Fills a buffer with integers from `low` to `high`, both included. Each is exactly as likely.
 template <std::integral T>
 Event fill_integers(const Queue& queue, const Buffer<T>& output, std::type_identity_t<T> low,
                     std::type_identity_t<T> high, std::uint64_t seed, const RandomOptions& options = {}) {

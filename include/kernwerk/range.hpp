@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The sizes of launches, images and boxes.
+
 #include <array>
 #include <cstddef>
 
@@ -23,6 +26,7 @@ class Extent {
   std::size_t dimensions_;
 };
 
+/// A position in an image or an array of up to three dimensions.
 struct Origin {
   Size x = 0;
   Size y = 0;
@@ -48,7 +52,7 @@ class Range {
   constexpr Range(Size width, Size height, Size depth) : state_{Extent{width, height, depth}} {}
   explicit constexpr Range(const Extent& size) : state_{size} {}
 
-  /// Work-items in a group. It must divide the range, unless round_up() is called.
+  /// Sets the work-items in a group. The group must divide the range, unless `round_up()` is called.
   [[nodiscard]] constexpr Range group(Size width, Size height = 1, Size depth = 1) const {
     Range range = *this;
     range.state_.group = {width, height, depth};
@@ -56,7 +60,7 @@ class Range {
     return range;
   }
 
-  /// The first work-item's global id.
+  /// Sets the first work-item's global id.
   [[nodiscard]] constexpr Range offset(Size x, Size y = 0, Size z = 0) const {
     Range range = *this;
     range.state_.offset = {x, y, z};

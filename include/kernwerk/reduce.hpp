@@ -1,7 +1,10 @@
 #pragma once
 
-// Every reduction has two forms. One blocks and returns the result. The other leaves it in a buffer of one
-// element; given each_row or each_column, it leaves one for each line.
+/// @file
+/// Sums, means, extremes and other reductions.
+///
+/// Every reduction has two forms. One blocks and returns the result. The other leaves it in a buffer of one
+/// element; given each_row or each_column, it leaves one for each line.
 
 #include <cstdint>
 #include <vector>
@@ -11,16 +14,19 @@
 
 namespace kernwerk {
 
+/// Options of `minimum`, `maximum`, `argmin` and `argmax`.
 struct ExtremeOptions {
   std::vector<Event> after;
   bool skip_nan = false;  ///< Otherwise the first NaN is both the minimum and the maximum.
 };
 
+/// Options of `variance`.
 struct VarianceOptions {
   std::vector<Event> after;
   bool sample = false;  ///< Divides by one less than the count.
 };
 
+/// An element and its position, as `argmin` and `argmax` return them.
 template <class T>
 struct Indexed {
   T value;
@@ -74,20 +80,23 @@ class Lines {
   detail::LineSet lines_;
 };
 
+/// Makes a reduction give one result for each row.
 template <class T>
 Lines<T> each_row(const Matrix<T>& matrix) {
   return Lines<T>{detail::rows_of(view_of(matrix))};
 }
+/// Makes a reduction give one result for each column.
 template <class T>
 Lines<T> each_column(const Matrix<T>& matrix) {
   return each_row(matrix.transposed());
 }
 
-/// Of an array that holds a row-major matrix.
+/// The rows of an array that holds a row-major matrix.
 template <detail::Array A>
 auto each_row(const A& array, Size rows, Size columns) {
   return Lines<detail::Value<A>>{detail::lines_of(detail::term(array), rows, columns, true)};
 }
+/// The columns of an array that holds a row-major matrix.
 template <detail::Array A>
 auto each_column(const A& array, Size rows, Size columns) {
   return Lines<detail::Value<A>>{detail::lines_of(detail::term(array), rows, columns, false)};
@@ -128,12 +137,12 @@ Event reduce_into(const Queue& queue, const A& input, const Reduction& reduction
 template <class A, class B>
 auto products(const A& a, const B& b) {
   using T = Total<Common<A, B>>;
-  return kernwerk::conj(cast<T>(a)) * cast<T>(b);
+  return kernwerk::conj(cast<Operand<T, A>>(a)) * cast<Operand<T, B>>(b);
 }
 
 }  // namespace detail
 
-/// Integers are summed in 64 bits, so the sum of a comparison is a count.
+/// Adds the elements. Integers are summed in 64 bits, so the sum of a comparison is a count.
 template <detail::OfNumbers A>
 auto sum(const Queue& queue, const A& input, const CommandOptions& options = {}) {
   using T = detail::Total<typename A::value_type>;
@@ -144,7 +153,7 @@ Event sum(const Queue& queue, const A& input, const Buffer<T>& result, const Com
   return detail::reduce_into(queue, input, {detail::Reduction::Kind::sum, options.after}, &region_of(result));
 }
 
-/// The sum of conj(a) * b.
+/// The sum of `conj(a) * b`.
 template <detail::Array A, detail::Array B>
 auto dot(const Queue& queue, const A& a, const B& b, const CommandOptions& options = {}) {
   return sum(queue, detail::products(a, b), options);
@@ -155,7 +164,7 @@ Event dot(const Queue& queue, const A& a, const B& b, const Buffer<T>& result,
   return sum(queue, detail::products(a, b), result, options);
 }
 
-/// The mean and the variance of integers are doubles.
+/// The arithmetic mean. That of integers is a double.
 template <detail::OfNumbers A>
 auto mean(const Queue& queue, const A& input, const CommandOptions& options = {}) {
   using T = detail::Floating<typename A::value_type>;
@@ -167,6 +176,7 @@ Event mean(const Queue& queue, const A& input, const Buffer<T>& result, const Co
                              &region_of(result));
 }
 
+/// The mean of the squared distances from the mean. The variance of integers is a double.
 template <detail::OfReals A>
 auto variance(const Queue& queue, const A& input, const VarianceOptions& options = {}) {
   const detail::Reduction reduction{detail::Reduction::Kind::variance, options.after, false, options.sample};
@@ -179,7 +189,7 @@ Event variance(const Queue& queue, const A& input, const Buffer<T>& result,
   return detail::reduce_into(queue, input, reduction, &region_of(result));
 }
 
-/// The first of the least elements.
+/// The least element and its index. Of several that are equal, it is the first.
 template <detail::OfReals A>
 auto argmin(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
   return detail::reduced<typename A::value_type>(
@@ -192,6 +202,7 @@ Event argmin(const Queue& queue, const A& input, const Buffer<I>& index, const E
                              &region_of(index));
 }
 
+/// The greatest element and its index. Of several that are equal, it is the first.
 template <detail::OfReals A>
 auto argmax(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
   return detail::reduced<typename A::value_type>(
@@ -204,6 +215,7 @@ Event argmax(const Queue& queue, const A& input, const Buffer<I>& index, const E
                              &region_of(index));
 }
 
+/// The least element.
 template <detail::OfReals A>
 auto minimum(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
   return argmin(queue, input, options).value;
@@ -215,6 +227,7 @@ Event minimum(const Queue& queue, const A& input, const Buffer<T>& result,
       queue, input, {detail::Reduction::Kind::minimum, options.after, options.skip_nan}, &region_of(result));
 }
 
+/// The greatest element.
 template <detail::OfReals A>
 auto maximum(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
   return argmax(queue, input, options).value;
@@ -226,7 +239,7 @@ Event maximum(const Queue& queue, const A& input, const Buffer<T>& result,
       queue, input, {detail::Reduction::Kind::maximum, options.after, options.skip_nan}, &region_of(result));
 }
 
-/// The elements keep their order, so the operator need not be commutative.
+/// Combines the elements with your operator. They keep their order, so it need not be commutative.
 template <detail::Array A>
 auto reduce(const Queue& queue, const A& input, const Operator<typename A::value_type>& op,
             const CommandOptions& options = {}) {

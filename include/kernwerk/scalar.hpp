@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Sizes, and the 16-bit floating-point types.
+
 #include <array>
 #include <complex>
 #include <concepts>

@@ -1,7 +1,10 @@
 #pragma once
 
-// The input converts to the output's type before it is scanned. A scan's output may be one of its input's
-// buffers.
+/// @file
+/// Prefix sums, and picking elements by a condition.
+///
+/// The input converts to the output's type before it is scanned. A scan's output may be one of its input's
+/// buffers.
 
 #include <cstdint>
 
@@ -21,7 +24,7 @@ KERNWERK_API std::size_t compact(const Queue& queue, const Term& input, const Te
 
 }  // namespace detail
 
-/// output[i] = input[0] + ... + input[i]
+/// Sets `output[i] = input[0] + ... + input[i]`, or the same with an operator of yours.
 template <detail::Array A, detail::HostNumber T>
 Event inclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output,
                      const CommandOptions& options = {}) {
@@ -34,7 +37,7 @@ Event inclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output
                       options);
 }
 
-/// output[i] = 0 + input[0] + ... + input[i - 1]
+/// Sets `output[i] = 0 + input[0] + ... + input[i - 1]`, or the same with an operator of yours.
 template <detail::Array A, detail::HostNumber T>
 Event exclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output,
                      const CommandOptions& options = {}) {
@@ -56,7 +59,7 @@ std::size_t compact(const Queue& queue, const A& input, const K& keep, const Buf
                          options);
 }
 
-/// Leaves their number on the device. It includes those for which there was no room.
+/// Does not block, and leaves the number in `count`. It includes the elements for which there was no room.
 template <detail::Array A, detail::Reals K, class T, std::same_as<std::uint64_t> I>
 Event compact(const Queue& queue, const A& input, const K& keep, const Buffer<T>& output,
               const Buffer<I>& count, const CommandOptions& options = {}) {

@@ -1,6 +1,9 @@
 #pragma once
 
-// Stable sorts of integers and floats. In either direction NaNs come last, and the two zeros are equal.
+/// @file
+/// Sorting.
+///
+/// Stable sorts of integers and floats. In either direction NaNs come last, and the two zeros are equal.
 
 #include <bit>
 #include <cstdint>
@@ -10,6 +13,7 @@
 
 namespace kernwerk {
 
+/// Options of `sort` and `argsort`.
 struct SortOptions {
   std::vector<Event> after;
   bool descending = false;
@@ -27,12 +31,13 @@ KERNWERK_API Event argsort(const Queue& queue, const Term& keys, const Region& o
 
 }  // namespace detail
 
+/// Sorts the keys in place.
 template <detail::SortKey K>
 Event sort(const Queue& queue, const Buffer<K>& keys, const SortOptions& options = {}) {
   return detail::sort(queue, region_of(keys), nullptr, options);
 }
 
-/// Each value moves with its key.
+/// Sorts the keys in place, and moves each value with its key.
 template <detail::SortKey K, class V>
 Event sort(const Queue& queue, const Buffer<K>& keys, const Buffer<V>& values,
            const SortOptions& options = {}) {

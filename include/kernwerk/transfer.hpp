@@ -1,6 +1,7 @@
 #pragma once
 
-// What the transfers of a Queue take and return.
+/// @file
+/// What the transfers of a `Queue` take and return.
 
 #include <cstddef>
 #include <memory>
@@ -24,6 +25,7 @@ struct Window {
   Size slice_pitch = 0;  ///< Elements from slice to slice; 0 if slices are as high as the box.
 };
 
+/// Options of a read, a write or a copy. Without a box, both sides must be of one size.
 struct CopyOptions {
   std::vector<Event> after;
   std::optional<Extent> box;  ///< Copies only this many columns, rows and slices, between the windows.
@@ -52,6 +54,7 @@ class Download : public Event {
   std::size_t size_;
 };
 
+/// What the host does with the elements of a `Mapping`.
 enum class MapMode {
   read,
   write,  ///< The old contents are not fetched: set every element.

@@ -15,6 +15,8 @@
 #include <kernwerk/image.hpp>
 #include <kernwerk/program.hpp>
 
+#include "backend/capabilities.hpp"
+#include "backend/location.hpp"
 #include "backend/prebuilt.hpp"
 
 namespace kernwerk::backend {
@@ -30,12 +32,29 @@ struct Object {
   virtual ~Object() = default;
 };
 
+/// Describes an array to a GPU's copy engine. A kernel takes it by value, as a `__grid_constant__`.
+struct alignas(64) TensorMap {
+  std::array<std::uint64_t, 16> opaque;
+};
+
 struct Memory : Object {
   std::size_t bytes = 0;        ///< As the runtime asked for.
   std::byte* host = nullptr;    ///< Where the host sees it, if it does.
   bool on_host = false;         ///< Copies go through `host`.
   bool bindable = true;         ///< Kernels can reach it.
   std::size_t alignment = 128;  ///< Of its first byte, at least.
+
+  /// Of its first byte, for memory that has no `host`.
+  virtual Location device_location() const = 0;
+  Location location() const { return host ? Location::on_host(host) : device_location(); }
+
+  /// Of a 3-D array of 16-bit elements, which is read in squares of 64 x 64 with the 128-byte swizzle, and as
+  /// zeros past its edges. `offset` and the steps from row to row and from slice to slice are multiples of 16
+  /// bytes. It needs Capabilities::warpgroup_products.
+  virtual TensorMap map_squares(std::size_t /*offset*/, const std::array<std::uint64_t, 3>& /*extent*/,
+                                const std::array<std::uint64_t, 2>& /*step_bytes*/) const {
+    fail(ErrorKind::unsupported, "the device has no tensor maps");
+  }
 };
 
 struct ImageShape {
@@ -61,14 +80,24 @@ struct Fence : Object {
   virtual double seconds_since(const Fence& earlier) const = 0;
 };
 
+/// What a kernel was written in, and who read it. That settles the rules of its launches, on any device.
+enum class Dialect {
+  opencl_c,         ///< Read by kernwerk's front end.
+  driver_opencl_c,  ///< Read by the driver alone, so it takes no view that starts inside a buffer.
+  cuda,             ///< CUDA C++, PTX or a cubin, on a device that runs them.
+  translated_cuda,  ///< CUDA C++ that runs as OpenCL C. The runtime launches its translation instead.
+};
+
+inline bool is_opencl_c(Dialect dialect) {
+  return dialect == Dialect::opencl_c || dialect == Dialect::driver_opencl_c;
+}
+
 struct Function : Object {
+  Dialect dialect = Dialect::opencl_c;
   lang::KernelSignature signature;
   /// Set if the front end wrote the kernel, which then takes what lang/launch_abi.hpp describes.
   std::shared_ptr<const lang::Translation> translation;
-  bool from_cuda = false;  ///< It is a FromCudaFunction, which launches its translation to OpenCL C.
   bool checks_bounds = false;
-  bool takes_views = true;
-  bool takes_range_offset = true;
   std::size_t max_group_size = 0;
   std::size_t static_local_bytes = 0;
   Triple max_group_count{SIZE_MAX, SIZE_MAX, SIZE_MAX};
@@ -141,6 +170,9 @@ struct Endpoint {
   std::size_t row_pitch = 0;
   std::size_t slice_pitch = 0;  ///< A multiple of `row_pitch`.
   Triple origin{};              ///< In `image`.
+
+  /// Of the first byte, unless it is in an image.
+  Location location() const { return memory ? memory->location() + offset : Location::on_host(host); }
 };
 
 /// At most one side is the host's. Memory that faces an image is packed. A 1-D array comes a layer at a time.
@@ -210,10 +242,9 @@ struct Device : Object {
   std::string name;
   DeviceKind kind = DeviceKind::other;
   DeviceProperties properties;
-  std::string code_target;             ///< The same for devices that run the same compiled code.
-  std::array<char, 16> uuid{};         ///< Of a card, under every driver. Zeros if the driver does not tell.
-  bool compiles = true;                ///< False if its compiler is not installed.
-  bool pageable_copies_block = false;  ///< The driver copies ordinary host memory before it returns.
+  Capabilities capabilities;
+  std::string code_target;      ///< The same for devices that run the same compiled code.
+  std::array<char, 16> uuid{};  ///< Of a card, under every driver. Zeros if the driver does not tell.
 
   virtual std::shared_ptr<Context> open() const = 0;
   /// With OpenCL's properties for a GL context. Null if they are refused, or not needed.
@@ -222,6 +253,8 @@ struct Device : Object {
   virtual std::vector<std::shared_ptr<const Device>> partition(const std::vector<std::size_t>&) const {
     return {};
   }
+  /// Comes before the user gets a handle of the driver, and can then run kernels that no front end has seen.
+  virtual void prepare_for_native_use() const {}
 };
 
 struct Platform {
@@ -230,9 +263,5 @@ struct Platform {
   std::string problem;
   std::vector<std::shared_ptr<const Device>> devices;
 };
-
-/// Each gives at least one platform, if only to carry the problem.
-std::vector<Platform> cuda_platforms();
-std::vector<Platform> opencl_platforms();
 
 }  // namespace kernwerk::backend

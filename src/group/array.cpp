@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/arguments.hpp"
+#include "runtime/queue/arguments.hpp"
 
 namespace kernwerk::group {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "group/schedule.hpp"
 #include "group/state.hpp"
+#include "support/fork.hpp"
 
 namespace kernwerk {
 namespace detail {
@@ -157,6 +158,7 @@ GroupReport DeviceGroup::deal(Size items, const std::function<void(const Chunk&)
     chunk.queue.finish();
     return detail::ChunkSeconds{};
   };
+  refuse_forked_child();
   const std::lock_guard lock{state_->one_job};
   return detail::deal(*state_, {.items = items, .options = options, .work = run});
 }

@@ -4,8 +4,10 @@
 #include <future>
 
 #include "group/array.hpp"
-#include "runtime/arguments.hpp"
-#include "runtime/geometry.hpp"
+#include "group/slice_checks.hpp"
+#include "runtime/queue/arguments.hpp"
+#include "runtime/queue/geometry.hpp"
+#include "support/fork.hpp"
 
 namespace kernwerk {
 namespace detail {
@@ -67,12 +69,15 @@ std::vector<Kernel> build_all(const GroupKernelState& state,
   options.defines.insert(defines.begin(), defines.end());
   std::vector<std::future<Kernel>> builds;
   for (const Context& context : state.group->contexts) {
-    builds.push_back(
-        std::async(std::launch::async, [&] { return state.build(context, options).kernel(state.name); }));
+    builds.push_back(std::async(std::launch::async, [&] {
+      const auto build = [&](const ProgramOptions& all) { return state.build(context, all); };
+      return group::build_with_slice_checks(options, build).kernel(state.name);
+    }));
   }
   std::vector<Kernel> kernels;
   for (std::future<Kernel>& build : builds) {
-    if (!function_of(kernels.emplace_back(build.get())).translation) refuse_language(state.name);
+    if (function_of(kernels.emplace_back(build.get())).dialect != backend::Dialect::opencl_c)
+      refuse_language(state.name);
   }
   return kernels;
 }
@@ -111,9 +116,14 @@ class KernelJob {
  public:
   KernelJob(const GroupKernelState& state, const RangeState& range, const Launch& whole,
             std::span<const GroupArgument> arguments)
-      : state_{state}, range_{range}, whole_{whole}, axis_{whole.dimensions - 1}, arguments_{arguments} {
+      : state_{state},
+        range_{range},
+        whole_{whole},
+        axis_{whole.dimensions - 1},
+        arguments_{arguments},
+        slices_(arguments.size()) {
     const backend::Function& function = function_of(state.kernels.front());
-    check_count(function, arguments.size());
+    group::check_declared_count(function, arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (arguments[i].kind != GroupArgument::Kind::plain) {
         arrays_.emplace_back(arguments[i], function, i, whole.offset[axis_] + range.size[axis_]);
@@ -129,6 +139,9 @@ class KernelJob {
         fail(ErrorKind::invalid_argument, "{}: the array overlaps that of parameter {}, and one is written",
              describe_parameter(function, array.index()), earlier.index() + 1);
       }
+    }
+    for (const Array& array : arrays_) {
+      slices_[array.index()] = {array.slice_bytes(), array.halo_bytes(), whole.group[axis_], axis_};
     }
     for (const std::vector<Queue>& lanes : state.group->lanes)
       members_.push_back(std::make_unique<Member>(lanes.size(), arrays_.size()));
@@ -207,7 +220,9 @@ class KernelJob {
       }
       bound[array.index()] = argument(parts[i].whole);
     }
-    const Event computed = launch(chunk.queue, state_.kernels[chunk.member], range_of(chunk), {}, bound);
+    const Kernel& kernel = state_.kernels[chunk.member];
+    group::add_slice_arguments(function_of(kernel).signature, slices_, bound);
+    const Event computed = launch(chunk.queue, kernel, range_of(chunk), {}, bound);
     // A failed kernel's slices must not reach the host.
     ChunkSeconds seconds{.kernel = computed.seconds()};
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
@@ -223,6 +238,7 @@ class KernelJob {
   const Launch& whole_;
   std::size_t axis_;
   std::span<const GroupArgument> arguments_;
+  std::vector<lang::Slices> slices_;  ///< By parameter.
   std::vector<Array> arrays_;
   std::vector<std::unique_ptr<Member>> members_;
 };
@@ -235,6 +251,7 @@ GroupReport run(const GroupState& group, const GroupKernel& kernel, const Range&
   if (state.group.get() != &group) {
     fail(ErrorKind::invalid_argument, "kernel '{}' belongs to another group", state.name);
   }
+  refuse_forked_child();
   const std::lock_guard lock{group.one_job};
   const Launch whole = whole_launch(state, Access::range(range));
   KernelJob kernel_job{state, Access::range(range), whole, arguments};

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "group/state.hpp"
-#include "runtime/bundle/loaded.hpp"
+#include "runtime/program/bundle/loaded.hpp"
 
 namespace kernwerk {
 namespace {
@@ -19,6 +19,9 @@ bool is_same(const Device& a, const Device& b) {
   return a == b || (native(a).uuid == native(b).uuid && native(a).uuid != std::array<char, 16>{});
 }
 
+/// See backend::list().
+bool is_preferred(const Device& a, const Device& b) { return a.backend() < b.backend(); }
+
 }  // namespace
 
 std::vector<Device> detail::distinct_devices(std::vector<Device> devices) {
@@ -29,7 +32,7 @@ std::vector<Device> detail::distinct_devices(std::vector<Device> devices) {
     if (twin == distinct.end()) {
       distinct.push_back(device);
     } else if (bundle::has_kernels_for(device) &&
-               (device.backend() == Backend::cuda || !bundle::has_kernels_for(*twin))) {
+               (is_preferred(device, *twin) || !bundle::has_kernels_for(*twin))) {
       *twin = device;
     }
   }

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "lang/outline.hpp"
+#include "lang/print/printf.hpp"
+
 namespace kernwerk::lang {
 namespace {
 
@@ -29,6 +32,8 @@ void find_effects(Function& function) {
       effects.shows_private_address |= expr.operand().type->element.place() == Space::private_;
     }
     if (expr.kind != ExprKind::builtin) return;
+    if (expr.text == "printf")
+      scalar_printf(expr, false);  // A format that does not fit is refused everywhere.
     add(effects, {expr.traits.needs_launch, expr.text == "get_global_size", expr.traits.uses_groups,
                   expr.traits.synchronizes, expr.text == "printf"});
   });
@@ -120,6 +125,7 @@ void analyze(Unit& unit) {
   for (Function*& kernel : unit.kernels) {
     if (kernel->is_called) kernel = unit.functions.emplace_back(split_off_kernel(unit, *kernel));
   }
+  move_variables_of_called_kernels(unit);
 }
 
 KernelSignature signature_of(const Function& kernel) {

@@ -68,17 +68,12 @@ std::vector<std::string> parameter_names(const Tokens& tokens, std::size_t& posi
 
 /// Our stand-ins for the host's headers, which NVRTC lacks, and the library's own files.
 std::optional<std::string_view> embedded_header(const std::string& name) {
-  static const std::set<std::string_view> standard = {
-      "assert.h",          "cassert",        "cfloat",
-      "climits",           "cmath",          "cstddef",
-      "cstdint",           "cstdio",         "cstdlib",
-      "cstring",           "cuda.h",         "cuda_runtime.h",
-      "float.h",           "limits.h",       "math.h",
-      "stddef.h",          "stdint.h",       "cuda_runtime_api.h",
-      "stdio.h",           "stdlib.h",       "string.h",
-      "stdbool.h",         "vector_types.h", "device_launch_parameters.h",
-      "vector_functions.h"};
-  const std::string path = standard.contains(name)         ? "backend/cuda/standard_headers.cuh"
+  constexpr std::string_view standard =
+      "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring float.h initializer_list "
+      "limits.h math.h new stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h "
+      "cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h device_launch_parameters.h "
+      "math_functions.h vector_functions.h vector_types.h";
+  const std::string path = is_one_of(name, standard)       ? "backend/cuda/standard_headers.cuh"
                            : name.starts_with("kernwerk/") ? "include/" + name.substr(name.find('/') + 1)
                                                            : name;
   const auto found = embedded_files().find(path);

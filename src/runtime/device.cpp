@@ -3,37 +3,49 @@
 
 #include <fmt/format.h>
 
-#include "runtime/bundle/loaded.hpp"
-#include "runtime/lane.hpp"
-#include "runtime/staging.hpp"
+#include "backend/list.hpp"
+#include "runtime/library.hpp"
+#include "runtime/program/bundle/loaded.hpp"
+#include "runtime/queue/lane.hpp"
+#include "runtime/transfer/staging.hpp"
 #include "support/files.hpp"
+#include "support/fork.hpp"
+#include "support/host_signals.hpp"
 
 namespace kernwerk {
 namespace {
 
 using detail::Access;
 
-std::vector<Platform> discover(Backend backend) {
-  const bool cuda = backend == Backend::cuda;
+std::vector<Platform> discover(const backend::ListEntry& entry) {
+  watch_for_fork();
+  const KeepHostSignals signals;
   std::vector<Platform> platforms;
   std::size_t count = 0;
-  for (const backend::Platform& found : cuda ? backend::cuda_platforms() : backend::opencl_platforms()) {
+  for (const backend::Platform& found : entry.discover()) {
     Platform& platform =
-        platforms.emplace_back(Platform{backend, found.name, found.version, {}, found.problem});
+        platforms.emplace_back(Platform{entry.id, found.name, found.version, {}, found.problem});
     for (const auto& native : found.devices) {
-      const std::string id = fmt::format("{}:{}", cuda ? "cuda" : "opencl", count++);
+      const std::string id = fmt::format("{}:{}", entry.name, count++);
       platform.devices.push_back(Access::make<Device>(
-          std::make_shared<const detail::DeviceState>(detail::DeviceState{id, backend, native})));
+          std::make_shared<const detail::DeviceState>(detail::DeviceState{id, entry.id, native})));
     }
   }
   return platforms;
 }
 
 /// A driver takes up to half a second to start, so each is woken only when it is asked for.
-template <Backend backend>
-const std::vector<Platform>& discovered() {
-  static const auto* const platforms = new std::vector<Platform>{discover(backend)};
-  return *platforms;
+const std::vector<Platform>& discovered(const backend::ListEntry& entry) {
+  struct Discovery {
+    std::mutex mutex;
+    std::optional<std::vector<Platform>> platforms;
+  };
+  refuse_forked_child();
+  static auto& discoveries = *new std::vector<Discovery>(backend::list().size());
+  Discovery& own = discoveries[static_cast<std::size_t>(entry.id)];
+  const std::lock_guard lock{own.mutex};
+  if (!own.platforms) own.platforms = discover(entry);
+  return *own.platforms;
 }
 
 std::vector<Device> devices_of(const std::vector<Platform>& platforms) {
@@ -64,16 +76,23 @@ std::string what_there_is() {
 
 std::optional<Device> look_up(std::string id) {
   for (char& c : id) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  std::vector<Device> candidates = id.starts_with("cuda")     ? devices_of(discovered<Backend::cuda>())
-                                   : id.starts_with("opencl") ? devices_of(discovered<Backend::opencl>())
-                                                              : devices();
+  const auto backends = backend::list();
+  const auto named = std::ranges::find_if(
+      backends, [&](const backend::ListEntry& entry) { return id.starts_with(entry.name); });
+  std::vector<Device> candidates = named != backends.end() ? devices_of(discovered(*named)) : devices();
   std::erase_if(candidates, [&](const Device& device) {
     if (id == "gpu")
       return device.kind() != DeviceKind::discrete_gpu && device.kind() != DeviceKind::integrated_gpu;
     if (id == "cpu") return device.kind() != DeviceKind::cpu;
-    return id != "cuda" && id != "opencl" && id != device.id();
+    return id != backend::entry_of(device.backend()).name && id != device.id();
   });
   return best(candidates);
+}
+
+Context open_context(const Device& device) {
+  refuse_forked_child();
+  const KeepHostSignals signals;
+  return detail::make_context(device, Access::state(device).native->open());
 }
 
 }  // namespace
@@ -84,9 +103,16 @@ Backend Device::backend() const { return state_->backend; }
 DeviceKind Device::kind() const { return state_->native->kind; }
 const DeviceProperties& Device::properties() const { return state_->native->properties; }
 
+const backend::Capabilities& capabilities_of(const Device& device) {
+  return Access::state(device).native->capabilities;
+}
+
 std::vector<Platform> platforms() {
-  std::vector<Platform> all = discovered<Backend::cuda>();
-  all.insert(all.end(), discovered<Backend::opencl>().begin(), discovered<Backend::opencl>().end());
+  std::vector<Platform> all;
+  for (const backend::ListEntry& entry : backend::list()) {
+    const std::vector<Platform>& found = discovered(entry);
+    all.insert(all.end(), found.begin(), found.end());
+  }
   return all;
 }
 
@@ -103,8 +129,9 @@ Device default_device() {
     fail(ErrorKind::not_found, "KERNWERK_DEVICE is '{}', but there is no such device.{}", id,
          what_there_is());
   }
-  const auto cuda = look_up("cuda");
-  if (cuda && bundle::has_kernels_for(*cuda) && cuda->kind() == DeviceKind::discrete_gpu) return *cuda;
+  // Nothing ranks above a discrete GPU of the first back end, so the other drivers need not be woken.
+  const auto first = best(devices_of(discovered(backend::list().front())));
+  if (first && bundle::has_kernels_for(*first) && first->kind() == DeviceKind::discrete_gpu) return *first;
   if (const auto device = best(devices())) return *device;
   fail(ErrorKind::not_found, "there is no device to compute on.{}", what_there_is());
 }
@@ -112,10 +139,11 @@ Device default_device() {
 detail::Core::Core(const Device& device_, std::shared_ptr<backend::Context> native_)
     : device{device_},
       limits{device.properties()},
+      capabilities{capabilities_of(device)},
       native{std::move(native_)},
       stagers{std::make_shared<Stager>(), std::make_shared<Stager>()} {
   transfers.threads = std::clamp(std::thread::hardware_concurrency() * 3 / 4, 2U, 8U);
-  transfers.pageable_copies_block = Access::state(device).native->pageable_copies_block;
+  transfers.pageable_copies_block = capabilities.pageable_copies_block;
   // Staging writes one buffer from several queues at once, which OpenCL leaves to the driver. NVIDIA's allows
   // it.
   if (device.kind() == DeviceKind::discrete_gpu && transfers.pageable_copies_block) {
@@ -124,18 +152,23 @@ detail::Core::Core(const Device& device_, std::shared_ptr<backend::Context> nati
 }
 
 Context detail::make_context(const Device& device, std::shared_ptr<backend::Context> native) {
-  auto state = std::make_shared<ContextState>();
-  state->core = std::make_shared<Core>(device, std::move(native));
+  auto state = make_parent_owned<ContextState>();
+  state->core = make_parent_owned<Core>(device, std::move(native));
   state->service = Lane::create(state->core);
   prepare_for_exit();
   return Access::make<Context>(std::move(state));
 }
 
-Context::Context(const Device& device)
-    : Context{detail::make_context(device, Access::state(device).native->open())} {}
+Context::Context(const Device& device) : Context{open_context(device)} {}
 
-const Device& Context::device() const { return state_->core->device; }
+const Device& Context::device() const {
+  refuse_forked_child();
+  return state_->core->device;
+}
 
-std::size_t Context::free_memory() const { return state_->core->native->free_bytes(); }
+std::size_t Context::free_memory() const {
+  refuse_forked_child();
+  return state_->core->native->free_bytes();
+}
 
 }  // namespace kernwerk

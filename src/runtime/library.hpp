@@ -10,6 +10,8 @@
 
 #include <kernwerk/queue.hpp>
 
+#include "backend/capabilities.hpp"
+#include "backend/location.hpp"
 #include "lang/signature.hpp"
 
 namespace kernwerk {
@@ -41,12 +43,17 @@ KERNWERK_API Event as_one_command(const Queue& queue, const std::vector<Event>& 
 /// Throws unless `region` is of the queue's context. `what` names it: "gemm: matrix A".
 KERNWERK_API void require_context(const Queue& queue, const Region& region, std::string_view what);
 
-/// Whether the two share a byte.
+/// Whether the two share a byte, by their addresses: several buffers may wrap the same memory.
 KERNWERK_API bool overlap(const Region& a, const Region& b);
 
 }  // namespace detail
 
 using detail::as_one_command, detail::overlap, detail::remembered_kernel, detail::require_context;
+
+const backend::Capabilities& capabilities_of(const Device& device);
+
+/// Of the region's first byte.
+backend::Location location_of(const detail::Region& region);
 
 /// The largest power of two, up to 128, that divides the address of the region's first byte.
 std::size_t alignment_of(const detail::Region& region);

@@ -18,6 +18,8 @@ class Recorder;
 
 namespace kernwerk::detail {
 
+struct FromCudaFunction;
+struct FromCudaModule;
 class Faults;
 class Lane;
 class Pool;
@@ -60,6 +62,7 @@ struct Core {
 
   Device device;
   const DeviceProperties& limits;
+  const backend::Capabilities& capabilities;
   std::shared_ptr<backend::Context> native;
   TransferPolicy transfers;
   std::array<std::shared_ptr<Stager>, 2> stagers;  ///< For uploads and for downloads.
@@ -129,6 +132,8 @@ struct ProgramState {
   std::shared_ptr<Core> core;
   std::string file_name;
   std::shared_ptr<backend::Module> module;
+  std::shared_ptr<FromCudaModule> from_cuda;  ///< The same module, if it runs CUDA C++ as OpenCL C.
+  std::filesystem::path dump_stem;            ///< See program/dump.hpp.
   std::shared_ptr<const bundle::Recorder> recorder;
   std::mutex mutex;
   std::map<std::string, Kernel, std::less<>> kernels;
@@ -138,6 +143,8 @@ struct ProgramState {
 struct KernelState {
   std::shared_ptr<Core> core;
   std::shared_ptr<const backend::Function> function;
+  std::shared_ptr<const FromCudaFunction>
+      from_cuda;  ///< The same function, if its dialect is translated_cuda.
 };
 
 struct EventState {

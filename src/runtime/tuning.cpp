@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "backend/list.hpp"
 #include "support/embedded.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -24,7 +25,7 @@ struct Row {
 
 /// From the most particular to the most general.
 std::vector<std::string> device_names(const Device& device) {
-  return {fmt::format("{}: {}", device.backend() == Backend::cuda ? "cuda" : "opencl", device.name()),
+  return {fmt::format("{}: {}", backend::entry_of(device.backend()).name, device.name()),
           device.properties().architecture, device.kind() == DeviceKind::cpu ? "cpu" : "gpu", "any"};
 }
 

@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,8 +12,22 @@
 #include <memory>
 
 #include "support/fail.hpp"
+#include "support/replacing.hpp"
 
 namespace kernwerk {
+namespace {
+
+/// False, with the cause in errno, if the file is not whole.
+bool write_and_close(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return close(descriptor) == 0 && bytes.empty();
+}
+
+}  // namespace
 
 std::string read_file(const std::filesystem::path& path) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
@@ -34,21 +49,32 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  static std::atomic<unsigned> serial;
-  // A link keeps pointing at the file, and a device or a pipe is written to, never replaced.
-  std::error_code missing;
-  const bool in_place = std::filesystem::is_other(path, missing);
-  std::string target = std::filesystem::canonical(path, missing);
-  if (missing || in_place) target = path;
-  const std::string temporary = in_place ? target : fmt::format("{}.{}-{}.tmp", target, getpid(), serial++);
-  std::FILE* file = std::fopen(temporary.c_str(), "wb");
-  if (!file) fail(ErrorKind::io, "cannot write {}: {}", path.string(), std::strerror(errno));
-  const bool written = bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  if (std::fclose(file) == 0 && written && (in_place || std::rename(temporary.c_str(), target.c_str()) == 0))
+  const auto refuse = [&](int cause) {
+    fail(ErrorKind::io, "cannot write {}: {}", path.string(), std::strerror(cause));
+  };
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) refuse(errno);
+  if (exists && !S_ISREG(old.st_mode)) {
+    const int device_or_pipe = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    if (device_or_pipe < 0 || !write_and_close(device_or_pipe, bytes)) refuse(errno);
     return;
+  }
+
+  static std::atomic<unsigned> serial;
+  const std::string target = file_behind_links(path);
+  std::string temporary;
+  int descriptor = -1;
+  do {
+    temporary = fmt::format("{}.{}-{}.tmp", target, getpid(), serial++);
+    descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+  } while (descriptor < 0 && errno == EEXIST);
+  if (descriptor < 0) refuse(errno);
+  if (exists) copy_permissions(target, old, descriptor);
+  if (write_and_close(descriptor, bytes) && std::rename(temporary.c_str(), target.c_str()) == 0) return;
   const int cause = errno;
-  if (!in_place) std::remove(temporary.c_str());
-  fail(ErrorKind::io, "cannot write {}: {}", path.string(), std::strerror(cause));
+  std::remove(temporary.c_str());
+  refuse(cause);
 }
 
 std::string environment(const char* name) {

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "support/fork.hpp"
+
 namespace kernwerk {
 namespace {
 
@@ -15,10 +17,10 @@ void run_before_driver_exit(void (*drain)()) {
   if (exiting) return;
   pending_drain = drain;
   std::atexit([] {
-    if (!exiting.exchange(true)) pending_drain.load()();
+    if (!in_forked_child && !exiting.exchange(true)) pending_drain.load()();
   });
 }
 
-bool process_is_exiting() { return exiting; }
+bool process_is_exiting() { return exiting || in_forked_child; }
 
 }  // namespace kernwerk

@@ -6,7 +6,7 @@ namespace kernwerk {
 /// add handlers as they go, so call it again after each step that may have woken a new part of one.
 void run_before_driver_exit(void (*drain)());
 
-/// After that, a driver's objects are left for the system to free.
+/// After that, and in a forked child, a driver's objects are left for the system to free.
 bool process_is_exiting();
 
 }  // namespace kernwerk

@@ -26,6 +26,7 @@ void expect_no_failure(const std::vector<std::filesystem::path>& files,
   for (const std::filesystem::path& file : files) {
     const Judgement judgement = judge_file(file);
     EXPECT_LE(judgement.verdict, Verdict::skip) << file << ": " << judgement.detail;
+    test::leaves_out(judgement.verdict == Verdict::skip, "files that need what the device lacks");
     passed += judgement.verdict == Verdict::pass;
   }
   EXPECT_GT(passed, files.size() / 2);
@@ -50,7 +51,6 @@ TEST_P(Conformance, RandomProgramsGiveTheirExactValues) {
 }
 
 TEST_P(Conformance, TheAbsOfAMinimumConvertsBackToThatMinimum) {
-  if (device().backend() != Backend::cuda) GTEST_SKIP() << "an OpenCL driver has its own abs";
   const Kernel kernel = build(R"(kernel void k(global long* x) {
     x[1] = (char)abs((char)x[1]) % (int)x[0];
     x[2] = (short)abs((short)x[2]) % (int)x[0];

@@ -104,19 +104,8 @@ struct Builtin {
 };
 
 constexpr std::array<Builtin, 16> builtins{{
-    {"abs", 1,
-     [](Type t, Wide a, Wide, Wide) {
-       if (t.is_signed && a == t.min())
-         throw Undefined{};  // PoCL takes the result to be positive as a signed number.
-       return a < 0 ? -a : a;
-     },
-     true},
-    {"abs_diff", 2,
-     [](Type t, Wide a, Wide b, Wide) {
-       if (t.is_signed && std::min(a, b) == t.min()) throw Undefined{};  // PoCL gets it wrong.
-       return a < b ? b - a : a - b;
-     },
-     true},
+    {"abs", 1, [](Type, Wide a, Wide, Wide) { return a < 0 ? -a : a; }, true},
+    {"abs_diff", 2, [](Type, Wide a, Wide b, Wide) { return a < b ? b - a : a - b; }, true},
     {"add_sat", 2, [](Type t, Wide a, Wide b, Wide) { return t.saturate(a + b); }},
     {"sub_sat", 2, [](Type t, Wide a, Wide b, Wide) { return t.saturate(a - b); }},
     {"hadd", 2, [](Type, Wide a, Wide b, Wide) { return (a + b) >> 1; }},

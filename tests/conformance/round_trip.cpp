@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "runtime/geometry.hpp"
 #include "runtime/library.hpp"
+#include "runtime/queue/geometry.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::conformance {

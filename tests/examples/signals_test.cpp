@@ -186,6 +186,37 @@ TEST_P(Examples, TheWavFilterKeepsShortSoundsAndRefusesBadOnes) {
   EXPECT_EQ(load_sound(path("out.wav")).samples.size(), 6416) << "the old output stays";
 }
 
+TEST_P(Examples, TheWavFilterRefusesAFileThatIsCutShort) {
+  const std::vector<float> samples = random_floats(30'000, 2);
+  for (const int format :
+       {SF_FORMAT_WAV, SF_FORMAT_RF64, SF_FORMAT_W64, SF_FORMAT_AIFF, SF_FORMAT_AU, SF_FORMAT_FLAC,
+        SF_FORMAT_OGG, SF_FORMAT_NIST, SF_FORMAT_AVR, SF_FORMAT_MPC2K, SF_FORMAT_MAT5, SF_FORMAT_WVE}) {
+    const int encoding = format == SF_FORMAT_OGG   ? SF_FORMAT_VORBIS
+                         : format == SF_FORMAT_WVE ? SF_FORMAT_ALAW
+                                                   : SF_FORMAT_PCM_16;
+    SndfileHandle{path("in"), SFM_WRITE, format | encoding, 1, 8000}.write(samples.data(),
+                                                                           std::ssize(samples));
+    run({"filter_wav", "in", "out.wav"});
+    std::filesystem::resize_file(path("in"), std::filesystem::file_size(path("in")) - 2);
+    EXPECT_TRUE(refuses({"filter_wav", "in", "out.wav"}, "in is cut short")) << std::hex << format;
+    EXPECT_EQ(load_sound(path("out.wav")).samples.size(), samples.size());
+  }
+}
+
+TEST_P(Examples, TheWavFilterTakesAStreamedFileAndKeepsPermissionsAndLinks) {
+  namespace fs = std::filesystem;
+  // 16 bits at 8000 Hz, with the sizes that a program declares when it writes to a pipe.
+  write("in.wav", std::vector<std::uint32_t>{0x46464952, ~0U, 0x45564157, 0x20746d66, 16, 0x10001, 8000,
+                                             16000, 0x100002, 0x61746164, ~0U, 1, 2, 3});
+  fs::permissions(path("in.wav"), fs::perms{0600});
+  fs::create_symlink("in.wav", path("link.wav"));
+  run({"filter_wav", "in.wav", "link.wav"});
+  EXPECT_TRUE(fs::is_symlink(path("link.wav")));
+  EXPECT_EQ(fs::status(path("in.wav")).permissions(), fs::perms{0600});
+  EXPECT_EQ(SndfileHandle{path("in.wav")}.format() & SF_FORMAT_SUBMASK, SF_FORMAT_FLOAT);
+  EXPECT_EQ(load_sound(path("in.wav")).samples.size(), 6);
+}
+
 TEST_P(Examples, VectorsAdd) {
   const std::string sums =
       "1 + 2 = 3 in 1000003 of 1000003 elements on " + find_device(GetParam()).id() + '\n';

@@ -203,6 +203,41 @@ TEST(Group, EndsTheJobAtAFaultAndStaysUsable) {
   EXPECT_EQ(values, std::vector<int>(values.size(), 1));
 }
 
+TEST(Group, ChecksFindAnAccessOutsideTheSlicesAndTheirHalo) {
+  const DeviceGroup& group = mixed_group();
+  const GroupKernel move = group.kernel_from_source(R"(
+      kernel void move(global const int* in, global int* out, int row, int from, int to) {
+        const int x = get_global_id(0), y = get_global_id(1), here = y == row;
+        out[(y + here * to) * 3 + x] = in[(y + here * from) * 3 + x];
+      })",
+                                                    "move", {.check_bounds = true});
+  const std::vector<int> in = random_ints(3000, 7);
+  std::vector<int> out(in.size());
+  const auto run = [&](const Range& range, int row, int from, int to) {
+    return [&, range, row, from, to] {
+      group.run(move, range, split(in, {.halo = 2}), split(out), row, from, to);
+    };
+  };
+  const Range rows{3, 1000};
+  for (const int row : {3, 500, 996}) {
+    for (const int from : {-2, 2}) {
+      run(rows, row, from, 0)();
+      std::vector<int> expected = in;
+      std::copy_n(in.begin() + 3L * (row + from), 3, expected.begin() + 3L * row);
+      EXPECT_EQ(out, expected);
+    }
+    for (const int from : {-3, 3})
+      EXPECT_TRUE(fails_with(ErrorKind::fault, {"read", "of 'in'", "halo"}, run(rows, row, from, 0)));
+    for (const int to : {-1, 1})
+      EXPECT_TRUE(fails_with(ErrorKind::fault, {"write", "of 'out'", "halo"}, run(rows, row, 0, to)));
+  }
+  // The work-items of a group are on one device, and share their slices.
+  EXPECT_NO_THROW(run(rows.group(3, 4), 500, 5, 0)());
+  EXPECT_TRUE(fails_with(ErrorKind::fault, {"of 'in'"}, run(rows.group(3, 4), 500, 6, 0)));
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"takes 5"},
+                         [&] { group.run(move, rows, split(in), split(out)); }));
+}
+
 TEST(Group, DealsOtherWorkInStepsAndStopsAtAnError) {
   const DeviceGroup& group = mixed_group();
   std::vector<int> filled(100'003);

@@ -64,7 +64,12 @@ TEST(Diagnostics, InvalidStatementsAreRefusedWhereTheyStand) {
       {"@convert_float_sat(n);", "unknown function"},
       {"int a[@n];", "must be an integer constant"},
       {"int a[2] = {1, 2, @3};", "too many initializers"},
-      {"half @h;", "storage format"},
+      {"half @h;", "cl_khr_fp16"},
+      {"@half4 h;", "cl_khr_fp16"},
+      {"g[0] = @1.0h;", "cl_khr_fp16"},
+      {"@_Static_assert(sizeof v == 4, \"too wide\");", "\"too wide\" fails"},
+      {"n = @_Generic(v, int: 1);", "no choice for 'float4'"},
+      {"for (;;) n = ({ @break; 1; });", "outside a loop"},
       {"long @long x;", "reserved"},
       {"struct { int a @: 3; } s;", "bit-fields"},
       {"@flaot x;", "unknown type 'flaot'"},
@@ -91,6 +96,8 @@ TEST(Diagnostics, InvalidProgramsAreRefusedWhereTheyGoWrong) {
       {"void g(void); void f(void) { g(); }\nvoid g(void) { @f(); }", "recursive"},
       {"void f(void); kernel void k() { @f(); }", "never defined"},
       {"void f(int); void @f(float x) {}", "other types"},
+      {"__attribute__((overloadable)) void f(int), f(float);\nvoid g(long n) { @f(n); }",
+       "more than one form"},
       {"int @counter;", "must be __constant"},
       {"constant int a = @get_work_dim();", "must be a constant"},
       {"kernel int @k() { return 0; }", "must return void"},
@@ -118,8 +125,8 @@ TEST(Limits, InputPastThemIsRefused) {
     return error_of("kernel void k(int n) {" + code + "}");
   };
   const int many = 20'000;
-  for (const std::string opening : {"(", "{", "-~", "n = ", "if (n) ", "n ? 1 : ", "(int)", "abs(",
-                                    "struct {", "sizeof ", "\n#pragma unroll\n"}) {
+  for (const std::string opening : {"(", "{", "-~", "n = ", "if (n) ", "n ? 1 : ", "(int)", "abs(", "({",
+                                    "_Generic(", "struct {", "sizeof ", "\n#pragma unroll\n"}) {
     EXPECT_THAT(in_kernel(repeat(opening, many)), HasSubstr("nested more than 1000")) << opening;
   }
   EXPECT_THAT(in_kernel("n" + repeat("+n", many) + ';'), HasSubstr("4000 operators deep"));

@@ -116,7 +116,7 @@ class Nvrtc : public testing::Test {
 };
 
 TEST_F(Nvrtc, CompilesTheLanguageTests) {
-  for (const std::string name : {"semantics.cl", "bounds.cl"}) {
+  for (const std::string name : {"semantics.cl", "bounds.cl", "corners.cl"}) {
     const Source source{read_file(LANGUAGE_TEST_KERNELS "/" + name), name};
     EXPECT_THAT(compile(to_cuda(source, false)), HasSubstr(".entry"));
     EXPECT_THAT(compile(to_cuda(source, true)), HasSubstr(".entry"));

@@ -6,9 +6,14 @@ typedef struct {
   int2 pair;
 } Entry;
 
+typedef struct {
+  global int* start;
+} Span;
+
 constant int table[4] = {1, 2, 3, 4};
 
 global int* advanced(global int* p, int by) { return p + by; }
+void move(global int** p, int by) { *p += by; }
 void store(global int* p) { *p = 7; }  // through_call
 
 int everyones_sum(local int* scratch, int value) {
@@ -23,6 +28,9 @@ kernel void touch(global int* data, global int* other, global Entry* entries, lo
   if (get_global_id(0) == 1) {
     global int* chosen = which < 0 ? other : data;
     float whole[4];
+    Span span = {data};
+    global int* both[2] = {other, data};
+    int4 lanes = 0;
     switch (which) {
       case 0: data[i] = 7; break;  // write
       case 1: other[0] = data[i]; break;  // read
@@ -37,6 +45,11 @@ kernel void touch(global int* data, global int* other, global Entry* entries, lo
       case 10: other[0] = table[i]; break;  // constant_array
       case 11: fract(1.5f, whole + i); break;  // out_parameter
       case 12: while (i != 3 && data[i] != 99) ++i; break;  // endless
+      case 15: span.start[i] = 7; break;  // in_struct
+      case 16: both[which - 15][i] = 7; break;  // in_array
+      case 17: move(&both[1], i); *both[1] = 7; break;  // moved
+      case 18: *(global int*)((ulong)data + 4 * i) = 7; break;  // from_integer
+      case 19: lanes[i] = 7; break;  // component
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);

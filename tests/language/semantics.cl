@@ -229,6 +229,17 @@ TEST(memory) {
   CHECK(pointer - typed == 1 && untyped == typed && typed != NULL);
 }
 
+typedef struct {
+  int values[2];
+} Twins;
+
+Twins twins_from(int first) { return (Twins){{first, first + 1}}; }
+
+TEST(pointers_to_temporaries) {
+  int* listed = (int[]){4, 5};
+  CHECK(listed[one] == 5 && twins_from(7).values[one] == 8 && "ab"[one] == 'b');
+}
+
 TEST(halves) {
   ushort bits[8] = {0};
   half* stored = (half*)bits;

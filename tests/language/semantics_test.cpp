@@ -15,24 +15,31 @@ std::vector<std::string> lines_of(std::string_view file) {
 
 class Language : public kw::test::DeviceTest {
  protected:
-  void run_semantics(const kw::ProgramOptions& options) const {
-    const auto lines = lines_of("semantics.cl");
-    const auto program = kw::Program::from_source(context(), embedded_files().at("semantics.cl"), options);
+  void expect_checks_to_hold(std::string_view file, const kw::ProgramOptions& options) const {
+    const auto lines = lines_of(file);
+    const auto program = kw::Program::from_source(context(), embedded_files().at(file), options);
     const kw::Buffer<int> marks{context(), lines.size()};
     for (const std::string& name : program.kernel_names())
       queue().launch(program.kernel(name), kw::Range{1}.group(1), marks, 1);
     const auto result = queue().read(marks);
     for (std::size_t line = 1; line < lines.size(); ++line) {
       const bool checks = lines[line].starts_with("  CHECK(") || lines[line].starts_with("  SAME(");
-      EXPECT_EQ(result[line], checks ? 1 : 0) << "semantics.cl:" << line << ':' << lines[line];
+      EXPECT_EQ(result[line], checks ? 1 : 0) << file << ':' << line << ':' << lines[line];
     }
   }
 };
 KERNWERK_ON_EVERY_DEVICE(Language);
 
-TEST_P(Language, MeansWhatTheSpecificationSays) { run_semantics({}); }
+TEST_P(Language, MeansWhatTheSpecificationSays) { expect_checks_to_hold("semantics.cl", {}); }
 
-TEST_P(Language, MeansTheSameWithBoundsChecks) { run_semantics({.check_bounds = true}); }
+TEST_P(Language, MeansTheSameWithBoundsChecks) {
+  expect_checks_to_hold("semantics.cl", {.check_bounds = true});
+}
+
+// With checks, no driver can take over what the front end fails to read.
+TEST_P(Language, ItsCornersMeanTheSameOnEveryDevice) {
+  expect_checks_to_hold("corners.cl", {.check_bounds = true});
+}
 
 TEST_P(Language, FirstBadAccessIsReportedAndNotCarriedOut) {
   const auto lines = lines_of("bounds.cl");
@@ -40,7 +47,8 @@ TEST_P(Language, FirstBadAccessIsReportedAndNotCarriedOut) {
   const auto cases = words(
       "write:data read:data derived:data through_call:data atomic:data vstore:data member:entries "
       "local_parameter:scratch local_array:tile private_array:own constant_array:table out_parameter:whole "
-      "endless:data barrier:other copy:data");
+      "endless:data barrier:other copy:data in_struct:data in_array:data moved:data from_integer:data "
+      "component:lanes");
   struct Entry {
     int key, padding, x, y;
   };
@@ -62,14 +70,64 @@ TEST_P(Language, FirstBadAccessIsReportedAndNotCarriedOut) {
         EXPECT_NO_THROW(run());
         continue;
       }
-      EXPECT_TRUE(
-          kw::test::fails_with(kw::ErrorKind::fault,
-                               {fmt::format(":{}: ", line),
-                                fmt::format("index {} of '{}'", index, cases[which].substr(label.size() + 1)),
-                                "size is 4", label == "copy" ? "work-item (" : "work-item (1, 0, 0)"},
-                               run));
+      EXPECT_TRUE(kw::test::fails_with(kw::ErrorKind::fault,
+                                       {fmt::format(":{}: ", line),
+                                        fmt::format("{} {} of '{}'", label == "component" ? label : "index",
+                                                    index, cases[which].substr(label.size() + 1)),
+                                        label == "component" ? "which has 4" : "size is 4",
+                                        label == "copy" ? "work-item (" : "work-item (1, 0, 0)"},
+                                       run));
       EXPECT_EQ(queue().read(whole), std::vector<int>(12));
     }
+  }
+}
+
+TEST_P(Language, ASearchThatOverrunsIsReportedInEachKindOfLoop) {
+  // Only one work-item of each group searches, so the others must be told to stop.
+  const auto kernel = build(R"(
+      int jumping(global const int* data, int i) {
+      again:
+        if (data[i] == 7) return i;
+        ++i;
+        goto again;
+      }
+      void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+      kernel void search(global const int* data, global int* out, int which) {
+        local int found;
+        const bool searches = get_local_id(0) == 1;
+        int i = 0;
+        if (which == 0) i = jumping(data, 0);
+        if (which == 1) {
+          for (const int step = data[3] / 7; i < 3; i += step) out[get_global_id(0)] = i;
+        }
+        if (which == 2) {
+          for (;; ++i) {
+            wait();
+            if (searches) found = data[i] == 7;
+            wait();
+            if (found) break;
+          }
+        }
+        if (which == 3) {
+        again:
+          wait();
+          if (searches) found = data[i] == 7;
+          wait();
+          if (!found && ++i) goto again;
+        }
+        out[get_global_id(0)] = i;
+      })",
+                            {.check_bounds = true});
+  const kw::Buffer<int> data{context(), std::vector{0, 0, 0, 7}};
+  for (int which = 0; which < 4; ++which) {
+    const kw::Buffer<int> out{context(), 8};
+    const auto search = [&](std::size_t size) {
+      queue().launch(kernel, kw::Range{8}.group(4), data.view(0, size), out, which);
+      return queue().read(out);
+    };
+    EXPECT_EQ(search(4), std::vector(8, 3)) << which;
+    EXPECT_TRUE(kw::test::fails_with(kw::ErrorKind::fault, {"index 3 of 'data'"}, [&] { search(3); }))
+        << which;
   }
 }
 

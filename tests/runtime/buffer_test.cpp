@@ -109,8 +109,12 @@ TEST_P(Buffers, MemoryThatOnlyFinishedWorkHoldsIsReused) {
   queue.fill(Buffer<char>{own, 1 << 20}, 1);
   queue.finish();
   EXPECT_EQ(own.free_memory(), before);
-  if (device().kind() != DeviceKind::cpu) return;
+}
 
+TEST_P(Buffers, FinishedWorkMakesRoomForMoreThanTheDeviceHas) {
+  if (device().kind() != DeviceKind::cpu) GTEST_SKIP() << "only a CPU has pages that cost nothing";
+  const Context own{device()};
+  const Queue queue{own};
   // In all, more than the device has. Pages that are never touched cost nothing.
   const DeviceProperties& limits = device().properties();
   for (std::size_t i = 0; i < 3 * limits.memory_bytes / limits.max_allocation_bytes; ++i) {

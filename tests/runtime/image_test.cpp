@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 #include "support/devices.hpp"
@@ -89,6 +90,10 @@ class Images : public DeviceTest {
     return Program::from_source(context(), image_kernels).kernel(name);
   }
 
+  bool leaves_out_format(const ImageFormat& format) const {
+    return leaves_out(!Image::supported(context(), format, 2), "image formats that the device lacks");
+  }
+
   /// A kernel reads `stored` as `values`, and writing those stores the same again.
   template <class T>
   void check_format(ChannelType type, const char* pass, const std::vector<T>& stored,
@@ -97,7 +102,7 @@ class Images : public DeviceTest {
       SCOPED_TRACE(testing::Message()
                    << "type " << static_cast<int>(type) << " with " << channels << " channels");
       const ImageFormat format{type, channels};
-      if (!Image::supported(context(), format, 2)) {
+      if (leaves_out_format(format)) {
         EXPECT_TRUE(fails_with(ErrorKind::unsupported, {"has no images"}, [&] {
           return Image{context(), format, {3, 2}};
         }));
@@ -115,12 +120,7 @@ class Images : public DeviceTest {
       const Buffer<float> seen{context(), expected.size()};
       queue().write(in, pixels);
       queue().launch(kernel(pass), Range{3, 2}, in, out, seen);
-      std::vector<float> read = queue().read(seen);
-      if (is_pocl(device()) && channels < 4 && type >= ChannelType::uint8 && type <= ChannelType::int32) {
-        // PoCL gives these a missing alpha of 0.
-        for (std::size_t i = 3; i < read.size(); i += 4) read[i] = 1;
-      }
-      EXPECT_THAT(read, testing::Pointwise(testing::FloatEq(), expected));
+      EXPECT_THAT(queue().read(seen), testing::Pointwise(testing::FloatEq(), expected));
       EXPECT_EQ(std::memcmp(queue().read<T>(out).data(), pixels.data(), pixels.size() * sizeof(T)), 0);
     }
   }
@@ -140,6 +140,65 @@ TEST_P(Images, EveryFormatIsReadAndWritten) {
   check_format<std::int32_t>(int32, "pass_int", {-2'000'000'001, 7, 1 << 30}, {-2e9F, 7, 0x1p30F});
   check_format<Half>(float16, "pass_float", {{0x3c00}, {0xc100}, {0x7bff}}, {1, -2.5F, 65504});
   check_format<float>(float32, "pass_float", {-1e30F, 0.1F, 7}, {-1e30F, 0.1F, 7});
+}
+
+TEST_P(Images, MissingColoursAreZeroAndAMissingAlphaIsOne) {
+  // Every form of the read functions, inside each kind of image and on its border.
+  constexpr std::string_view reads = R"(
+    #define READ(...) *seen++ = convert_float4(FUNCTION(__VA_ARGS__))
+    #define ALL(image, Whole, Real) \
+      READ(image, (Whole)(0)); READ(image, nearest, (Whole)(0)); READ(image, nearest, (Whole)(-5)); \
+      READ(image, nearest, (Real)(-5)); READ(image, smooth, (Real)(0.25f)); READ(image, smooth, (Real)(-5)); \
+      READ(image, wrapped, (Real)(0.25f));
+    kernel void reads(image1d_t a, image2d_t b, image3d_t c, image1d_array_t d, image2d_array_t e,
+                      image1d_buffer_t f, sampler_t nearest, sampler_t smooth, sampler_t wrapped,
+                      global float4* seen) {
+      ALL(a, int, float) ALL(b, int2, float2) ALL(c, int4, float4) ALL(d, int2, float2) ALL(e, int4, float4)
+      READ(f, 0);
+    })";
+  using enum ChannelType;
+  const std::map<std::string, std::vector<ChannelType>> types_of{
+      {"read_imagef", {unorm8, unorm16, snorm8, snorm16, float16, float32}},
+      {"read_imagei", {int8, int16, int32}},
+      {"read_imageui", {uint8, uint16, uint32}}};
+  for (const auto& [function, types] : types_of) {
+    const Kernel read_all = build(reads, {.defines = {{"FUNCTION", function}}});
+    const Filter filter = function == "read_imagef" ? Filter::linear : Filter::nearest;
+    for (const ChannelType type : types) {
+      for (const int channels : {1, 2}) {
+        const ImageFormat format{type, channels};
+        if (leaves_out_format(format)) continue;
+        const Buffer<float> seen{context(), 4 * 36};
+        queue().launch(read_all, Range{1}, Image{context(), format, {2}}, Image{context(), format, {2, 2}},
+                       Image{context(), format, {2, 2, 2}}, Image{context(), format, {2}, {.layers = 2}},
+                       Image{context(), format, {2, 2}, {.layers = 2}},
+                       Image{Buffer<float>{context(), 4}, format}, Sampler{Filter::nearest, Address::border},
+                       Sampler{filter, Address::border}, Sampler{filter, Address::repeat, true}, seen);
+        const std::vector<float> read = queue().read(seen);
+        for (std::size_t i = 0; i < read.size(); ++i) {
+          EXPECT_EQ(read[i], i % 4 == 3 ? 1 : 0) << channels << " channels of type " << static_cast<int>(type)
+                                                 << ", read " << i / 4 << ", channel " << i % 4;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Images, EveryKindTellsItsSizeAndFormat) {
+  const Kernel describe = build(R"(
+    #define TELL(image) *out++ = get_image_width(image), \
+      *out++ = get_image_channel_order(image) == CLK_R && get_image_channel_data_type(image) == CLK_FLOAT
+    kernel void describe(image1d_buffer_t a, write_only image1d_buffer_t b, image1d_array_t c,
+                         image2d_array_t d, write_only image3d_t e, global int* out) {
+      TELL(a), TELL(b), TELL(c), TELL(d), TELL(e);
+      *out++ = get_image_array_size(c), *out++ = get_image_array_size(d);
+      *out++ = get_image_height(d), *out++ = get_image_dim(d).y, *out++ = get_image_dim(e).z;
+    })");
+  const Buffer<int> out{context(), 15};
+  queue().launch(describe, Range{1}, Image{Buffer<float>{context(), 2}, {}},
+                 Image{Buffer<float>{context(), 3}, {}}, Image{context(), {}, {4}, {.layers = 7}},
+                 Image{context(), {}, {5, 9}, {.layers = 8}}, Image{context(), {}, {6, 2, 10}}, out);
+  EXPECT_EQ(queue().read(out), (std::vector{2, 1, 3, 1, 4, 1, 5, 1, 6, 1, 7, 8, 9, 9, 10}));
 }
 
 TEST_P(Images, EverySamplerFollowsTheSpecification) {

@@ -87,15 +87,16 @@ TEST_P(Programs, ADefineStaysOneDefine) {
 
 TEST_P(Programs, WhatOnlyTheDriverCanReadStillRuns) {
   if (device().backend() != Backend::opencl) GTEST_SKIP() << "only OpenCL has a compiler of its own";
-  // Clang's own vector types are no part of OpenCL C.
-  const Program program = Program::from_source(context(), R"(
+  // Clang's `?:` with two operands is no part of OpenCL C.
+  const Program program =
+      Program::from_source(context(), R"(
     typedef float real;
     typedef struct { int a, b; } Pair;
     kernel void scale(global real* data, real factor, Pair pair) {
-      __typeof__(factor) sum = ({ __auto_type s = pair.a; s + pair.b; });
+      __typeof__(factor) sum = (pair.a + pair.b) ?: 1;
       data[get_global_id(0)] = data[get_global_id(0)] * factor + sum + OFFSET;
     })",
-                                               {.defines = {{"OFFSET", "(40 + 60)"}}});
+                           {.defines = {{"OFFSET", "(40 + 60)"}}, .flags = {"-driver-only"}});
   const Kernel scale = program.kernel("scale");
   ASSERT_EQ(detail::Access::state(scale).function->translation, nullptr);
 

@@ -91,6 +91,7 @@ TEST_P(Queues, EventsAreTimed) {
 
 TEST_P(Queues, DependencesCrossQueuesContextsAndBackEnds) {
   std::vector<Context> others{context(), Context{device()}};
+  leaves_out(devices().size() == 1, "a second device");
   for (const Device& other : devices()) {
     if (other != device()) others.push_back(shared_context(other.id()));
   }

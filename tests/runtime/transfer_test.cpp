@@ -107,6 +107,7 @@ TEST_P(Transfers, LargeTransfersArriveWhole) {
 
 TEST_P(Transfers, CopiesBetweenDevices) {
   std::vector<Context> others{Context{device()}};
+  leaves_out(devices().size() == 1, "a second device");
   for (const Device& other : devices()) {
     if (other != device()) others.push_back(shared_context(other.id()));
   }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <sstream>
 
@@ -54,6 +55,20 @@ void DeviceTest::SetUp() {
 Kernel DeviceTest::build(std::string_view source, const ProgramOptions& options) const {
   const Program program = Program::from_source(context(), source, options);
   return program.kernel(program.kernel_names().at(0));
+}
+
+bool DeviceTest::leaves_out_doubles() const {
+  return leaves_out(!device().properties().fp64, "doubles, which the device lacks");
+}
+
+bool leaves_out(bool condition, const std::string& part) {
+  if (!condition) return false;
+  const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+  const int known = result.test_property_count();
+  // A key is recorded once. scripts/summarise.awk looks for the value.
+  testing::Test::RecordProperty(part, "left out");
+  if (result.test_property_count() > known) std::cout << "[ LEFT OUT ] " << part << '\n';
+  return true;
 }
 
 std::string device_label(const testing::TestParamInfo<std::string>& info) {

@@ -31,6 +31,9 @@ class DeviceTest : public testing::TestWithParam<std::string> {
   const Device& device() const { return context().device(); }
   const Queue& queue() const { return *queue_; }
 
+  /// Whether the device lacks doubles, which the report then says were left out.
+  bool leaves_out_doubles() const;
+
   /// The only kernel of OpenCL C text.
   Kernel build(std::string_view source, const ProgramOptions& options = {}) const;
 
@@ -39,6 +42,10 @@ class DeviceTest : public testing::TestWithParam<std::string> {
 };
 
 std::string device_label(const testing::TestParamInfo<std::string>& info);
+
+/// Gives `condition`. If that is true, the report says that the running test left out `part`, as in
+/// "doubles, which the device lacks". A test that would have nothing left to check skips instead.
+bool leaves_out(bool condition, const std::string& part);
 
 /// Succeeds if `call` throws an Error of that kind whose message holds each of `parts`.
 testing::AssertionResult fails_with(ErrorKind kind, const std::vector<std::string>& parts,

@@ -4,8 +4,10 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
-kernwerk_test(command SOURCES bench_test.cpp bundle_test.cpp command_test.cpp package_test.cpp
-              LIBRARIES kernwerk_test_support kernwerk_internal PkgConfig::stb)
+kernwerk_test(command SOURCES bench_test.cpp bundle_test.cpp command_test.cpp overrun_test.cpp package_test.cpp
+                      release_files_test.cpp
+              LIBRARIES kernwerk_test_support kernwerk_measure PkgConfig::stb)
+target_compile_definitions(test_command PRIVATE SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 add_dependencies(test_command kernwerk kernwerk_command kernwerk_ct kernwerk_classify vector_add)
 if(KERNWERK_LOOPS)
   add_dependencies(test_command kernwerk_loops)

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "runtime/energy.hpp"
+#include "measure/energy.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
 

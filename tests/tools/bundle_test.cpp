@@ -4,9 +4,9 @@
 
 #include "backend/cuda/cubin.hpp"
 #include "backend/cuda/nvrtc.hpp"
-#include "runtime/bundle/format.hpp"
-#include "runtime/bundle/loaded.hpp"
 #include "runtime/library.hpp"
+#include "runtime/program/bundle/format.hpp"
+#include "runtime/program/bundle/loaded.hpp"
 #include "support/clang.hpp"
 #include "support/digest.hpp"
 #include "support/files.hpp"
@@ -103,8 +103,8 @@ TEST_P(Bundles, SparePoclTheCompilingForAGroupSizeThatHasRun) {
                             "POCL_CACHE_DIR=" + (scratch.path() / "pocl").string()});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
   };
-  succeeds(
-      {"run", source, "ramp", "--global=7", "--group=7", "out=" + (scratch.path() / "a.npy").string(), "0"});
+  succeeds({"run", source, "ramp", "--no-check", "--global=7", "--group=7",
+            "out=" + (scratch.path() / "a.npy").string(), "0"});
   succeeds({"bundle", source, "-o", bundle_file});
   // Its binaries are archives of its cache, which has a folder for each group size.
   EXPECT_NE(read_file(bundle_file).find("/7-1-1"), std::string::npos);
@@ -121,6 +121,35 @@ TEST_P(Bundles, FromMemoryArgumentsAndBoundsAreStillChecked) {
   EXPECT_TRUE(fails_with(ErrorKind::fault, {"ramp.cl:2", "'out'"}, [&] {
     own.launch(kernel, Range{3}, Buffer<int>{context(), 2}, 0).wait();
   }));
+}
+
+TEST_P(Bundles, TheCommandRunsAKernelAsItWasBundled) {
+  const auto run_ramp = [&](const std::string& size, const std::string& flag) {
+    return run_program({built_program("kernwerk"), "run", source, "ramp", "--device", GetParam(),
+                        "--global=3", "out=" + (scratch.path() / "a.npy,").string() + size, flag, "0"},
+                       {"KERNWERK_BUNDLE=" + bundle_file});
+  };
+  const char* no_flag = "--offset=0";
+  make({source});
+  EXPECT_THAT(run_ramp("3", no_flag).out,
+              AllOf(HasSubstr("wrote"), testing::Not(HasSubstr("bounds checks"))));
+  EXPECT_THAT(run_ramp("3", "--check").err, HasSubstr("options '--check'"));
+  make({source, "--check"});
+  for (const char* flag : {no_flag, "--no-check"})
+    EXPECT_THAT(run_ramp("2", flag).err, HasSubstr("index 2 of 'out'"));
+}
+
+TEST_P(Bundles, CompareAHeaderThatAMacroChooses) {
+  const auto file = scratch.write(
+      "chosen.cl", "#include CHOICE\n" + std::string{step_source.substr(step_source.find('\n'))});
+  make({file, "-DCHOICE=\"step.h\""});
+  load_bundle(bundle_file);
+  const auto run_ramp = [&] { return ramp(file, {.defines = {{"CHOICE", "\"step.h\""}}}); };
+  EXPECT_THAT(run_ramp(), ElementsAre(100, 107, 114));
+  scratch.write("step.h", "#define STEP 8\n");
+  EXPECT_TRUE(fails_with(ErrorKind::not_found, {"step.h as it is now"}, run_ramp));
+  fs::remove(header);
+  EXPECT_THAT(run_ramp(), ElementsAre(100, 107, 114));
 }
 
 TEST_P(Bundles, NeverServeAKernelOtherThanTheOneAskedFor) {
@@ -177,7 +206,7 @@ TEST_P(Bundles, HoldWhatOnlyTheDriverCanRead) {
   if (device().backend() != Backend::opencl) GTEST_SKIP() << "only OpenCL has a compiler of its own";
   scratch.write("ramp.cl",
                 "typedef int whole; kernel void ramp(global whole* out, int first) {"
-                " out[get_global_id(0)] = ({ __auto_type twice = 2 * first; twice; }); }");
+                " __asm__(\"\"); out[get_global_id(0)] = 2 * first; }");
   make({source});
   fs::remove(source);
   load_bundle(bundle_file);

@@ -1,20 +1,19 @@
 #include <gmock/gmock.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "support/clang.hpp"
-#include "support/files.hpp"
+#include "tools/command.hpp"
 
 namespace kernwerk::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
 // One file for all tests, so that it is compiled once.
 constexpr std::string_view kernels = R"(
@@ -23,6 +22,7 @@ kernel void scale(global const float* in, global float* out, float factor) {
   out[i] = in[i] * factor;
 }
 kernel void translate(global float3* points, float3 by) { points[get_global_id(0)] += by; }
+kernel void darken(global uchar3* pixels) { pixels[get_global_id(0)] /= (uchar)2; }
 kernel void ids(global long* out, char small, ulong large) {
   size_t x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
   out[y * get_global_size(0) + x] = get_global_id(0) + 10 * get_global_id(1) + small + (large - 0xfffffffffffffffeul);
@@ -44,29 +44,6 @@ typedef struct { int count; float weight; } Entry;
 kernel void weigh(global float* out, Entry entry) { out[0] = entry.count * entry.weight; }
 )";
 
-template <class T>
-std::string bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
-
-std::string npy(const std::string& type, const std::string& shape, const std::string& values,
-                const std::string& fortran_order = "False") {
-  const std::string header =
-      "{'descr': '" + type + "', 'fortran_order': " + fortran_order + ", 'shape': " + shape + ", }\n";
-  return std::string{"\x93NUMPY\1\0", 8} + static_cast<char>(header.size()) + '\0' + header + values;
-}
-
-template <class T>
-std::vector<T> npy_values(const std::string& path, const std::string& type, const std::string& shape) {
-  const std::string file = read_file(path);
-  const std::size_t start = file.find('\n') + 1;
-  EXPECT_EQ(start % 64, 0);
-  EXPECT_THAT(file.substr(0, start), HasSubstr("'" + type + "', 'fortran_order': False, 'shape': " + shape));
-  std::vector<T> values((file.size() - start) / sizeof(T));
-  std::copy(&file[start], &file[file.size()], reinterpret_cast<char*>(values.data()));
-  return values;
-}
-
 /// Width, height and channels, and then the samples.
 std::vector<int> picture(const std::string& path) {
   std::vector<int> result(3);
@@ -76,41 +53,10 @@ std::vector<int> picture(const std::string& path) {
   return result;
 }
 
-Outcome command(Words words, const Words& environment = {}) {
-  words.insert(words.begin(), built_program("kernwerk"));
-  return run_program(words, environment);
-}
-
-testing::AssertionResult succeeded(const Outcome& outcome) {
-  return testing::AssertionResult{outcome.status == 0} << "status " << outcome.status << ": " << outcome.err;
-}
-
-testing::AssertionResult refused(const Outcome& outcome, const Words& parts) {
-  const bool named =
-      std::ranges::all_of(parts, [&](auto& part) { return outcome.err.find(part) != part.npos; });
-  return testing::AssertionResult{named && (outcome.status == 1 || outcome.status == 2)}
-         << "status " << outcome.status << ": " << outcome.err;
-}
-
-/// Works in a folder of its own, with the file names that a user would type.
-class InScratchFolder {
- protected:
-  InScratchFolder() {
-    std::filesystem::current_path(scratch_.path());
-    write("k.cl", kernels);
-    write("a.npy", npy("<f4", "(2, 3)", bytes_of<float>({1, 2, 3, 4, 5, 6})));
-  }
-  ~InScratchFolder() { std::filesystem::current_path(previous_); }
-
-  void write(const std::string& name, std::string_view bytes) const { scratch_.write(name, bytes); }
-
- private:
-  std::filesystem::path previous_ = std::filesystem::current_path();
-  ScratchFolder scratch_;
-};
-
 class RunCommand : public DeviceTest, protected InScratchFolder {
  protected:
+  RunCommand() : InScratchFolder{kernels} {}
+
   static Outcome run(Words words, const std::string& file = "k.cl") {
     words.insert(words.begin(), {"run", "--device", GetParam(), file});
     return command(words);
@@ -120,6 +66,8 @@ KERNWERK_ON_EVERY_DEVICE(RunCommand);
 
 class Command : public testing::Test, protected InScratchFolder {
  protected:
+  Command() : InScratchFolder{kernels} {}
+
   static Outcome run(Words words) {
     words.insert(words.begin(), {"run", "k.cl"});
     return command(words);
@@ -169,7 +117,7 @@ TEST_P(RunCommand, ReadsAndWritesPictures) {
   EXPECT_THAT(picture("grey.png"), ElementsAre(2, 1, 1, 20, 50));
   ASSERT_TRUE(succeeded(run({"scale", "--global", "6", "in.PNG", "out=bright.png", "5"})));
   EXPECT_THAT(picture("bright.png"), ElementsAre(2, 1, 3, 50, 100, 150, 200, 250, 255));
-  if (!device().properties().images) return;
+  if (leaves_out(!device().properties().images, "images, which the device lacks")) return;
   ASSERT_TRUE(succeeded(run({"shift", "in.PNG", "sampler=nearest,edge", "out=shifted.png"})));
   EXPECT_THAT(picture("shifted.png"), ElementsAre(2, 1, 4, 40, 50, 60, 255, 40, 50, 60, 255));
 }
@@ -181,12 +129,6 @@ TEST_P(RunCommand, PassesDefinesAndIncludePathsAndPlacesErrors) {
   ASSERT_TRUE(succeeded(run({"-I", "more", "-DSTEP=1", "-D", "ON", "k", "--global=1", "out=b.npy"}, "d.cl")));
   EXPECT_THAT(npy_values<int>("b.npy", "<i4", "(1, )"), ElementsAre(42));
   EXPECT_TRUE(refused(run({"-Imore", "k", "--global", "1", "out=b.npy"}, "d.cl"), {"d.cl:3:19", "STEP"}));
-}
-
-TEST_P(RunCommand, CheckNamesTheBadAccessAndWritesNothing) {
-  EXPECT_TRUE(
-      refused(run({"scale", "--check", "--global", "7", "a.npy", "out=b.npy,7", "1"}), {"k.cl:4", "in"}));
-  EXPECT_FALSE(std::filesystem::exists("b.npy"));
 }
 
 TEST_P(RunCommand, RunsCudaAndPtxOrSaysThatItCannot) {
@@ -214,12 +156,64 @@ template <class T, int N> __global__ void times(const T* in, T* out) {
   ASSERT_TRUE(succeeded(cuda));
   EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 3, )"), ElementsAre(4, 8, 12, 16, 20, 24));
   const Outcome ptx = run({"put", "--global", "1", "a.npy", "out=b.npy,2", "2.5"}, "k.ptx");
-  if (!device().properties().cuda_kernels) {
+  if (leaves_out(!device().properties().cuda_kernels, "running PTX, which needs a CUDA device")) {
     EXPECT_TRUE(refused(ptx, {"CUDA"}));
     return;
   }
   ASSERT_TRUE(succeeded(ptx));
   EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, )"), ElementsAre(2.5, 0));
+}
+
+TEST_F(Command, TakesThreeVectorsOnlyIfTheShapeTellsOfTheirPadding) {
+  const std::string ones = bytes_of(std::vector<float>(24, 1));
+  for (const char* shape : {"(24,)", "(2, 12)", "(3, 8)"}) {
+    write("p.npy", npy("<f4", shape, ones));
+    EXPECT_TRUE(refused(run({"translate", "inout=p.npy", "1"}), {"points)", "padding", "(n, 3)", "(n, 4)"}))
+        << shape;
+  }
+  write("p.npy", npy("<f4", "(6, 4)", ones));
+  ASSERT_TRUE(succeeded(run({"translate", "inout=p.npy", "1,2,3"})));
+  const std::vector<float> moved = npy_values<float>("p.npy", "<f4", "(6, 4, )");
+  EXPECT_THAT((std::array{moved.at(20), moved.at(21), moved.at(22)}), ElementsAre(2, 3, 4));
+  write("bytes.npy", npy("|u1", "(12,)", std::string(12, 1)));
+  EXPECT_TRUE(refused(run({"darken", "inout=bytes.npy"}), {"padding"}));
+}
+
+TEST_F(Command, ARewrittenFileKeepsItsPermissionsAndItsLinks) {
+  namespace fs = std::filesystem;
+  fs::create_symlink("a.npy", "link.npy");
+  for (const auto mode : {fs::perms{0600}, fs::perms{0664}, fs::perms{0400}}) {
+    fs::permissions("a.npy", mode);
+    ASSERT_TRUE(succeeded(run({"translate", "inout=link.npy", "1"})));
+    EXPECT_EQ(fs::status("a.npy").permissions(), mode);
+  }
+  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3, )"), ElementsAre(4, 5, 6, 7, 8, 9));
+  fs::create_symlink("new.npy", "ahead.npy");
+  ASSERT_TRUE(succeeded(run({"scale", "--global", "6", "a.npy", "out=ahead.npy", "1"})));
+  EXPECT_EQ(read_file("new.npy"), read_file("a.npy"));
+}
+
+TEST_F(Command, ARewrittenFileKeepsItsAccessList) {
+  // The owner may read and write, and user 1 may read. The mode then shows 0640, though the group may not
+  // read.
+  const std::string list =
+      bytes_of<std::uint32_t>({2, 0x60001, ~0U, 0x40002, 1, 0x4, ~0U, 0x40010, ~0U, 0x20, ~0U});
+  const char* name = "system.posix_acl_access";
+  if (setxattr("a.npy", name, list.data(), list.size(), 0) != 0)
+    GTEST_SKIP() << "the file system has no access lists";
+  ASSERT_TRUE(succeeded(run({"translate", "inout=a.npy", "1"})));
+  std::string kept(list.size(), '\0');
+  getxattr("a.npy", name, kept.data(), kept.size());
+  EXPECT_EQ(kept, list);
+}
+
+TEST_F(Command, ReplacesNoPictureWithLessThanItHolds) {
+  const std::vector<stbi_uc> samples{10, 20, 30, 40};
+  stbi_write_png("p.png", 1, 1, 4, samples.data(), 0);
+  EXPECT_TRUE(refused(run({"darken", "--global", "1", "inout=p.png"}), {"p.png", "alpha"}));
+  stbi_write_png("p.png", 1, 1, 3, samples.data(), 0);
+  ASSERT_TRUE(succeeded(run({"darken", "--global", "1", "inout=p.png"})));
+  EXPECT_THAT(picture("p.png"), ElementsAre(1, 1, 3, 5, 10, 15));
 }
 
 TEST_F(Command, ReadsNpyInFortranAndBigEndianOrder) {
@@ -334,8 +328,9 @@ TEST_F(Command, ATranslationOfCudaRunsWithoutClang) {
 TEST_F(Command, OclgrindFindsARaceAtItsLines) {
   if (!std::filesystem::exists("/usr/bin/oclgrind")) GTEST_SKIP() << "Oclgrind is not installed";
   write("race.cl", "kernel void k(global int* out) {\n  out[0] = get_global_id(0);\n}\n");
-  const Outcome outcome = run_program({"/usr/bin/oclgrind", "--data-races", built_program("kernwerk"), "run",
-                                       "race.cl", "k", "--device", "opencl", "--global", "2", "out=b.npy"});
+  const Outcome outcome =
+      run_program({"/usr/bin/oclgrind", "--data-races", built_program("kernwerk"), "run", "race.cl", "k",
+                   "--device", "opencl", "--no-check", "--global", "2", "out=b.npy"});
   EXPECT_TRUE(succeeded(outcome));
   EXPECT_THAT(outcome.err, testing::ContainsRegex("data race.*line 2 .* of race.cl"));
 }

@@ -37,7 +37,8 @@ TEST(Package, AMovedInstallationHasTheProgramsAndServesAnotherProject) {
   std::filesystem::rename(scratch.path() / "prefix", prefix);
 
   EXPECT_THAT(output_of({prefix + "/bin/kernwerk", "devices"}), HasSubstr("(default)"));
-  if (std::filesystem::exists(built_program("kernwerk-ct"))) {
+  if (!leaves_out(!std::filesystem::exists(built_program("kernwerk-ct")),
+                  "kernwerk-ct, which is not built")) {
     EXPECT_THAT(output_of({prefix + "/bin/kernwerk", "ct", "--help"}), HasSubstr("phantom"));
   }
   output_of({CMAKE, "-S", std::string{SOURCE_DIR} + "/tests/consumer", "-B", build, "-G", GENERATOR,
@@ -50,7 +51,7 @@ TEST(Package, AMovedInstallationHasTheProgramsAndServesAnotherProject) {
 TEST(Package, TheLibrariesExportOnlyWhatTheHeadersName) {
   if (!std::filesystem::exists(BUILD_DIR)) GTEST_SKIP() << "the build folder is not on this machine";
   std::set<std::string> declared;
-  for (const char* folder : {"/include", "/tools/ct/include", "/tools/classify/include"}) {
+  for (const char* folder : {"/include", "/components/ct/include", "/components/classify/include"}) {
     for (const auto& file : std::filesystem::recursive_directory_iterator{std::string{SOURCE_DIR} + folder}) {
       if (file.is_regular_file()) declared.merge(words_outside_comments(read_file(file)));
     }

@@ -1,11 +1,13 @@
-# What kernwerk-ct and kernwerk-classify share. It is not installed.
-add_library(kernwerk_tools_common STATIC dealer.cpp output.cpp progress.cpp ranks.cpp share.cpp table.cpp)
-target_include_directories(kernwerk_tools_common PUBLIC include)
-target_link_libraries(kernwerk_tools_common PUBLIC kernwerk::kernwerk PRIVATE fmt::fmt)
-
+# MPI and signal handlers, which only kernwerk-ct and kernwerk-classify link. It is not installed.
+add_library(kernwerk_tools_program STATIC program/launcher.cpp program/ranks.cpp)
+target_include_directories(kernwerk_tools_program PUBLIC include)
+target_link_libraries(kernwerk_tools_program PUBLIC kernwerk_tools_common PRIVATE fmt::fmt)
+target_compile_definitions(kernwerk_tools_program PRIVATE KERNWERK_VERSION="${PROJECT_VERSION}")
 if(KERNWERK_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
-  target_link_libraries(kernwerk_tools_common PRIVATE MPI::MPI_CXX)
-  set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS KERNWERK_MPI)
+  target_sources(kernwerk_tools_program PRIVATE program/mpi.cpp)
+  target_link_libraries(kernwerk_tools_program PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(kernwerk_tools_program PRIVATE program/no_mpi.cpp)
 endif()

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "command/inputs.hpp"
-#include "common/ranks.hpp"
+#include "common/command.hpp"
 
 namespace kernwerk::ct {
 namespace {
@@ -38,11 +38,18 @@ CLI::Option* add_output(CLI::App& command, Flags& flags, const std::vector<std::
 
 void add_volume(CLI::App& command, Flags& flags) {
   add_text(command, "volume", "VOLUME", flags.volume,
-           "A DICOM folder, or a DICOM, NIfTI, NRRD or MetaImage file")
+           "A DICOM folder or DICOMDIR, or a DICOM, NIfTI, NRRD or MetaImage file")
       ->required();
-  command.add_option("--series", flags.series, "Which series of a DICOM folder that holds several")
+  command.add_option("--series", flags.series, "Which of several DICOM series; without it, they are listed")
       ->type_name("N")
-      ->check(CLI::Range(std::size_t{1}, std::size_t{1'000'000}).description(""));
+      ->check(CLI::Range(std::size_t{1}, std::size_t{1} << 40).description(""));
+  add_text(command, "--rescale", "SLOPE,INTERCEPT", flags.rescale,
+           "For values that are not HU: HU = SLOPE * value + INTERCEPT");
+  add_choice(command, "--geometry", flags.geometry, {"sform", "qform", "pixdim", "matrix", "spacing"},
+             "What to believe if a NIfTI or MetaImage header contradicts itself");
+  command.add_flag("--fill-gaps", flags.fill_gaps, "Interpolate across a wide gap between DICOM slices");
+  add_choice(command, "--slices", flags.slices, {"odd", "even", "all"},
+             "Which to read if a DICOM series alternates between two scans");
 }
 
 void add_device(CLI::App& command, Flags& flags, const std::string& more = "") {
@@ -108,7 +115,7 @@ void add_drr(CLI::App& command, Flags& flags) {
   add_text(command, "--mu-water", "PER_MM", flags.mu_water, "The attenuation is mu-water (1 + HU / 1000)");
   add_text(command, "--air", "HU", flags.air, "Up to this value, nothing attenuates");
   add_text(command, "--window", "LOW,HIGH", flags.window,
-           "The integrals that a PNG shows as black and white; by default 0 and the largest");
+           "The integrals that a PNG shows as black and white; by default it looks like a film");
   add_device(command, flags, ", several with commas, or 'all'");
 }
 
@@ -154,6 +161,7 @@ int dispatch(int argc, char** argv) {
   add_output(phantom, flags, {".nii", ".nii.gz"}, "By default phantom.nii.gz");
   add_device(phantom, flags);
 
+  tools::agree_on_commands(app, {{"drr", {"volume", "--poses", "--matrix"}}});
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

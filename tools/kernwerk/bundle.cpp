@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
-#include "backend/cuda/prebuild.hpp"
+#include "backend/cross_compiler.hpp"
 #include "commands.hpp"
 #include "lang/cuda_scan.hpp"
 #include "lang/from_cuda/manifest.hpp"
-#include "runtime/bundle/format.hpp"
-#include "runtime/from_cuda.hpp"
-#include "runtime/program.hpp"
+#include "runtime/library.hpp"
+#include "runtime/program/bundle/format.hpp"
+#include "runtime/program/from_cuda.hpp"
+#include "runtime/program/program.hpp"
 #include "support/files.hpp"
 
 namespace kernwerk::command {
@@ -25,38 +25,24 @@ struct Target {
   std::function<backend::Prebuilt(const Entry&)> compile;
 };
 
-Target cuda_target(const std::string& architecture, int newest_nvrtc) {
-  std::string_view digits = architecture;
-  if (digits.starts_with("sm_") || digits.starts_with("SM_")) digits.remove_prefix(3);
-  if (digits == "90a") digits.remove_suffix(1);
-  int capability = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), capability).ptr !=
-          digits.data() + digits.size() ||
-      capability < 10) {
-    fail(ErrorKind::invalid_argument, "'{}' is no CUDA architecture: write it as in sm_87", architecture);
-  }
-  const auto& nvrtc = backend::cuda::Nvrtc::load(newest_nvrtc * 1000);
-  const std::string name = fmt::format("sm_{}", capability), version = nvrtc.version();
-  if (!nvrtc.target(capability).starts_with("sm_"))
-    fail(ErrorKind::unsupported, "this NVRTC does not know {}", name);
-  return {name, fmt::format("{}, with CUDA {}", name, version.substr(0, version.find('/'))),
-          [&nvrtc, capability](const Entry& entry) {
+Target architecture_target(const std::string& architecture, int newest_nvrtc) {
+  const backend::CrossCompiler compiler = backend::cross_compiler(architecture, newest_nvrtc);
+  return {compiler.code_target, compiler.label, [compiler](const Entry& entry) {
             const lang::Source& source = entry.request.source;
             if (entry.request.language != Language::opencl_c || !lang::from_cuda::has_manifest(source.text))
-              return backend::cuda::prebuild(entry.request, entry.kernels, nvrtc, capability);
+              return compiler.compile(entry.request, entry.kernels);
             const auto manifest = lang::from_cuda::read_manifest(source.text, source.file_name);
-            backend::Prebuilt prebuilt = backend::cuda::prebuild(
-                detail::request_for_translation(entry.request, source.text, manifest, true), {}, nvrtc,
-                capability);
+            backend::Prebuilt prebuilt = compiler.compile(
+                detail::request_for_translation(entry.request, source.text, manifest, true), {});
             prebuilt.whole.manifest = as_comment(manifest);
             return prebuilt;
           }};
 }
 
-Target opencl_target(const Device& device) {
+Target device_target(const Device& device) {
   return {detail::Access::state(device).native->code_target, device.name(),
           [context = Context{device}](const Entry& entry) {
-            const auto module = detail::build_module(context, entry.request);
+            const auto module = detail::build_program(context, entry.request)->module;
             for (const std::string& name : entry.kernels) {
               if (!module->function(name)) fail(ErrorKind::not_found, "it has no kernel '{}'", name);
             }
@@ -70,18 +56,19 @@ std::vector<Target> targets_of(const BundleFlags& flags) {
     if (std::ranges::count(targets, target.name, &Target::name) == 0) targets.push_back(std::move(target));
   };
   for (const std::string& architecture : flags.architectures)
-    add(cuda_target(architecture, flags.newest_nvrtc));
+    add(architecture_target(architecture, flags.newest_nvrtc));
   std::vector<Device> chosen;
   for (const std::string& id : flags.devices) {
     if (id != "all") chosen.push_back(find_device(id));
   }
   if (std::ranges::count(flags.devices, "all") > 0 || (chosen.empty() && targets.empty())) {
     std::ranges::copy_if(devices(), std::back_inserter(chosen),
-                         [](const Device& device) { return detail::Access::state(device).native->compiles; });
+                         [](const Device& device) { return capabilities_of(device).compiles; });
   }
   for (const Device& device : chosen) {
-    add(device.backend() == Backend::cuda ? cuda_target(device.properties().architecture, flags.newest_nvrtc)
-                                          : opencl_target(device));
+    add(capabilities_of(device).cross_compiles
+            ? architecture_target(device.properties().architecture, flags.newest_nvrtc)
+            : device_target(device));
   }
   if (targets.empty()) fail(ErrorKind::not_found, "there is no device to compile for: name one with --cuda");
   return targets;
@@ -143,6 +130,7 @@ Entries collect(const BundleFlags& flags) {
       if (!bundle::is_library(entry.request))
         paths.insert(paths.end(), options.include_paths.begin(), options.include_paths.end());
       check_unchanged(entry, file);
+      entry.possible_headers = bundle::entry_of(entry.request).possible_headers;
       merge(entries, std::move(entry));
     }
   }
@@ -160,9 +148,9 @@ Entries collect(const BundleFlags& flags) {
 
 bool is_meant_for(const Entry& entry, const std::string& target) {
   const Language language = entry.request.language;
-  if (language == Language::ptx || language == Language::cubin) return bundle::is_cuda_target(target);
+  if (language == Language::ptx || language == Language::cubin) return backend::is_architecture(target);
   return entry.chosen_for.empty() || std::ranges::any_of(entry.chosen_for, [&](const std::string& recorded) {
-           return bundle::is_cuda_target(recorded) == bundle::is_cuda_target(target);
+           return backend::is_architecture(recorded) == backend::is_architecture(target);
          });
 }
 

@@ -34,7 +34,8 @@ struct RunFlags {
   std::string group;
   std::string offset;
   std::string shared_bytes = "0";
-  bool check = false;
+  bool check = false;  ///< Bounds checks are the default; this refuses a kernel that cannot have them.
+  bool no_check = false;
   std::vector<std::string> arguments;
 };
 void run(const RunFlags& flags);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backend/list.hpp"
 #include "commands.hpp"
 
 namespace kernwerk::command {
@@ -9,7 +10,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-const char* word_for(Backend backend) { return backend == Backend::cuda ? "cuda" : "opencl"; }
+std::string word_for(Backend id) { return std::string{backend::entry_of(id).name}; }
 
 const char* word_for(DeviceKind kind) {
   switch (kind) {

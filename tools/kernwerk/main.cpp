@@ -53,7 +53,10 @@ void add_run(CLI::App& app) {
   command.add_option("--offset", flags->offset, "The first global id")->type_name("X[xY[xZ]]");
   command.add_option("--shared", flags->shared_bytes, "The size of a CUDA kernel's extern __shared__ array")
       ->type_name("BYTES");
-  command.add_flag("--check", flags->check, "Stop at the first access out of bounds");
+  CLI::Option* check =
+      command.add_flag("--check", flags->check, "Insist on bounds checks, which are the default");
+  command.add_flag("--no-check", flags->no_check, "Leave the bounds checks out, to time or debug a kernel")
+      ->excludes(check);
   command.footer(
       "Then the kernel's arguments, in its order:\n"
       "  2.5   1,0,0,1               A number, or a vector\n"
@@ -119,7 +122,7 @@ void add_bundle(CLI::App& app) {
       ->delimiter(',');
   command
       .add_option("--nvrtc", flags->newest_nvrtc,
-                  "The newest CUDA that the product's driver runs, such as 12")
+                  "The newest CUDA that the target machine's driver runs, such as 12")
       ->type_name("MAJOR")
       ->check(CLI::Range(12, 99))
       ->needs("--cuda");

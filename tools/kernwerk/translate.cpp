@@ -2,7 +2,7 @@
 
 #include "commands.hpp"
 #include "lang/from_cuda/translate.hpp"
-#include "runtime/language.hpp"
+#include "runtime/program/language.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <cstdio>
 
-#include "algo/block/workload.hpp"
-#include "algo/gemm/workload.hpp"
-#include "algo/solve/workload.hpp"
 #include "commands.hpp"
+#include "measure/arrays_workload.hpp"
+#include "measure/gemm_workload.hpp"
+#include "measure/solve_workload.hpp"
 #include "named.hpp"
 
 namespace kernwerk::command {

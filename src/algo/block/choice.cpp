@@ -37,7 +37,7 @@ ForcedChoice::~ForcedChoice() { forced = outer_; }
 
 Variant variant_for(const Device& device) {
   if (forced && forced->variant) return *forced->variant;
-  if (device.backend() == Backend::cuda) return Variant::cuda;
+  if (device.properties().cuda_kernels) return Variant::cuda;
   return device.kind() == DeviceKind::cpu ? Variant::serial : Variant::portable;
 }
 

@@ -49,7 +49,7 @@ Kernel KernelText::kernel(const Context& context, std::string_view file, std::st
   const Language language = file.ends_with(".cu") ? Language::cuda : Language::opencl_c;
   std::vector<std::string> flags;
   // So that a quotient is the host's. An OpenCL driver may refuse the option.
-  if (language == Language::opencl_c && context.device().backend() == Backend::cuda) {
+  if (language == Language::opencl_c && capabilities_of(context.device()).translates_opencl_c) {
     flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   }
   return generated_kernel(context, language, fmt::format("{}#include \"algo/{}\"\n", text_, file), name,

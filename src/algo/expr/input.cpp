@@ -15,8 +15,7 @@ constexpr std::size_t max_argument_bytes = 800;
 constexpr std::size_t max_nodes = 5000;
 
 bool same_view(const Region& a, const Region& b) {
-  return a.memory == b.memory && a.offset == b.offset && a.bytes == b.bytes &&
-         a.element.size == b.element.size;
+  return location_of(a) == location_of(b) && a.bytes == b.bytes && a.element.size == b.element.size;
 }
 
 /// What a run is moved as. Only the width of the accesses depends on where a view starts, never a result.
@@ -44,6 +43,8 @@ const std::string& Input::name_for(const Node& node) {
   if (node.kind == Node::Kind::index) return names_[&node] = "index";
   if (node.operands.empty()) return names_[&node] = add_leaf(node);
 
+  if (node.kind == Node::Kind::operation && node.type.lanes == 2)
+    (node.type.scalar == Scalar::f64 ? with_complex_double_ : with_complex_float_) = true;
   std::array<std::string, 3> operands;
   for (std::size_t i = 0; i < node.operands.size(); ++i) operands.at(i) = name_for(*node.operands[i]);
   const std::string name = 't' + std::to_string(names_.size());
@@ -119,6 +120,8 @@ KernelText Input::text(Variant variant, std::size_t run, const Region* output, s
   text.type("Value", type())
       .define("RESULT", names_.at(term_.get()))
       .define("WARPS", variant == Variant::cuda);
+  if (with_complex_float_) text.define("WITH_COMPLEX_FLOAT");
+  if (with_complex_double_) text.define("WITH_COMPLEX_DOUBLE");
   if (second_) text.type("Second", second_->type).define("SECOND_RESULT", names_.at(second_.get()));
   if (output) text.define("OUTPUT_WORD", word_name(*output, variant, run, 0));
   return text;

@@ -68,6 +68,8 @@ class Input {
   std::vector<Leaf> leaves_;
   std::size_t argument_bytes_ = 0;
   std::string steps_;
+  bool with_complex_float_ = false;
+  bool with_complex_double_ = false;
 };
 
 /// A value whose type is known only at run time.

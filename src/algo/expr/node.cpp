@@ -46,20 +46,35 @@ std::string cast_code(const ElementType& from, const ElementType& to, const std:
 /// In these patterns {0} is the operands' type, and {1} and {2} are their names. Null leaves the name as it
 /// is.
 const char* complex_pattern(std::string_view name) {
-  if (name == "*") return "COMPLEX_PRODUCT({0}, {1}, {2})";
-  if (name == "/") return "COMPLEX_QUOTIENT({0}, {1}, {2})";
+  if (name == "*") return "product_{0}({1}, {2})";
+  if (name == "/") return "quotient_{0}({1}, {2})";
   if (name == "==") return "all({1} == {2})";
   if (name == "!=") return "any({1} != {2})";
-  if (name == "exp") return "COMPLEX_EXP({0}, {1})";
+  if (name == "exp") return "exp_{0}({1})";
   if (name == "abs") return "hypot({1}.x, {1}.y)";
   if (name == "real") return "{1}.x";
   if (name == "imag") return "{1}.y";
   return name == "conj" ? "({0})({1}.x, -{1}.y)" : nullptr;
 }
 
+const char* complex_with_real_pattern(std::string_view name) {
+  if (name == "+") return "({0})({1}.x + {2}, {1}.y)";
+  if (name == "-") return "({0})({1}.x - {2}, {1}.y)";
+  if (name == "==") return "{1}.x == {2} && {1}.y == 0";
+  return name == "!=" ? "{1}.x != {2} || {1}.y != 0" : nullptr;
+}
+
+const char* real_with_complex_pattern(std::string_view name) {
+  if (name == "+") return "({0}2)({1} + {2}.x, {2}.y)";
+  if (name == "-") return "({0}2)({1} - {2}.x, -{2}.y)";
+  if (name == "/") return "quotient_{0}2(({0}2)({1}, 0), {2})";
+  if (name == "==") return "{1} == {2}.x && {2}.y == 0";
+  return name == "!=" ? "{1} != {2}.x || {2}.y != 0" : nullptr;
+}
+
 const char* float_pattern(std::string_view name) {
-  if (name == "min") return "{1} < {2} || isnan({1}) ? {1} : {2}";
-  if (name == "max") return "{1} > {2} || isnan({1}) ? {1} : {2}";
+  if (name == "min") return "{2} < {1} || isnan({2}) ? {2} : {1}";
+  if (name == "max") return "{2} > {1} || isnan({2}) ? {2} : {1}";
   if (name == "make_complex") return "({0}2)({1}, {2})";
   return name == "abs" ? "fabs({1})" : nullptr;
 }
@@ -73,7 +88,12 @@ const char* signed_pattern(std::string_view name, bool unary) {
   return name == "%" ? "SIGNED_REMAINDER({1}, {2})" : nullptr;
 }
 
-const char* pattern_of(std::string_view name, const ElementType& type, bool unary) {
+const char* pattern_of(std::string_view name, const std::vector<Term>& operands) {
+  const ElementType& type = operands.front()->type;
+  const bool unary = operands.size() == 1;
+  if (unary && name == "+") return "{1}";
+  if (type.lanes > operands.back()->type.lanes) return complex_with_real_pattern(name);
+  if (type.lanes < operands.back()->type.lanes) return real_with_complex_pattern(name);
   if (type.lanes == 2) return complex_pattern(name);
   if (name == "real" || name == "conj") return "{1}";
   if (name == "imag") return "0";
@@ -94,11 +114,10 @@ std::string code_of(const Node& node, const std::array<std::string, 3>& operands
 
   constexpr std::string_view prefix = "operator";
   const bool is_operator = name.starts_with(prefix);
-  const bool unary = node.operands.size() == 1;
   if (is_operator) name.remove_prefix(prefix.size());
-  if (const char* pattern = pattern_of(name, type, unary))
+  if (const char* pattern = pattern_of(name, node.operands))
     return fmt::format(fmt::runtime(pattern), type_name(type), a, b);
-  if (unary) return fmt::format("{}({})", name, a);
+  if (node.operands.size() == 1) return fmt::format("{}({})", name, a);
   return is_operator ? fmt::format("{} {} {}", a, name, b) : fmt::format("{}({}, {})", name, a, b);
 }
 

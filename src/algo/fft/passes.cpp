@@ -125,8 +125,7 @@ Passes built(const Context& context, Limits limits, const std::function<Passes(c
   if (limits.wide && !context.device().properties().fp64) {
     fail(ErrorKind::unsupported, "FFT: {} has no double precision", context.device().id());
   }
-  // OpenCL compilers take one program at a time, and Oclgrind's crashes on two.
-  const bool parallel = context.device().backend() == Backend::cuda;
+  const bool parallel = capabilities_of(context.device()).compiles_in_parallel;
   for (;; limits.items /= 2) {
     Passes passes = make(limits);
     std::vector<std::future<void>> builds;
@@ -150,7 +149,7 @@ void run(const Queue& queue, const Passes& passes, const Region& in, const Regio
   // From this pass on, all write the output. The earlier ones write temporaries.
   std::size_t settled = passes.size() - 1;
   while (settled > 0 && passes[settled].works_in_place()) --settled;
-  const bool same = in.memory == out.memory && in.offset == out.offset;
+  const bool same = location_of(in) == location_of(out);
   if (settled == 0 && overlap(in, out) && !(same && passes[0].works_in_place())) settled = 1;
 
   Region from = input;

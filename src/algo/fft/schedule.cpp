@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "algo/fft/roots.hpp"
+#include "runtime/library.hpp"
 #include "runtime/tuning.hpp"
 
 namespace kernwerk::fft_parts {
@@ -143,9 +144,7 @@ Limits limits_for(const Device& device, bool wide, bool on_cpu) {
   const auto parameter = [row = tuned(device, *shared)](const char* name) {
     return static_cast<std::size_t>(row->at(name));
   };
-  // An OpenCL driver tells only after the build whether a kernel may have the device's largest group.
-  limits.items =
-      std::min<std::size_t>(properties.max_group_size, device.backend() == Backend::cuda ? 1024 : 256);
+  limits.items = std::min(properties.max_group_size, capabilities_of(device).dependable_group_size);
   limits.usual_items = parameter("usual_items");
   limits.radix = std::min<std::size_t>(parameter("radix"), wide ? 16 : 32);
   limits.usual_points = parameter("usual_points") / (wide ? 2 : 1);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "algo/gemm/launch.hpp"
-#include "backend/cuda/tensor_map.hpp"
 #include "runtime/state.hpp"
 
 namespace kernwerk::gemm_parts {
@@ -35,10 +34,10 @@ MatrixView readable(const Queue& queue, const MatrixView& operand) {
                                     : aligned_copy(queue, operand, operand.layout, operand.region.element);
 }
 
-backend::cuda::TensorMap map_of(const MatrixView& operand) {
+backend::TensorMap map_of(const MatrixView& operand) {
   const MatrixView lines = operand.layout == Layout::row_major ? operand : operand.transposed();
-  return backend::cuda::map_squares(
-      *lines.region.memory->native, lines.region.offset, {lines.columns, lines.rows, lines.count},
+  return lines.region.memory->native->map_squares(
+      lines.region.offset, {lines.columns, lines.rows, lines.count},
       {2 * lines.stride, 2 * (lines.count == 1 ? lines.stride : lines.batch_stride)});
 }
 

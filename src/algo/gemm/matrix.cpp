@@ -38,13 +38,14 @@ MatrixView checked(MatrixView m) {
   return m;
 }
 
-/// The first byte of every line, in ascending order.
+/// The address of every line, in ascending order.
 std::vector<std::size_t> line_starts(const MatrixView& m) {
   std::vector<std::size_t> starts;
   starts.reserve(m.count * line_count(m));
+  const std::size_t first = location_of(m.region).address;
   for (std::size_t matrix = 0; matrix < m.count; ++matrix) {
     for (std::size_t line = 0; line < line_count(m); ++line) {
-      starts.push_back(m.region.offset + (matrix * m.batch_stride + line * m.stride) * m.region.element.size);
+      starts.push_back(first + (matrix * m.batch_stride + line * m.stride) * m.region.element.size);
     }
   }
   if (!std::ranges::is_sorted(starts)) std::ranges::sort(starts);
@@ -110,7 +111,6 @@ std::string shape_text(const MatrixView& matrix) {
 
 bool share_elements(const MatrixView& a, const MatrixView& b) {
   if (a.empty() || b.empty() || !overlap(a.region.view(0, span(a)), b.region.view(0, span(b)))) return false;
-  if (a.region.memory != b.region.memory) return true;
   const std::vector<std::size_t> starts = line_starts(a);
   const std::size_t a_bytes = line_length(a) * a.region.element.size;
   const std::size_t b_bytes = line_length(b) * b.region.element.size;

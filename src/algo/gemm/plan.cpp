@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "algo/gemm/launch.hpp"
+#include "runtime/library.hpp"
 
 namespace kernwerk::gemm_parts {
 namespace {
@@ -106,7 +107,7 @@ Plan vector_plan(const Device& device, const Problem& problem) {
 }  // namespace
 
 bool offers(const Device& device, Variant variant, Type type) {
-  const bool hopper = device.backend() == Backend::cuda && device.properties().architecture == "sm_90";
+  const bool hopper = capabilities_of(device).warpgroup_products;
   if (is_double(type) && !device.properties().fp64) return false;
   if (variant == Variant::tensor_split && !(hopper && type == Type::f32)) return false;
   if (variant == Variant::tensor_half && !(hopper && is_half(type))) return false;

@@ -11,9 +11,8 @@ namespace {
 thread_local const Forced* forced = nullptr;
 
 bool same_samples(const PixelView& a, const PixelView& b) {
-  return a.region.memory == b.region.memory && a.region.offset == b.region.offset &&
-         a.region.element.size == b.region.element.size && a.pitch == b.pitch &&
-         a.slice_pitch == b.slice_pitch;
+  return location_of(a.region) == location_of(b.region) && a.region.element.size == b.region.element.size &&
+         a.pitch == b.pitch && a.slice_pitch == b.slice_pitch;
 }
 
 }  // namespace

@@ -112,4 +112,9 @@ std::string size_text(const Extent& size);
 
 inline std::size_t steps_over(std::size_t count, std::size_t step) { return (count + step - 1) / step; }
 
+/// Has a kernel add its taps in batches if they are many: see SETTLE in kernels/pixels.clh.
+inline Defines macros_for_sums(std::size_t taps) {
+  return taps > 64 ? Defines{{"BATCH_TAPS", "32"}} : Defines{};
+}
+
 }  // namespace kernwerk::imaging

@@ -65,7 +65,8 @@ Event resize(const Queue& queue, const Pixels& from, const Pixels& to, const Res
     const std::size_t taps = taps_of(options.interpolation), height = rows_for(pass, taps);
     const Kernel kernel =
         pass.kernel("resample.cl", "resize", 1,
-                    with_macros({}, {{"CHANNELS", from.channels()}, {"FIXED_TAPS", taps}, {"ROWS", height}}));
+                    with_macros(macros_for_sums(std::max(columns.taps, rows.taps)),
+                                {{"CHANNELS", from.channels()}, {"FIXED_TAPS", taps}, {"ROWS", height}}));
     pass.launch(kernel, pass.rows_range(kernel, to.size()[0], height), columns.table, columns.taps,
                 rows.table, rows.taps);
   });

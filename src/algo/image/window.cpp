@@ -6,8 +6,8 @@
 namespace kernwerk::imaging {
 namespace {
 
-Defines macros_of(Combine combine) {
-  if (combine == Combine::sum) return {};
+Defines macros_of(Combine combine, std::size_t taps) {
+  if (combine == Combine::sum) return macros_for_sums(taps);
   return {{combine == Combine::minimum ? "MINIMUM" : "MAXIMUM", "1"}};
 }
 
@@ -55,7 +55,7 @@ void run_taps(const Pass& pass, Combine combine, const std::vector<Block>& block
                     offset(1, height - 1), -offset(2, 0),        offset(2, block.size[2] - 1)};
 
   const std::size_t rows = parameter("ROWS", 4), count = taps.size();
-  Defines defines = macros_of(combine);
+  Defines defines = macros_of(combine, count);
   defines["ROWS"] = std::to_string(rows);
   if (blocks.size() > 1) defines["MAGNITUDE"] = "1";
   const Kernel kernel = pass.kernel("taps.cl", "apply_taps", pass.lanes(), defines);
@@ -146,7 +146,7 @@ void run_lines(const Pass& pass, Combine combine, const Line& x, const Line& y, 
   const std::size_t bands =
       steps_over(4 * pass.device().properties().compute_units, strips * pass.to.size[2]);
   const std::size_t band = parameter("band", std::max(steps_over(height, bands), 2 * y.size()));
-  pass.launch(pass.kernel("lines.cl", "filter_lines", 16, macros_of(combine)),
+  pass.launch(pass.kernel("lines.cl", "filter_lines", 16, macros_of(combine, std::max(x.size(), y.size()))),
               Range{strips, steps_over(height, band), pass.to.size[2]}.group(1), pass.outside,
               pass.upload(joined(x, y)), x.size(), y.size(), x.before, y.before, strip, band,
               Local<float>{strip * y.size()}, Local<float>{line_length(pass, strip, x)});
@@ -171,7 +171,8 @@ std::pair<Pass, Pass> split(const Pass& pass, Combine combine, std::initializer_
 }
 
 void filter_along(const Pass& pass, Combine combine, const Line& x, const Line& y) {
-  if (can_march(pass, x.size(), y.size())) return run_march(pass, macros_of(combine), plane_of(x, y));
+  if (can_march(pass, x.size(), y.size()))
+    return run_march(pass, macros_of(combine, y.size()), plane_of(x, y));
   if (const std::size_t strip = strip_for(pass, x, y)) return run_lines(pass, combine, x, y, strip);
   if (x.size() == 1 || y.size() == 1) return run_taps(pass, combine, {product_of({x, y, Line{}})});
   const auto [first, second] = split(pass, combine, {&x});

@@ -5,6 +5,7 @@
 
 #include "algo/block/choice.hpp"
 #include "algo/block/kernel_text.hpp"
+#include "runtime/library.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::detail {
@@ -38,8 +39,7 @@ Event draw(const Queue& queue, const Fill& fill, const Args&... distribution) {
   KernelText text;
   text.define(fill.distribution).type("Value", output.element).type("Bits", word_of(16 / run));
   text.define("RUN", run).define("GROUP", group).define("BLOCKS", blocks);
-  // NVIDIA's native sine and cosine are within 2^-21 between -pi and pi.
-  if (device.properties().architecture.starts_with("sm_")) text.define("KW_NVIDIA_MATH");
+  if (capabilities_of(device).accurate_native_sine) text.define("KW_NVIDIA_MATH");
 
   const std::size_t skipped = fill.offset % run;
   // Whether the first whole block starts where a vector may.

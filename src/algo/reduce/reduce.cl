@@ -32,7 +32,7 @@ FUNCTION void write_result(global Result* results, global ulong* positions, ulon
 
 // A CPU's compiler vectorises sums that go side by side from run to run, but not a tree. Two halves of
 // `half_length` are read at once, so that more is on its way from memory.
-FUNCTION State sum_in_lanes(ulong first, ulong half_length INPUT_PARAMETERS) {
+FUNCTION Total sum_in_lanes(ulong first, ulong half_length INPUT_PARAMETERS) {
   Value sums[LANES], errors[LANES];
   UNROLL for (uint k = 0; k < LANES; ++k) sums[k] = errors[k] = (Value)0;
   for (ulong i = first; i < first + half_length; i += RUN) {
@@ -43,14 +43,14 @@ FUNCTION State sum_in_lanes(ulong first, ulong half_length INPUT_PARAMETERS) {
     FOLD_TO(32, values, PLUS)
     FOLD_TO(LANES, values, PLUS)
     UNROLL for (uint k = 0; k < LANES; ++k) {
-      const State lane = combine((State){sums[k], errors[k]}, one_element(values[k], 0));
+      const Total lane = add(total_of(sums[k], errors[k]), total_of(values[k], (Value)0));
       sums[k] = lane.sum;
       errors[k] = lane.error;
     }
   }
-  State state = no_elements((Value)0);
-  _Pragma("unroll 1") for (uint k = 0; k < LANES; ++k) state = combine(state, (State){sums[k], errors[k]});
-  return state;
+  Total total = total_of((Value)0, (Value)0);
+  _Pragma("unroll 1") for (uint k = 0; k < LANES; ++k) total = add(total, total_of(sums[k], errors[k]));
+  return total;
 }
 #endif
 
@@ -68,8 +68,12 @@ GROUP_KERNEL reduce_parts(global State* partials, global Result* results, global
   State state = none;
 #ifdef LANES
   const ulong half_length = (end - begin) / (2 * RUN) * RUN;
-  state = sum_in_lanes(origin + begin, half_length INPUT_ARGUMENTS);
-  begin += 2 * half_length;
+  const Total quick = sum_in_lanes(origin + begin, half_length INPUT_ARGUMENTS);
+  // An overflow leaves NaN as the error. The loop below then starts again, with more care.
+  if (EVERY_PART(IS_MODERATE(quick.sum) & IS_MODERATE(quick.error))) {
+    state.moderate = quick;
+    begin += 2 * half_length;
+  }
 #endif
   for (ulong tile = begin; tile < end; tile += GROUP * ITEMS) {
     const ulong first = tile + get_local_id(0) * ITEM_STEP;

@@ -85,6 +85,8 @@ void define_reducer(KernelText& text, const Device& device, const Reduction& red
         .define("Result", "Value");
   } else if (is_floating(type)) {
     text.define("FLOAT_SUM").type("Real", {type.scalar, 1, type.size / type.lanes}).define("Result", "Value");
+    text.define("REAL_MAX", type.scalar == Scalar::f64 ? "DBL_MAX" : "FLT_MAX");
+    text.define("EVERY_PART(holds)", type.lanes == 1 ? "(holds)" : "all(holds)");
   } else {
     text.define("INTEGER_SUM").define("Partial", type.size < 4 ? "int" : "ulong");
     text.define("Result", is_signed_integer(type) ? "long" : "ulong");

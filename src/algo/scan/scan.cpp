@@ -1,7 +1,7 @@
 #include <kernwerk/scan.hpp>
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 
 #include "algo/expr/input.hpp"
 #include "support/fail.hpp"
@@ -16,6 +16,7 @@ constexpr std::size_t levels = 5;
 constexpr std::size_t max_tiles = (std::size_t{1} << 5 * levels) - 1;
 /// Keeps the counter out of the cache lines that are polled.
 constexpr std::size_t board_header = 16;
+constexpr std::size_t registers_per_unit = 65536;
 
 constexpr std::array<std::byte, 16> zeros{};
 
@@ -35,7 +36,8 @@ std::string_view addition(const ElementType& type) {
 
 KernelText text_for(const Job& job, Variant variant, std::size_t group, std::size_t run, std::size_t runs) {
   KernelText text = job.input.text(variant, run, job.stored_output);
-  text.define("GROUP", group).define("RUNS", runs).combine(job.code);
+  text.define("GROUP", group).define("RUNS", runs).define("ROUNDS", is_floating(job.input.type()));
+  text.combine(job.code);
   return text;
 }
 
@@ -61,6 +63,9 @@ bool look_back(const Queue& queue, const Job& job) {
   if (tiles > max_tiles) return false;
 
   KernelText text = text_for(job, Variant::cuda, group, run, runs);
+  // Left alone, the compiler takes a few registers too many for the last group that could fit.
+  const std::size_t registers = runs * run * divide_up(size, 4) + 32;
+  if (runs > 8) text.define("RESIDENT", std::max<std::size_t>(registers_per_unit / (group * registers), 1));
   text.define("LEVELS", levels).define("BOARD_HEADER", board_header);
   const Kernel kernel = text.kernel(queue.context(), "scan/look_back.cl", "scan_tiles");
   Buffer<std::uint64_t> board;
@@ -89,19 +94,25 @@ void two_pass(const Queue& queue, const Job& job, Variant variant) {
   const KernelText text = text_for(job, variant, group, run, runs);
   const Kernel scan_parts = text.kernel(context, "scan/two_pass.cl", "scan_parts");
   const Region totals = temporary(queue, stored(job.input.type()), parts - 1);
+  // As many blocks as a block has parts: the chains of additions are then shortest.
+  const auto width = static_cast<std::size_t>(std::sqrt(parts)) + 1;
+  const Region blocks = temporary(queue, totals.element, divide_up(parts - 1, width));
   if (parts > 1) {
+    const Argument none = value_argument(job.identity, job.input.type());
     job.input.launch(queue, text.kernel(context, "scan/two_pass.cl", "total_parts"), groups(parts - 1, group),
-                     {}, totals, span, value_argument(job.identity, job.input.type()));
-    scan(queue, array_term(totals), totals, true, job.code, job.identity, {});
+                     {}, totals, span, none);
+    launch(queue, text.kernel(context, "scan/two_pass.cl", "scan_totals"), groups(1, group), {},
+           std::array{argument(totals), argument(blocks), argument(parts - 1), argument(width), none});
   }
   launch_last(queue, job, scan_parts, groups(parts, group),
-              {argument(totals), argument(span), argument(count)});
+              {argument(totals), argument(blocks), argument(width), argument(span), argument(count)});
 }
 
 Event run(const Queue& queue, const Job& job, const CommandOptions& options) {
   return as_one_command(queue, options.after, [&](const Queue& part) {
     const Variant variant = variant_for(queue.context().device());
-    if (variant != Variant::cuda || !look_back(part, job)) two_pass(part, job, variant);
+    if (variant == Variant::cuda && look_back(part, job)) return;
+    two_pass(part, job, variant == Variant::serial ? variant : Variant::portable);
   });
 }
 

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <map>
 
 #include "algo/solve/kernels/batch.clh"
 #include "algo/solve/parts.hpp"
+#include "algo/solve/scaling.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
@@ -13,12 +16,7 @@ std::size_t pitch_of(const Plan& plan, std::size_t order) {
 }
 
 std::size_t local_bytes(const Plan& plan, std::size_t order) {
-  return (order + 1) * pitch_of(plan, order) * plan.element.size;
-}
-
-Steps steps_of(const MatrixView& m) {
-  return {static_cast<long>(m.row_step()), static_cast<long>(m.column_step()),
-          static_cast<long>(m.batch_stride)};
+  return (order + 2) * pitch_of(plan, order) * plan.element.size;
 }
 
 MatrixView member(const MatrixView& batch, std::size_t index) {
@@ -28,20 +26,105 @@ MatrixView member(const MatrixView& batch, std::size_t index) {
                         {batch.layout, batch.stride});
 }
 
-Verdict solve_in_turn(const Plan& plan, const MatrixView& a, const MatrixView& b) {
-  Verdict first;
+/// By the systems' numbers.
+using Failures = std::map<std::size_t, Failure>;
+
+Failures solve_in_turn(const Plan& plan, const MatrixView& a, const MatrixView& b, Check check) {
+  Failures failures;
   for (std::size_t system = 0; system < a.count; ++system) {
-    const auto [factors, verdict] = factor(plan, Method::lu, member(a, system));
-    if (!verdict) {
-      solve_with(plan, factors, member(b, system));
-    } else if (first) {
-      ++first->failures;
-    } else {
-      first = Failure{verdict->index, verdict->pivot, system};
-    }
+    const Request request{
+        .method = Method::lu, .a = member(a, system), .b = member(b, system), .check = check};
+    if (const Verdict verdict = carry_out(plan, request).verdict) failures.emplace(system, *verdict);
   }
   plan.queue.finish();
-  return first;
+  return failures;
+}
+
+/// As trusted_doubt() for one matrix. But a batch waits for its slowest system, so only about one random
+/// matrix in 10,000 may be doubted; and a single probe needs more room for bad luck.
+double trusted_in_batch(const Plan& plan, std::size_t order) {
+  const double of_random = 10'000 * plan.roundoff() * std::pow(static_cast<double>(order), 1.5);
+  return std::clamp(of_random, 16 * std::sqrt(plan.roundoff()), 0.06);
+}
+
+/// What one launch leaves unsolved.
+struct Leftovers {
+  Failures failures;
+  std::vector<int> worth_scaling;
+};
+
+Leftovers solve_at_once(const Plan& plan, Batching batching, const MatrixView& a, const MatrixView& b,
+                        Check check, bool scaled) {
+  const Systems systems{steps_of(a),
+                        steps_of(b),
+                        static_cast<long>(b.columns),
+                        static_cast<int>(a.rows),
+                        static_cast<int>(a.count),
+                        static_cast<float>(trusted_in_batch(plan, a.rows)),
+                        check == Check::digits ? 1 : 0,
+                        scaled ? 1 : 0};
+  const auto tally = plan.queue.temporary<int>(1);
+  const auto notes = plan.queue.temporary<Note>(a.count);
+  const detail::Region pivots = plan.temporary(a.count);
+  plan.queue.fill(tally, 0);
+  if (batching == Batching::rows) {
+    const std::size_t size = std::max<std::size_t>(std::bit_ceil(a.rows), 4), per_group = 64 / size;
+    plan.queue.launch(plan.kernel("batch_rows.cl", "solve_systems", {{"SIZE", size}, {"SYSTEMS", per_group}}),
+                      Range{steps_over(a.count, per_group) * size, per_group}.group(size, per_group), systems,
+                      a.region, b.region, tally, notes, pivots);
+  } else {
+    const std::size_t down = a.rows <= 64 ? steps_over(plan.down, 2) : plan.down;
+    plan.queue.launch(
+        plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
+        Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
+        notes, pivots, pitch_of(plan, a.rows),
+        Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
+  }
+  const auto count = static_cast<std::size_t>(plan.queue.read(tally)[0]);
+  if (count == 0) return {};
+
+  Leftovers left;
+  const std::vector<double> values = plan.read(pivots.view(0, count));
+  const std::vector<Note> written = plan.queue.read(notes.view(0, count));
+  for (std::size_t i = 0; i < count; ++i) {
+    const Note& note = written[i];
+    const Cause cause = note.growth ? Cause::growth : note.bad_pivot ? Cause::pivot : Cause::condition;
+    left.failures.emplace(
+        note.system,
+        Failure{.index = static_cast<std::size_t>(note.index), .pivot = values[i], .cause = cause});
+    if (note.worth_scaling) left.worth_scaling.push_back(note.system);
+  }
+  return left;
+}
+
+/// Tries again on scaled copies of the systems that may gain by it. Those that are solved leave `left`.
+void solve_scaled(const Plan& plan, Batching batching, const MatrixView& a, const MatrixView& b, Check check,
+                  std::size_t candidate, Leftovers& left) {
+  const std::vector<int> systems = std::exchange(left.worth_scaling, {});
+  const MatrixView chosen = members_of(plan, a, systems), chosen_sides = members_of(plan, b, systems);
+  const Scales scales = candidate_scales(plan, chosen).at(candidate);
+  const MatrixView scaled = rescaled(plan, chosen, scales);
+  Failures failures;
+  const auto solver = [&](const MatrixView& sides) {
+    MatrixView x = rescaled(plan, sides, {});
+    failures.merge(solve_at_once(plan, batching, scaled, x, check, true).failures);
+    return x;
+  };
+  const ScaledSolution solution = scaled_solution(plan, scaled, scales, chosen_sides, check, solver);
+
+  std::vector<int> targets = systems;
+  for (std::size_t i = 0; i < systems.size(); ++i) {
+    const Verdict verdict = failures.contains(i) ? failures[i] : solution.verdicts[i];
+    const auto earlier = left.failures.find(static_cast<std::size_t>(systems[i]));
+    if (verdict) {
+      earlier->second = more_telling(earlier->second, *verdict);
+      left.worth_scaling.push_back(std::exchange(targets[i], -1));
+    } else {
+      left.failures.erase(earlier);
+    }
+  }
+  copy_to_members(plan, solution.x, b, targets);
+  plan.queue.finish();
 }
 
 }  // namespace
@@ -61,31 +144,17 @@ Batching choose_batching(const Plan& plan, const MatrixView& b) {
   return fits(plan, Batching::groups, b.rows) ? Batching::groups : Batching::in_turn;
 }
 
-Verdict solve_systems(const Plan& plan, Batching batching, const MatrixView& a, const MatrixView& b) {
-  if (batching == Batching::in_turn) return solve_in_turn(plan, a, b);
-  const Systems systems{steps_of(a), steps_of(b), static_cast<long>(b.columns), static_cast<int>(a.rows),
-                        static_cast<int>(a.count)};
-  const auto tally = plan.queue.temporary<int>(2);
-  const detail::Region notes = plan.temporary(2 * a.count);
-  plan.queue.fill(tally, 0);
-  if (batching == Batching::rows) {
-    const std::size_t size = std::max<std::size_t>(std::bit_ceil(a.rows), 4), per_group = 64 / size;
-    plan.queue.launch(plan.kernel("batch_rows.cl", "solve_systems", {{"SIZE", size}, {"SYSTEMS", per_group}}),
-                      Range{steps_over(a.count, per_group) * size, per_group}.group(size, per_group), systems,
-                      a.region, b.region, tally, notes);
-  } else {
-    const std::size_t down = a.rows <= 64 ? steps_over(plan.down, 2) : plan.down;
-    plan.queue.launch(
-        plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
-        Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
-        notes, pitch_of(plan, a.rows),
-        Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
-  }
-  const std::vector<int> failed = plan.queue.read(tally);
-  if (failed[0] == 0) return {};
-  const std::size_t system = a.count - static_cast<std::size_t>(failed[1]);
-  const std::vector<double> note = plan.read(notes.view(2 * system, 2));
-  return Failure{static_cast<std::size_t>(note[0]), note[1], system, static_cast<std::size_t>(failed[0])};
+Verdict solve_systems(const Plan& plan, Batching batching, const MatrixView& a, const MatrixView& b,
+                      Check check) {
+  Leftovers left = batching == Batching::in_turn ? Leftovers{solve_in_turn(plan, a, b, check), {}}
+                                                 : solve_at_once(plan, batching, a, b, check, false);
+  for (std::size_t candidate = 0; candidate < candidate_count && !left.worth_scaling.empty(); ++candidate)
+    solve_scaled(plan, batching, a, b, check, candidate, left);
+  if (left.failures.empty()) return {};
+  Failure first = left.failures.begin()->second;
+  first.system = left.failures.begin()->first;
+  first.failures = left.failures.size();
+  return first;
 }
 
 }  // namespace kernwerk::solve_parts

@@ -1,18 +1,16 @@
 // LU and Cholesky, by recursions that leave nearly all arithmetic to matrix products. They work on a
 // row-major copy that is padded with the identity, and do not stop at a bad pivot: it is still on the
-// diagonal afterwards.
+// diagonal afterwards. The probes follow the copy's last column, and so pass through L at next to no cost.
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <limits>
 
 #include "algo/solve/parts.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
 
-/// The rows' original numbers follow the last column, and so move with them.
+/// The rows' original numbers follow the probes, and so move with them.
 class LuElimination {
  public:
   LuElimination(const Plan& plan, const MatrixView& a)
@@ -21,14 +19,21 @@ class LuElimination {
   /// Factors these columns, which have had all updates from those to their left.
   void eliminate(std::size_t first, std::size_t width) const {
     const std::size_t rows = a_.rows - first, leaf = in_cluster(rows) ? cluster_width(rows) : panel_width;
-    if (width <= leaf) return factor_panel(first, width);
-    const std::size_t left = plan_.first_part(width, leaf), right = width - left, middle = first + left;
+    const std::size_t probes = first + width == a_.rows ? a_.columns - a_.rows : 0;
+    if (width <= leaf) {
+      factor_panel(first, width);
+      if (probes == 0) return;
+      return substitute(plan_, a_.block(first, first, width, width), Triangle::lower, Diagonal::unit,
+                        a_.block(first, a_.rows, width, probes));
+    }
+    const std::size_t left = plan_.first_part(width, leaf), middle = first + left;
+    const std::size_t right = width - left + probes;
     const MatrixView u = a_.block(first, middle, left, right);
     eliminate(first, left);
     substitute(plan_, a_.block(first, first, left, left), Triangle::lower, Diagonal::unit, u);
     subtract_product(plan_, a_.block(middle, first, rows - left, left), u,
                      a_.block(middle, middle, rows - left, right));
-    eliminate(middle, right);
+    eliminate(middle, width - left);
   }
 
  private:
@@ -59,7 +64,7 @@ class LuElimination {
                          Range{items}.group(items), panel, a_.stride, rows, moves_,
                          plan_.temporary(round_up(a_.rows, items * plan_.lanes) * panel_width));
     }
-    const std::size_t columns = a_.columns + 1;
+    const std::size_t columns = a_.rows + ROW_NUMBER_OFFSET + 1;
     plan_.queue.launch(
         plan_.row_kernel("move_rows"),
         Range{steps_over(columns, plan_.lanes), plan_.down}.group(plan_.across, plan_.down).round_up(),
@@ -88,45 +93,47 @@ void eliminate_symmetric(const Plan& plan, const MatrixView& a, std::size_t firs
   plan.queue.launch(
       plan.kernel("cholesky.cl", "factor_diagonal", {{"SIDE", side}, {"ORDER", plan.triangle_order}}),
       Range{side, side}.group(side, side), diagonal.region, a.stride, height);
-  if (right > 0) substitute(plan, diagonal.transposed(), Triangle::lower, Diagonal::stored, u);
+  substitute(plan, diagonal.transposed(), Triangle::lower, Diagonal::stored, u);
 }
 
-/// Also fills `rows`, unless it is empty.
-Verdict check_pivots(const Plan& plan, const MatrixView& a, bool positive, const detail::Region& rows) {
-  const detail::Region diagonal = plan.temporary(a.rows);
-  const auto launch = [&](const auto& numbers) {
-    plan.queue.launch(plan.row_kernel("gather_pivots"), Range{a.rows}.group(plan.across).round_up(), a.region,
-                      a.stride, a.rows, round_up(a.rows, panel_width), diagonal, numbers);
-  };
-  rows.bytes == 0 ? launch(nullptr) : launch(rows);
-  const double least = plan.element.size == sizeof(float) ? std::numeric_limits<float>::min()
-                                                          : std::numeric_limits<double>::min();
-  const std::vector<double> pivots = plan.read(diagonal);
-  for (std::size_t i = 0; i < pivots.size(); ++i) {
-    if (!std::isfinite(pivots[i]) || (positive ? pivots[i] : std::abs(pivots[i])) < least)
-      return Failure{i, pivots[i]};
-  }
-  return {};
+/// Fills the workspace from `a`, and returns what Factors calls the column sums.
+MatrixView load_workspace(const Plan& plan, const MatrixView& a, bool symmetric, const MatrixView& work) {
+  const std::size_t edge = plan.single() && !plan.serial() ? 64 : 32, tiles = steps_over(a.rows, edge);
+  MatrixView sums = MatrixView::of(plan.temporary(tiles * a.rows), tiles, a.rows);
+  plan.launch(
+      plan.kernel("load.cl", "load", {{"EDGE", edge}, {"ACROSS", plan.across}, {"DOWN", plan.down}}),
+      Range{steps_over(work.stride, edge) * plan.across, steps_over(work.rows, edge) * plan.down}.group(
+          plan.across, plan.down),
+      a.region, a.row_step(), a.column_step(), a.rows, symmetric ? 1 : 0, work.region, work.stride, work.rows,
+      sums.region);
+  return sums;
 }
 
 }  // namespace
 
-Verdict check_diagonal(const Plan& plan, const MatrixView& a) { return check_pivots(plan, a, false, {}); }
-
-Factorisation factor(const Plan& plan, Method method, const MatrixView& a) {
+Elimination eliminate(const Plan& plan, Method method, const MatrixView& a) {
   const bool symmetric = method == Method::cholesky;
   const std::size_t order = a.rows, padded = round_up(order, panel_width);
   // An odd number of panels from row to row spreads a column over the whole cache.
   const std::size_t stride = (padded + panel_width) | panel_width;
-  const MatrixView work = MatrixView::of(plan.temporary(padded * stride), padded, padded, {.stride = stride});
-  const MatrixView result = work.block(0, 0, order, order);
-  const detail::Region rows = region_of(plan.queue.temporary<std::uint32_t>(symmetric ? 0 : order));
+  const MatrixView whole = MatrixView::of(plan.temporary(padded * stride), padded, stride);
+  const MatrixView work = whole.block(0, 0, padded, padded + PROBE_COUNT);
+  const MatrixView result = work.block(0, 0, order, order),
+                   probes = work.block(0, padded, order, PROBE_COUNT);
 
-  copy_matrix(plan.queue, symmetric ? a.transposed() : a, result);
-  plan.queue.launch(plan.row_kernel("pad"), Range{padded * plan.across}.group(plan.across), work.region,
-                    stride, order, padded, symmetric ? 1 : 0);
-  symmetric ? eliminate_symmetric(plan, work, 0, padded) : LuElimination{plan, work}.eliminate(0, padded);
-  return {{symmetric ? result.transposed() : result, rows}, check_pivots(plan, result, symmetric, rows)};
+  const MatrixView sums = load_workspace(plan, symmetric ? a.transposed() : a, symmetric, work);
+  if (symmetric) {
+    eliminate_symmetric(plan, work, 0, padded);
+  } else {
+    LuElimination{plan, work}.eliminate(0, padded);
+    substitute(plan, result, Triangle::upper, Diagonal::stored, probes);
+  }
+  return {{.matrix = symmetric ? result.transposed() : result,
+           .rows = region_of(plan.queue.temporary<std::uint32_t>(symmetric ? 0 : order)),
+           .method = method,
+           .row_numbers = symmetric ? MatrixView{} : whole.block(0, padded + ROW_NUMBER_OFFSET, order, 1),
+           .column_sums = sums},
+          probes};
 }
 
 }  // namespace kernwerk::solve_parts

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "runtime/library.hpp"
+
 namespace kernwerk::solve_parts {
 namespace {
 
@@ -30,7 +32,7 @@ const TuningSpace& space_of(const detail::ElementType& type) {
 
 bool offers(const Device& device, Variant variant) {
   const DeviceProperties& has = device.properties();
-  if (variant == Variant::hopper) return device.backend() == Backend::cuda && has.architecture == "sm_90";
+  if (variant == Variant::hopper) return capabilities_of(device).group_clusters;
   return variant == Variant::serial || (has.max_group_size >= 256 && has.local_memory_bytes >= 32768);
 }
 
@@ -77,12 +79,54 @@ std::vector<double> Plan::read(const detail::Region& reals) const {
   return {floats.begin(), floats.end()};
 }
 
+MatrixView Plan::upload(const std::vector<double>& values, std::size_t columns) const {
+  const detail::Region region = temporary(values.size());
+  if (single()) {
+    queue.write(Buffer<float>{region}, std::vector<float>(values.begin(), values.end()));
+  } else {
+    queue.write(Buffer<double>{region}, values);
+  }
+  return MatrixView::of(region, values.size() / columns, columns);
+}
+
+std::vector<double> Plan::download(const MatrixView& matrix) const {
+  const std::vector<double> all = read(matrix.region);
+  std::vector<double> values;
+  values.reserve(matrix.rows * matrix.columns);
+  for (std::size_t i = 0; i < matrix.rows; ++i) {
+    const double* row = &all[i * matrix.stride];
+    values.insert(values.end(), row, row + matrix.columns);
+  }
+  return values;
+}
+
 std::size_t Plan::first_part(std::size_t extent, std::size_t leaf) const {
   // Whole tiles of the product, and whole triangles, where there is room for them.
   const std::size_t step = extent > 128           ? std::max<std::size_t>(leaf, 128)
                            : extent > panel_width ? std::max(leaf, panel_width)
                                                   : leaf;
   return std::min(round_up(extent / 2, step), round_up(block, step));
+}
+
+void subtract_product(const Plan& plan, const MatrixView& a, const MatrixView& b, const MatrixView& c,
+                      Triangle wanted) {
+  // On a CPU, a few last columns such as the probes would cost gemm a whole panel of several vectors.
+  const std::size_t rest = c.columns % panel_width;
+  const std::size_t narrow = plan.serial() && c.columns > 1 && rest <= plan.lanes ? rest : 0;
+  const std::size_t wide = c.columns - narrow;
+  if (wide > 0) {
+    multiply(plan.queue, a, b.block(0, 0, b.rows, wide), c.block(0, 0, c.rows, wide),
+             {.alpha = -1, .beta = 1, .triangle = wanted});
+  }
+  if (narrow == 0) return;
+  // Rows are padded to whole vectors, so there is always a second column.
+  const std::size_t rows_at_once = narrow <= 2 ? 8 * plan.lanes : 16;
+  const Kernel kernel = narrow <= 2
+                            ? plan.kernel("two_columns.cl", "subtract_two_columns", {{"ROWS", rows_at_once}})
+                            : plan.kernel("narrow.cl", "subtract_narrow", {{"ROWS", rows_at_once}});
+  plan.queue.launch(kernel, Range{steps_over(c.rows, rows_at_once)}.group(1), a.region, a.row_step(),
+                    a.column_step(), a.rows, a.columns, b.block(0, wide, b.rows, narrow).region, b.stride,
+                    c.block(0, wide, c.rows, narrow).region, c.stride);
 }
 
 }  // namespace kernwerk::solve_parts

@@ -2,11 +2,13 @@
 
 // What the parts of the solver share.
 
+#include <array>
 #include <string_view>
 
 #include <kernwerk/solve.hpp>
 
 #include "algo/gemm/multiply.hpp"
+#include "algo/solve/kernels/shared.clh"
 #include "runtime/tuning.hpp"
 
 namespace kernwerk::solve_parts {
@@ -51,8 +53,30 @@ struct Plan {
                 std::initializer_list<std::pair<std::string_view, std::size_t>> macros) const;
   Kernel row_kernel(std::string_view name) const;
 
+  /// As Queue::launch, but an empty region becomes a null pointer.
+  template <class... Args>
+  void launch(const Kernel& kernel, const Range& range, const Args&... args) const {
+    const auto argument = []<class Arg>(const Arg& arg) {
+      if constexpr (std::same_as<Arg, detail::Region>) {
+        if (arg.bytes == 0) return detail::argument(nullptr);
+      }
+      return detail::argument(arg);
+    };
+    detail::launch(queue, kernel, range, {}, std::array{argument(args)...});
+  }
+
+  bool single() const { return element.size == sizeof(float); }
+  double roundoff() const { return single() ? 0x1p-24 : 0x1p-53; }
+  int largest_exponent() const { return single() ? 127 : 1023; }
+
   detail::Region temporary(std::size_t count) const { return detail::temporary(queue, element, count); }
   std::vector<double> read(const detail::Region& reals) const;
+
+  /// A row-major matrix on the device, whose rows touch.
+  MatrixView upload(const std::vector<double>& values, std::size_t columns) const;
+
+  /// The elements of a row-major matrix, without the gaps between its rows.
+  std::vector<double> download(const MatrixView& matrix) const;
 
   /// The length of the first of the two parts into which a recursion cuts `extent`, a multiple of `leaf`.
   std::size_t first_part(std::size_t extent, std::size_t leaf) const;
@@ -63,10 +87,13 @@ constexpr std::size_t round_up(std::size_t extent, std::size_t step) {
   return steps_over(extent, step) * step;
 }
 
-/// c -= a * b
-inline void subtract_product(const Plan& plan, const MatrixView& a, const MatrixView& b, const MatrixView& c,
-                             Triangle wanted = Triangle::both) {
-  multiply(plan.queue, a, b, c, {.alpha = -1, .beta = 1, .triangle = wanted});
+inline Steps steps_of(const MatrixView& m) {
+  return {static_cast<long>(m.row_step()), static_cast<long>(m.column_step()),
+          static_cast<long>(m.batch_stride)};
 }
+
+/// c -= a * b. The last two are row-major, and c's rows may be overwritten up to whole vectors.
+void subtract_product(const Plan& plan, const MatrixView& a, const MatrixView& b, const MatrixView& c,
+                      Triangle wanted = Triangle::both);
 
 }  // namespace kernwerk::solve_parts

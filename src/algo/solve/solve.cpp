@@ -41,71 +41,102 @@ void require_system(const Queue& queue, const MatrixView& a, const MatrixView& b
   if (share_elements(a, b)) fail(ErrorKind::invalid_argument, "{} overlaps matrix A", name);
 }
 
-void require_solvable(const Verdict& verdict, const MatrixView& a, std::string_view call,
-                      std::string_view defect = "is singular") {
+std::string explanation(const Failure& failure, Method method, bool single) {
+  const char* type = single ? "float" : "double";
+  const char* wider = single ? "solve in double, or " : "";
+  switch (failure.cause) {
+    case Cause::condition:
+      return fmt::format(
+          "is singular to the precision of {}, so a solution would have no correct digit (the smallest is "
+          "pivot "
+          "{}, counting from 0): {}regularise it; for inverse iteration, set allow_ill_conditioned",
+          type, failure.index, wider);
+    case Cause::growth:
+      return fmt::format(
+          "has such pivot growth that a solution would have no correct digit: {}put its columns in another "
+          "order",
+          wider);
+    case Cause::scales:
+      return fmt::format(
+          "has columns so unlike in size that column {} of the solution (counting from 0) would have no "
+          "correct "
+          "digit: {}leave out the unknowns of the smallest columns",
+          failure.index, wider);
+    case Cause::not_finite:
+      return fmt::format("holds NaN or infinity in row {} (counting from 0)", failure.index);
+    case Cause::overflow:
+      return fmt::format("has a solution that overflows {} in column {} (counting from 0): {}scale B down",
+                         type, failure.index, wider);
+    case Cause::pivot:
+      break;
+  }
+  const double pivot = failure.pivot;
+  const char* defect = method == Method::cholesky ? "is not positive definite" : "is singular";
+  return fmt::format("{}: pivot {} (counting from 0) is {}",
+                     std::isfinite(pivot) ? defect : "holds NaN or infinity, or overflows", failure.index,
+                     std::isnan(pivot) ? "NaN" : fmt::format("{:.3g}", pivot == 0 ? 0 : pivot));
+}
+
+void require_solvable(const Verdict& verdict, Method method, const MatrixView& a, std::string_view call) {
   if (!verdict) return;
-  const double pivot = verdict->pivot;
-  const std::string cause =
-      fmt::format("{}: pivot {} (counting from 0) is {}",
-                  std::isfinite(pivot) ? defect : "holds NaN or infinity, or overflows", verdict->index,
-                  std::isnan(pivot) ? "NaN" : fmt::format("{:.3g}", pivot == 0 ? 0 : pivot));
+  const std::string cause = explanation(*verdict, method, a.region.element.size == sizeof(float));
   if (a.count == 1) fail(ErrorKind::numerical, "{}: the matrix {}", call, cause);
   fail(ErrorKind::numerical, "{}: matrix {} of the batch {}; {} of {} systems are left unsolved", call,
        verdict->system, cause, verdict->failures, a.count);
 }
 
-/// Runs `work` once the events have happened, and waits for it. An empty `matrix` needs none.
-Verdict run(const Queue& queue, const std::vector<Event>& after, const MatrixView& matrix,
-            const std::function<Verdict(const Plan&)>& work) {
-  Verdict verdict;
-  as_one_command(queue, after, [&](const Queue& ordered) {
-    if (!matrix.empty()) verdict = work({ordered, matrix.region.element});
-  }).wait();
-  return verdict;
+/// Runs `work`, which blocks until all that it queues is done, once the events have happened. For an empty
+/// `matrix` it only waits for them.
+void run(const Queue& queue, const std::vector<Event>& after, const MatrixView& matrix,
+         const std::function<void(const Plan&)>& work) {
+  const Event done = as_one_command(queue, after, [&](const Queue& ordered) {
+    if (!matrix.empty()) work({ordered, matrix.region.element});
+  });
+  if (matrix.empty()) done.wait();
 }
 
-Factors factors_of(const Queue& queue, Method method, const MatrixView& a, const CommandOptions& options) {
-  const std::string_view call = method == Method::lu ? "Lu" : "Cholesky";
-  require_single(a, call);
-  require_square(queue, a, call);
-  Factorisation result{{a, region_of(Buffer<std::uint32_t>{})}};
-  run(queue, options.after, a, [&](const Plan& plan) { return (result = factor(plan, method, a)).verdict; });
-  require_solvable(result.verdict, a, call,
-                   method == Method::lu ? "is singular" : "is not positive definite");
-  return result.factors;
-}
+Check check_of(bool allow_ill_conditioned) { return allow_ill_conditioned ? Check::finite : Check::digits; }
 
 }  // namespace
 
-void solve(const Queue& queue, const MatrixView& a, const MatrixView& b, const CommandOptions& options) {
+void solve(const Queue& queue, const MatrixView& a, const MatrixView& b, const SolveOptions& options) {
   require_system(queue, a, b, "solve");
-  const auto work = [&](const Plan& plan) { return solve_systems(plan, choose_batching(plan, b), a, b); };
-  require_solvable(run(queue, options.after, b, work), a, "solve");
+  run(queue, options.after, b, [&](const Plan& plan) {
+    const Check check = check_of(options.allow_ill_conditioned);
+    require_solvable(solve_systems(plan, choose_batching(plan, b), a, b, check), Method::lu, a, "solve");
+  });
 }
 
-void solve_triangular(const Queue& queue, const MatrixView& a, const MatrixView& b, bool upper,
+void solve_triangular(const Queue& queue, const MatrixView& a, const MatrixView& b, Method method,
                       const TriangularOptions& options) {
-  const std::string_view call = upper ? "solve_upper" : "solve_lower";
+  const std::string_view call = method == Method::upper ? "solve_upper" : "solve_lower";
   require_single(a, call);
   require_system(queue, a, b, call);
-  const auto work = [&](const Plan& plan) {
-    const Verdict verdict = options.unit_diagonal ? Verdict{} : check_diagonal(plan, a);
-    if (verdict) return verdict;
-    const MatrixView x = gather_rows(plan, b);
-    substitute(plan, a, upper ? Triangle::upper : Triangle::lower,
-               options.unit_diagonal ? Diagonal::unit : Diagonal::stored, x);
-    copy_matrix(plan.queue, x, b);
-    return verdict;
-  };
-  require_solvable(run(queue, options.after, b, work), a, call);
+  run(queue, options.after, b, [&](const Plan& plan) {
+    const Request request{method, a, b, options.unit_diagonal, check_of(options.allow_ill_conditioned)};
+    const Verdict verdict = carry_out(plan, request).verdict;
+    plan.queue.finish();
+    require_solvable(verdict, method, a, call);
+  });
 }
 
-Factors lu(const Queue& queue, const MatrixView& a, const CommandOptions& options) {
-  return factors_of(queue, Method::lu, a, options);
+Factors factors_of(const Queue& queue, Method method, const MatrixView& a, const SolveOptions& options) {
+  const std::string_view call = method == Method::lu ? "Lu" : "Cholesky";
+  require_single(a, call);
+  require_square(queue, a, call);
+  Factorisation result{{a, region_of(Buffer<std::uint32_t>{})}, {}};
+  run(queue, options.after, a, [&](const Plan& plan) {
+    result = carry_out(plan, {.method = method, .a = a, .check = check_of(options.allow_ill_conditioned)});
+  });
+  require_solvable(result.verdict, method, a, call);
+  return result.factors;
 }
 
-Factors cholesky(const Queue& queue, const MatrixView& a, const CommandOptions& options) {
-  return factors_of(queue, Method::cholesky, a, options);
+double condition(const Queue& queue, const Factors& factors) {
+  require_usable(queue, factors.matrix, "condition: the factorisation");
+  double estimate = 1;
+  run(queue, {}, factors.matrix, [&](const Plan& plan) { estimate = estimated_condition(plan, factors); });
+  return estimate;
 }
 
 Event solve(const Queue& queue, const Factors& factors, const MatrixView& b, const CommandOptions& options) {

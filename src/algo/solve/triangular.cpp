@@ -1,7 +1,11 @@
 #include "algo/solve/parts.hpp"
+#include "algo/solve/scaling.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
+
+/// Four right-hand sides and a probe.
+constexpr std::size_t most_relayed = 5;
 
 /// Launches one of the kernels that substitute, which all begin with the same parameters.
 template <class... More>
@@ -43,12 +47,29 @@ void substitute_in_relay(const Plan& plan, const MatrixView& t, Triangle triangl
          triangle, diagonal, x, x.columns, post);
 }
 
+/// Unless `numbers` is empty, its column orders the rows. With `probed`, the copy has one more column: a
+/// probe, times that triangle's diagonal.
+MatrixView gathered(const Plan& plan, const MatrixView& b, const MatrixView& numbers,
+                    const detail::Factors* probed) {
+  const std::size_t columns = b.columns + (probed ? 1 : 0);
+  std::size_t stride = plan.serial() || columns > 1 ? round_up(columns, plan.lanes) : 1;
+  // Rows that are a power of two apart would compete for the same places in a cache.
+  if (stride % 256 == 0) stride += panel_width;
+  MatrixView x = MatrixView::of(plan.temporary(b.rows * stride), b.rows, columns, {.stride = stride});
+  const MatrixView diagonal = probed && !probed->unit_diagonal ? probed->matrix : MatrixView{};
+  plan.launch(plan.row_kernel("gather_rows"),
+              Range{steps_over(stride, gathered_columns) * plan.across, b.rows}.group(plan.across), b.region,
+              b.row_step(), b.column_step(), b.columns, numbers.region, numbers.stride, probed ? 1 : 0,
+              diagonal.region, diagonal.stride + 1, x.region, stride);
+  return x;
+}
+
 }  // namespace
 
 void substitute(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
                 const MatrixView& x) {
   if (t.rows <= plan.triangle_order) return substitute_at_once(plan, t, triangle, diagonal, x);
-  if (plan.variant == Variant::hopper && x.columns <= 4) {
+  if (plan.variant == Variant::hopper && x.columns <= most_relayed) {
     const auto relay =
         plan.element.size == 4 ? substitute_in_relay<std::uint32_t> : substitute_in_relay<std::uint64_t>;
     return relay(plan, t, triangle, diagonal, x);
@@ -66,27 +87,23 @@ void substitute(const Plan& plan, const MatrixView& t, Triangle triangle, Diagon
   }
 }
 
-MatrixView gather_rows(const Plan& plan, const MatrixView& b, const detail::Region& rows) {
-  std::size_t stride = plan.serial() || b.columns > 1 ? round_up(b.columns, plan.lanes) : 1;
-  // Rows that are a power of two apart would compete for the same places in a cache.
-  if (stride % 256 == 0) stride += panel_width;
-  MatrixView x = MatrixView::of(plan.temporary(b.rows * stride), b.rows, b.columns, {.stride = stride});
-  const auto launch = [&](const auto& order) {
-    plan.queue.launch(plan.row_kernel("gather_rows"),
-                      Range{steps_over(stride, gathered_columns) * plan.across, b.rows}.group(plan.across),
-                      b.region, b.row_step(), b.column_step(), b.columns, order, x.region, stride);
-  };
-  rows.bytes == 0 ? launch(nullptr) : launch(rows);
+MatrixView gather_rows(const Plan& plan, const MatrixView& b) { return gathered(plan, b, {}, nullptr); }
+
+MatrixView substituted(const Plan& plan, const detail::Factors& factors, const MatrixView& b, bool probed) {
+  const MatrixView& t = factors.scaled.empty() ? factors.matrix : factors.scaled;
+  const Diagonal diagonal = factors.unit_diagonal ? Diagonal::unit : Diagonal::stored;
+  MatrixView x = gathered(plan, b, factors.row_numbers, probed ? &factors : nullptr);
+  if (factors.method != Method::upper)
+    substitute(plan, t, Triangle::lower, factors.method == Method::lu ? Diagonal::unit : diagonal, x);
+  if (factors.method != Method::lower)
+    substitute(plan, factors.method == Method::cholesky ? t.transposed() : t, Triangle::upper, diagonal, x);
   return x;
 }
 
 void solve_with(const Plan& plan, const detail::Factors& factors, const MatrixView& b) {
-  const bool is_lu = factors.rows.bytes != 0;
-  const MatrixView x = gather_rows(plan, b, factors.rows);
-  substitute(plan, factors.matrix, Triangle::lower, is_lu ? Diagonal::unit : Diagonal::stored, x);
-  substitute(plan, is_lu ? factors.matrix : factors.matrix.transposed(), Triangle::upper, Diagonal::stored,
-             x);
-  copy_matrix(plan.queue, x, b);
+  if (factors.scaled.empty()) return copy_matrix(plan.queue, substituted(plan, factors, b), b);
+  const ScaledSides sides{plan, {factors.row_exponents, factors.column_exponents}, b};
+  copy_matrix(plan.queue, sides.unscaled(substituted(plan, factors, sides.scaled())), b);
 }
 
 }  // namespace kernwerk::solve_parts

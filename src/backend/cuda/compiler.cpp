@@ -47,6 +47,26 @@ std::vector<lang::Parameter> read_probe(const std::string& symbol) {
   return parameters;
 }
 
+constexpr const char* c_headers = "backend/cuda/standard_headers.cuh";
+constexpr const char* lenient_header = "backend/cuda/lenient.cuh";
+
+Nvrtc::Job with_leniency(Nvrtc::Job job, lang::Leniency leniency) {
+  if (leniency == lang::Leniency::none) return job;
+  const auto add_once = [&](const char* option, std::string_view mark) {
+    const auto is_same = [&](const std::string& each) { return each.find(mark) != each.npos; };
+    if (std::ranges::none_of(job.options, is_same)) job.options.emplace_back(option);
+  };
+  add_once("-default-device", "-default-");
+  add_once("--device-int128", "-device-int128");
+  // Each goes in front, so the C headers come last, and `std` gets the added overloads too.
+  for (const std::string name : {c_headers, lenient_header}) {
+    if (name == c_headers && leniency != lang::Leniency::with_c_headers) continue;
+    job.headers.emplace_back(name, embedded_files().at(name));
+    job.options.insert(job.options.begin(), "--pre-include=" + name);
+  }
+  return job;
+}
+
 bool reads_files(const std::string& flag) {
   return flag.starts_with("-I") || flag.find("include") != flag.npos;
 }
@@ -114,8 +134,9 @@ Compiler::Output Compiler::compile() const {
 Compiler::Output Compiler::compile(const std::string& name) const { return compile({name}, false); }
 
 /// The code, then each name with its symbol and its probe's.
-std::vector<std::string> Compiler::run_nvrtc(const std::vector<std::string>& names) const {
-  Nvrtc::Job job = job_;
+std::vector<std::string> Compiler::run_nvrtc(const std::vector<std::string>& names,
+                                             lang::Leniency leniency) const {
+  Nvrtc::Job job = with_leniency(job_, leniency);
   if (!names.empty()) job.text.append("\n\n#line 1 \"kernwerk\"\n").append(probe_text());
   for (const std::string& name : names) {
     job.expressions.push_back("&" + name);
@@ -134,6 +155,9 @@ Compiler::Output Compiler::compile(const std::vector<std::string>& names, bool g
                            job_.text, std::string{probe_text()}, guessed ? "guessed" : "named"};
   key.insert(key.end(), job_.options.begin(), job_.options.end());
   key.insert(key.end(), names.begin(), names.end());
+  if (!translation_) {
+    for (const char* header : {c_headers, lenient_header}) key.emplace_back(embedded_files().at(header));
+  }
   for (const auto* files : {&includes_.files, &includes_.embedded}) {
     for (const auto& [name, text] : *files) key.insert(key.end(), {name, text});
   }
@@ -142,12 +166,15 @@ Compiler::Output Compiler::compile(const std::vector<std::string>& names, bool g
   KernelCache::Strings entry = includes_.complete ? cache.load(key) : KernelCache::Strings{};
   Output output{.compiled = entry.empty()};
   if (output.compiled) {
-    try {
-      entry = run_nvrtc(names);
-    } catch (const Error&) {
-      if (!guessed || names.empty()) throw;
-      entry = run_nvrtc({});
-    }
+    const auto build = [&](lang::Leniency leniency) {
+      try {
+        return run_nvrtc(names, leniency);
+      } catch (const Error&) {
+        if (!guessed || names.empty()) throw;
+        return run_nvrtc({}, leniency);
+      }
+    };
+    entry = translation_ ? build(lang::Leniency::none) : lang::build_leniently(build);
     // NVRTC reads the headers itself, and for a template that may be long after the program was built.
     if (!translation_ && lang::scan_includes(source_).files != includes_.files) {
       fail(ErrorKind::build, "a header of {} has changed or moved since it was read: build the program again",

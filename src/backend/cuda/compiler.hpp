@@ -5,6 +5,7 @@
 #include "backend/backend.hpp"
 #include "backend/cuda/nvrtc.hpp"
 #include "lang/cuda_scan.hpp"
+#include "lang/leniency.hpp"
 
 namespace kernwerk::backend::cuda {
 
@@ -33,7 +34,7 @@ class Compiler {
 
  private:
   Output compile(const std::vector<std::string>& names, bool guessed) const;
-  std::vector<std::string> run_nvrtc(const std::vector<std::string>& names) const;
+  std::vector<std::string> run_nvrtc(const std::vector<std::string>& names, lang::Leniency leniency) const;
 
   const Nvrtc& nvrtc_;
   lang::Source source_;

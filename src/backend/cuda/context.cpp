@@ -4,11 +4,26 @@
 
 #include "backend/cuda/nvrtc.hpp"
 
-namespace kernwerk::backend {
-namespace cuda {
+namespace kernwerk::backend::cuda {
 namespace {
 
 std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+Capabilities capabilities_for(int compute_capability) {
+  // Later GPUs have clusters too, but the kernels that use them have run on no other.
+  const bool is_hopper = compute_capability == 90;
+  return {.compiles_in_parallel = true,
+          .cross_compiles = true,
+          .translates_opencl_c = true,
+          .rounds_division_correctly = true,
+          .accurate_native_sine = true,
+          .dependable_group_size = 1024,
+          .binds_views = true,
+          .group_clusters = is_hopper,
+          .warpgroup_products = is_hopper,
+          .pageable_copies_block = true,
+          .copies_to_peers = true};
+}
 
 std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
   auto device = std::make_shared<CudaDevice>();
@@ -29,7 +44,7 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
   device->capability = static_cast<int>(attribute(capability_major) * 10 + attribute(capability_minor));
   device->driver_version = driver_version;
   check(driver().cuDeviceGetUuid(device->uuid.data(), device->handle), "query a device");
-  device->pageable_copies_block = true;
+  device->capabilities = capabilities_for(device->capability);
 
   DeviceProperties& p = device->properties;
   p.vendor = "NVIDIA Corporation";
@@ -163,10 +178,7 @@ bool CudaContext::is_pinned(const std::byte* host, std::size_t bytes) const {
   return locked(host) && locked(host + bytes - 1);
 }
 
-}  // namespace cuda
-
-std::vector<Platform> cuda_platforms() {
-  using namespace cuda;
+std::vector<Platform> discover() {
   Platform platform{.name = "CUDA"};
   try {
     int version = 0;
@@ -182,7 +194,7 @@ std::vector<Platform> cuda_platforms() {
     }
     for (int ordinal = 0; ordinal < count; ++ordinal) {
       const auto device = describe(ordinal, version);
-      device->compiles = platform.problem.empty();
+      device->capabilities.compiles = platform.problem.empty();
       platform.devices.push_back(device);
     }
   } catch (const Error& error) {
@@ -191,4 +203,4 @@ std::vector<Platform> cuda_platforms() {
   return {platform};
 }
 
-}  // namespace kernwerk::backend
+}  // namespace kernwerk::backend::cuda

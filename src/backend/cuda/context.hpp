@@ -64,6 +64,11 @@ struct CudaMemory final : Memory {
   explicit CudaMemory(std::shared_ptr<CudaContext> owner) : context{std::move(owner)} {}
   ~CudaMemory() override;
 
+  /// An OpenGL buffer has no address until it is acquired.
+  Location device_location() const override { return {address == 0 ? this : nullptr, address}; }
+  TensorMap map_squares(std::size_t offset, const std::array<std::uint64_t, 3>& extent,
+                        const std::array<std::uint64_t, 2>& step_bytes) const override;
+
   std::shared_ptr<CudaContext> context;
   Address address = 0;
   std::function<void()> release;  ///< Empty if the memory is someone else's.
@@ -74,5 +79,7 @@ inline Address address_of(const Memory* memory, std::size_t offset) {
 }
 
 CUstream handle_of(Stream& stream);
+
+std::vector<Platform> discover();
 
 }  // namespace kernwerk::backend::cuda

@@ -1,5 +1,7 @@
 #include "backend/cuda/driver.hpp"
 
+#include "support/fork.hpp"
+
 namespace kernwerk::backend::cuda {
 namespace {
 
@@ -14,14 +16,27 @@ ErrorKind kind_of(Result code) {
   return ErrorKind::driver;
 }
 
+/// Destructors call the driver too, so in a forked child its functions fail instead of throwing.
+Driver disconnected(Driver functions) {
+  constexpr Result not_initialized = 3;
+#define KERNWERK_DISCONNECT(name, suffix, ...) functions.name = [](__VA_ARGS__) { return not_initialized; };
+  KERNWERK_CUDA_FUNCTIONS(KERNWERK_DISCONNECT)
+  KERNWERK_CUDA_OPTIONAL_FUNCTIONS(KERNWERK_DISCONNECT)
+#undef KERNWERK_DISCONNECT
+  return functions;
+}
+
 }  // namespace
 
 const Driver& driver() {
   static const Driver* const loaded = new Driver;  // Static objects may need it after main.
-  return *loaded;
+  if (!in_forked_child) return *loaded;
+  static const Driver* const of_child = new Driver{disconnected(*loaded)};
+  return *of_child;
 }
 
 void throw_error(Result code, std::string_view action) {
+  refuse_forked_child();
   const char* text = nullptr;
   driver().cuGetErrorString(code, &text);
   const std::string_view cause = text ? text : "unknown error";

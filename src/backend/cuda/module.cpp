@@ -199,7 +199,7 @@ class CudaModule final : public Module {
     function->max_grid = device().max_grid;
     if (!translation_) {
       function->max_group_count = device().max_grid;
-      function->takes_range_offset = false;
+      function->dialect = Dialect::cuda;
     }
     return function;
   }

@@ -1,11 +1,13 @@
-#include "backend/cuda/prebuild.hpp"
-
 #include <algorithm>
+#include <charconv>
 
+#include "backend/cross_compiler.hpp"
 #include "backend/cuda/compiler.hpp"
 #include "backend/cuda/cubin.hpp"
 
-namespace kernwerk::backend::cuda {
+namespace kernwerk::backend {
+namespace cuda {
+namespace {
 
 Prebuilt prebuild(const BuildRequest& request, const std::set<std::string>& names, const Nvrtc& nvrtc,
                   int capability) {
@@ -50,4 +52,27 @@ Prebuilt prebuild(const BuildRequest& request, const std::set<std::string>& name
   return prebuilt;
 }
 
-}  // namespace kernwerk::backend::cuda
+}  // namespace
+}  // namespace cuda
+
+CrossCompiler cross_compiler(const std::string& architecture, int newest_nvrtc) {
+  std::string_view digits = architecture;
+  if (digits.starts_with("sm_") || digits.starts_with("SM_")) digits.remove_prefix(3);
+  if (digits == "90a") digits.remove_suffix(1);
+  int capability = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), capability).ptr !=
+          digits.data() + digits.size() ||
+      capability < 10) {
+    fail(ErrorKind::invalid_argument, "'{}' is no CUDA architecture: write it as in sm_87", architecture);
+  }
+  const auto& nvrtc = cuda::Nvrtc::load(newest_nvrtc * 1000);
+  const std::string name = fmt::format("sm_{}", capability), version = nvrtc.version();
+  if (!nvrtc.target(capability).starts_with("sm_"))
+    fail(ErrorKind::unsupported, "this NVRTC does not know {}", name);
+  return {name, fmt::format("{}, with CUDA {}", name, version.substr(0, version.find('/'))),
+          [&nvrtc, capability](const BuildRequest& request, const std::set<std::string>& names) {
+            return cuda::prebuild(request, names, nvrtc, capability);
+          }};
+}
+
+}  // namespace kernwerk::backend

@@ -28,6 +28,10 @@ using ::intptr_t, ::uintptr_t, ::size_t, ::ptrdiff_t, ::printf, ::memcpy, ::mems
 using ::abs, ::fabs, ::fmin, ::fmax, ::fma, ::fmod, ::floor, ::ceil, ::round, ::trunc, ::rint, ::copysign;
 using ::sqrt, ::cbrt, ::hypot, ::pow, ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p, ::erf, ::erfc;
 using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::isnan, ::isinf, ::isfinite;
+using ::asinh, ::acosh, ::atanh, ::lgamma, ::tgamma, ::logb, ::ilogb, ::frexp, ::ldexp, ::scalbn, ::modf, ::fdim;
+using ::remainder, ::remquo, ::nearbyint, ::lrint, ::llrint, ::lround, ::llround, ::nextafter, ::signbit;
+using ::sqrtf, ::powf, ::expf, ::logf, ::sinf, ::cosf, ::tanf, ::fabsf, ::floorf, ::ceilf, ::fminf, ::fmaxf, ::fmodf;
+typedef decltype(nullptr) nullptr_t;
 }  // namespace std
 // clang-format on
 

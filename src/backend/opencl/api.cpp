@@ -1,5 +1,7 @@
 #include "backend/opencl/api.hpp"
 
+#include "support/fork.hpp"
+
 namespace kernwerk::backend::opencl {
 
 std::string library_name() {
@@ -9,6 +11,7 @@ std::string library_name() {
 }
 
 const Api& api() {
+  refuse_forked_child();
   static const Api* const loaded = new Api;  // Static objects may need it after main.
   return *loaded;
 }

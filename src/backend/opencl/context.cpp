@@ -90,7 +90,8 @@ std::shared_ptr<Memory> OpenClContext::allocate(MemoryKind kind, std::size_t byt
   if (kind == MemoryKind::device || kind == MemoryKind::constant) {
     if (!memory->reserve(bytes)) return nullptr;
     cl_mem_flags flags = kind == MemoryKind::constant ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
-    if (device->kind == DeviceKind::integrated_gpu) flags |= CL_MEM_ALLOC_HOST_PTR;
+    // On a CPU this makes PoCL allocate now and report a failure. Else it aborts at the first use.
+    if (shares) flags |= CL_MEM_ALLOC_HOST_PTR;
     cl_mem buffer = api().clCreateBuffer(handle.get(), flags, bytes, nullptr, &code);
     return memory->take(buffer, code) ? memory : nullptr;
   }
@@ -117,8 +118,8 @@ std::shared_ptr<Memory> OpenClContext::allocate(MemoryKind kind, std::size_t byt
 
   // Without mapping, the host and a kernel agree on the contents only if they use the very same bytes. That
   // holds for fine-grained SVM, and for a CPU. Other devices reach host buffers through copies.
-  // Only PoCL is known to take an unaligned address as it is.
-  const bool in_place = is_pocl(*device) || reinterpret_cast<std::uintptr_t>(host) % 4096 == 0;
+  const bool in_place =
+      !device->quirks.copies_unaligned_host_memory || reinterpret_cast<std::uintptr_t>(host) % 4096 == 0;
   memory->bindable = shared_virtual || (device->kind == DeviceKind::cpu && in_place &&
                                         bytes <= device->properties.max_allocation_bytes);
   memory->on_host = !memory->bindable;
@@ -138,6 +139,11 @@ std::shared_ptr<Memory> OpenClContext::adopt_memory(cl_mem buffer) {
   memory->handle.reset(buffer);
   const auto host = query<std::uintptr_t>(api().clGetMemObjectInfo, buffer, CL_MEM_HOST_PTR);
   memory->alignment = std::size_t{1} << std::countr_zero(host | 128U);
+  if (host != 0) {
+    memory->adopted_at = Location{nullptr, host};
+  } else if (cl_mem whole = query<cl_mem>(api().clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    memory->adopted_at = Location{whole, query<std::size_t>(api().clGetMemObjectInfo, buffer, CL_MEM_OFFSET)};
+  }
   return memory;
 }
 
@@ -153,10 +159,7 @@ bool OpenClContext::is_pinned(const std::byte* host, std::size_t bytes) const {
 
 bool OpenClContext::supports(ImageFormat format, lang::ImageKind kind) const {
   if (!device->properties.images) return false;
-  // PoCL lists this format, but reads and writes it as if it were another.
-  if (is_pocl(*device) && format == ImageFormat{ChannelType::float16, 1}) {
-    return false;
-  }
+  if (device->quirks.misreads_half_images && format == ImageFormat{ChannelType::float16, 1}) return false;
   cl_uint count = 0;
   api().clGetSupportedImageFormats(handle.get(), CL_MEM_READ_WRITE, image_type(kind), 0, nullptr, &count);
   if (count == 0) return false;
@@ -187,7 +190,9 @@ std::shared_ptr<Image> OpenClContext::create_image(const ImageShape& shape, cons
   descriptor.buffer = handle_of(pixels);
   const cl_image_format format = image_format(shape.format);
   cl_int code = CL_SUCCESS;
-  cl_mem created = api().clCreateImage(handle.get(), 0, &format, &descriptor, nullptr, &code);
+  const bool allocate_now = !pixels && device->kind == DeviceKind::cpu;  // As for a buffer.
+  const cl_mem_flags flags = allocate_now ? CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR : 0;
+  cl_mem created = api().clCreateImage(handle.get(), flags, &format, &descriptor, nullptr, &code);
   if (!pixels) return image->take(created, code) ? image : nullptr;
   image->handle.reset(created);
   return succeeded(code) ? image : nullptr;

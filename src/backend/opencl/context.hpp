@@ -3,15 +3,13 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "backend/backend.hpp"
 #include "backend/opencl/api.hpp"
+#include "backend/opencl/quirks.hpp"
 
 namespace kernwerk::backend::opencl {
-
-inline bool is_pocl(const Device& device) {
-  return device.properties.platform == "Portable Computing Language";
-}
 
 struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   OpenClDevice(cl_platform_id platform, cl_device_id handle);
@@ -20,12 +18,14 @@ struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   std::shared_ptr<Context> open_for_gl(const std::vector<std::intptr_t>& gl) const override;
 
   std::vector<std::shared_ptr<const Device>> partition(const std::vector<std::size_t>& units) const override;
+  void prepare_for_native_use() const override;
 
   bool has(std::string_view extension) const;
 
   cl_platform_id platform;
   cl_device_id handle;
   lang::OpenClTarget target;
+  Quirks quirks;
   std::size_t part = 0;  ///< Its place among the sub-devices of one partition.
 };
 
@@ -84,7 +84,11 @@ struct OpenClMemory final : Memory, Allocation {
   using Allocation::Allocation;
   ~OpenClMemory() override;
 
+  Location device_location() const override { return adopted_at.value_or(Location{handle.get()}); }
+
   std::function<void()> release_host;
+  /// An adopted cl_mem may be a part of another, or of the host's memory.
+  std::optional<Location> adopted_at;
 };
 
 struct OpenClImage final : Image, Allocation {
@@ -96,5 +100,7 @@ inline cl_mem handle_of(const Memory* memory) {
 }
 inline cl_mem handle_of(const Image* image) { return static_cast<const OpenClImage*>(image)->handle.get(); }
 cl_command_queue handle_of(Stream& stream);
+
+std::vector<Platform> discover();
 
 }  // namespace kernwerk::backend::opencl

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "backend/opencl/context.hpp"
-#include "backend/opencl/rounding.hpp"
+#include "backend/opencl/pocl_division.hpp"
+#include "support/files.hpp"
 
-namespace kernwerk::backend {
-namespace opencl {
+namespace kernwerk::backend::opencl {
 namespace {
 
 std::vector<std::string> words(std::string_view text) {
@@ -52,10 +52,15 @@ Platform describe(cl_platform_id id) {
   }
   for (cl_device_id handle : handles) {
     const auto device = std::make_shared<OpenClDevice>(id, handle);
-    if (device->target.version >= 120) {
-      platform.devices.push_back(device);
-    } else {
+    if (device->target.version < 120) {
       platform.problem = fmt::format("{} needs a driver for OpenCL 1.2 or later", device->name);
+    } else if (device->quirks.miscompiles && environment("KERNWERK_TRUST_DRIVERS") != "1") {
+      platform.problem = fmt::format(
+          "version {} of this driver gives wrong results for some kernels. Install an earlier one, such as "
+          "your distribution's, or take that risk with KERNWERK_TRUST_DRIVERS=1",
+          device->properties.driver_version);
+    } else {
+      platform.devices.push_back(device);
     }
   }
   return platform;
@@ -75,7 +80,6 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
   };
 
   name = text(CL_DEVICE_NAME);
-  compiles = small(CL_DEVICE_COMPILER_AVAILABLE) != 0;
   target.extensions = words(text(CL_DEVICE_EXTENSIONS));
   target.images = small(CL_DEVICE_IMAGE_SUPPORT) != 0;
   target.version = version_number(text(CL_DEVICE_VERSION));
@@ -119,12 +123,20 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
   if (has("cl_nv_device_attribute_query")) {
     p.architecture = fmt::format("sm_{}{}", small(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
                                  small(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
-    pageable_copies_block = true;
+    capabilities.pageable_copies_block = true;
+    capabilities.accurate_native_sine = true;
   } else if (kind == DeviceKind::cpu) {
     p.architecture = cpu_architecture(p.float_vector_width);
   }
   code_target = fmt::format("{}|{}|{}|{}", query_text(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
                             name, text(CL_DEVICE_VERSION), p.driver_version);
+
+  quirks = quirks_of(p.platform, p.driver_version);
+  capabilities.compiles = small(CL_DEVICE_COMPILER_AVAILABLE) != 0;
+  capabilities.rounds_division_correctly =
+      (large(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  capabilities.copies_1d_layers_to_buffers = !quirks.copies_only_first_layer;
+  if (quirks.fails_in_far_fills) capabilities.fill_reach = INT32_MAX;
 }
 
 bool OpenClDevice::has(std::string_view extension) const {
@@ -166,17 +178,11 @@ std::shared_ptr<Context> OpenClDevice::open_for_gl(const std::vector<std::intptr
   return context ? std::make_shared<OpenClContext>(shared_from_this(), std::move(context)) : nullptr;
 }
 
-}  // namespace opencl
-
-bool rounds_division_correctly(const Device& device) {
-  using namespace opencl;
-  const auto* own = dynamic_cast<const OpenClDevice*>(&device);
-  return !own || (query<cl_device_fp_config>(api().clGetDeviceInfo, own->handle, CL_DEVICE_SINGLE_FP_CONFIG) &
-                  CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+void OpenClDevice::prepare_for_native_use() const {
+  if (division_traps(*this)) allow_unguarded_division();
 }
 
-std::vector<Platform> opencl_platforms() {
-  using namespace opencl;
+std::vector<Platform> discover() {
   std::vector<Platform> platforms;
   try {
     cl_uint count = 0;
@@ -190,10 +196,11 @@ std::vector<Platform> opencl_platforms() {
     std::vector<cl_platform_id> ids(count);
     check(api().clGetPlatformIDs(count, ids.data(), nullptr), "list its platforms");
     for (cl_platform_id id : ids) platforms.push_back(describe(id));
+    remember_division_handler();
   } catch (const Error& error) {
     platforms.push_back({.name = "OpenCL", .problem = error.what()});
   }
   return platforms;
 }
 
-}  // namespace kernwerk::backend
+}  // namespace kernwerk::backend::opencl

@@ -3,18 +3,22 @@
 #include <fmt/format.h>
 
 #include "backend/opencl/function.hpp"
+#include "backend/opencl/pocl_cache.hpp"
+#include "backend/opencl/pocl_division.hpp"
+#include "lang/portability.hpp"
+#include "lang/print/division.hpp"
 #include "support/digest.hpp"
+#include "support/embedded.hpp"
 #include "support/kernel_cache.hpp"
 
 namespace kernwerk::backend::opencl {
 namespace {
 
-/// PoCL 5.0 lacks this function, and aborts at the launch. Its copies block, so a barrier can stand in.
-constexpr const char* pocl_prelude = R"(#undef wait_group_events
-#define wait_group_events(n, list) ((void)(n), (void)(list), \
-                                    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
-#line 1
-)";
+/// What comes before every program, to mend the driver's faults.
+std::string driver_fixes(const OpenClDevice& device) {
+  if (!device.quirks.faulty_built_ins) return "";
+  return std::string{embedded_files().at("backend/opencl/pocl_fixes.clh")} + "#line 1\n";
+}
 
 std::string in_quotes(std::string_view text) {
   std::string result = "\"";
@@ -34,7 +38,10 @@ std::string untouched_text(const lang::Source& source) {
 }
 
 std::string untouched_options(const lang::Source& source) {
-  std::string options = fmt::format("-cl-kernel-arg-info {}", fmt::join(source.flags, " "));
+  std::string options = "-cl-kernel-arg-info";
+  for (const std::string& flag : source.flags) {
+    if (flag != lang::driver_only_flag) options += ' ' + flag;
+  }
   std::vector<std::filesystem::path> folders{std::filesystem::path{source.file_name}.parent_path()};
   folders.insert(folders.end(), source.include_paths.begin(), source.include_paths.end());
   for (const std::filesystem::path& folder : folders) {
@@ -42,6 +49,12 @@ std::string untouched_options(const lang::Source& source) {
     options += " -I " + (path.find(' ') == std::string::npos ? path : in_quotes(path));
   }
   return options;
+}
+
+std::string translated_options(const lang::Translation& translation) {
+  std::vector<std::string> flags = translation.compiler_flags;
+  std::erase(flags, lang::guarded_division_flag);
+  return fmt::format("{}", fmt::join(flags, " "));
 }
 
 class OpenClModule final : public Module {
@@ -62,7 +75,7 @@ class OpenClModule final : public Module {
     } catch (const Error& error) {
       // Checks that were asked for are never dropped silently.
       if (error.kind() != ErrorKind::build || checks_bounds_) throw;
-      build_untouched(request.source, error);
+      leave_to_driver(request.source, error);
     }
   }
 
@@ -85,10 +98,11 @@ class OpenClModule final : public Module {
     if (index == names.size()) return nullptr;
     auto function = std::make_shared<OpenClFunction>(context_, program_.get(),
                                                      translation_ ? translation_->entry_names[index] : name);
-    if (needs_turns(*context_->device)) function->turns = &Turns::of(identity_ + name);
+    if (may_divide_unguarded()) allow_unguarded_division();
+    if (quirks().miscounts_overlapping_launches) function->turns = &Turns::of(identity_ + name);
     function->translation = translation_;
     function->checks_bounds = checks_bounds_;
-    function->takes_views = translation_ != nullptr;
+    function->dialect = translation_ ? Dialect::opencl_c : Dialect::driver_opencl_c;
     const auto bundled = std::ranges::find(driver_kernels_, name, &lang::KernelSignature::name);
     function->signature = translation_                       ? translation_->kernels[index]
                           : bundled != driver_kernels_.end() ? *bundled
@@ -100,8 +114,10 @@ class OpenClModule final : public Module {
 
   Prebuilt prebuilt() override {
     // Our cache got its binary before any launch. PoCL's own has the code for each group size since.
-    if (translation_ && !compiled && is_pocl(*context_->device))
+    if (translation_ && !compiled && quirks().binary_lacks_later_groups) {
+      const auto turn = take_turn(translation_->text);
       program_ = compile(translation_->text, options_);
+    }
     Compiled whole{.code = binary(), .translation = translation_};
     if (whole.code.empty()) fail(ErrorKind::unsupported, "the driver gives out no binary");
     if (!translation_) {
@@ -112,26 +128,43 @@ class OpenClModule final : public Module {
   }
 
  private:
+  const Quirks& quirks() const { return context_->device->quirks; }
+
+  bool may_divide_unguarded() const {
+    return division_traps(*context_->device) &&
+           (!translation_ ||
+            std::ranges::count(translation_->compiler_flags, lang::guarded_division_flag) == 0);
+  }
+
+  std::unique_ptr<PoclBuildLock> take_turn(std::string_view program) const {
+    return quirks().races_in_cache ? std::make_unique<PoclBuildLock>(program) : nullptr;
+  }
+
   void open(const Prebuilt& prebuilt) {
+    const auto turn = take_turn(prebuilt.whole.code);
     translation_ = prebuilt.whole.translation;
     driver_kernels_ = prebuilt.whole.driver_kernels;
     identity_ = digest(prebuilt.whole.code);
-    program_ = load(prebuilt.whole.code,
-                    translation_ ? fmt::format("{}", fmt::join(translation_->compiler_flags, " ")) : "");
+    program_ = load(prebuilt.whole.code, translation_ ? translated_options(*translation_) : "");
     if (!program_)
       fail(ErrorKind::driver, "the driver of {} refuses {}", context_->device->name, prebuilt.origin);
   }
 
   void build_translated(const BuildRequest& request) {
-    translation_ = std::make_shared<lang::Translation>(
-        lang::to_opencl(request.source, context_->device->target, checks_bounds_));
     const OpenClDevice& device = *context_->device;
-    options_ = fmt::format("{}", fmt::join(translation_->compiler_flags, " "));
+    lang::Source source = request.source;
+    if (division_traps(device)) source.flags.emplace_back(lang::guarded_division_flag);
+    translation_ =
+        std::make_shared<lang::Translation>(lang::to_opencl(source, device.target, checks_bounds_));
+    options_ = translated_options(*translation_);
     // With kernels of their own, sub-devices need not wait for each other.
-    if (device.part > 0 && needs_turns(device)) options_ += fmt::format(" -DKW_PART={}", device.part);
+    if (device.part > 0 && quirks().miscounts_overlapping_launches)
+      options_ += fmt::format(" -DKW_PART={}", device.part);
     identity_ = digest(translation_->text) + options_;
+    const auto turn = take_turn(translation_->text);
     const KernelCache cache = KernelCache::standard();
-    const KernelCache::Strings key{"opencl", device.code_target, options_, translation_->text};
+    const KernelCache::Strings key{"opencl", device.code_target, options_, driver_fixes(device),
+                                   translation_->text};
     if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
       program_ = load(entry[0], options_);
     if (program_) return;
@@ -142,26 +175,43 @@ class OpenClModule final : public Module {
     if (const std::string code = binary(); !code.empty()) cache.store(key, {code});
   }
 
+  /// The driver gets a program that kernwerk could not build, but not one that other devices would refuse,
+  /// unless that says that it is for this driver.
+  void leave_to_driver(const lang::Source& source, const Error& ours) {
+    const bool was_read = translation_ != nullptr;
+    const bool asks = !was_read && lang::asks_for_driver(source, context_->device->target);
+    if (!asks && dynamic_cast<const lang::MissingFeature*>(&ours)) throw Error{ours};
+    try {
+      build_untouched(source);
+    } catch (const Error& error) {
+      if (!asks && !was_read) throw Error{ours};
+      // Not every driver's log follows #line, and no driver finds the embedded headers.
+      const std::string_view log = error.what();
+      if (log.find(source.file_name + ':') != log.npos && log.find(".clh") == log.npos) throw;
+      fail(error.kind(), "{}\nThe driver says: {}", ours.what(), error.what());
+    }
+    if (was_read || asks || lang::is_valid_on_cuda(source)) return;
+    fail(ErrorKind::build,
+         "{}\nThe driver of {} would accept this, but other devices would not. To build it for OpenCL "
+         "drivers only, add the build option {}",
+         ours.what(), context_->device->name, lang::driver_only_flag);
+  }
+
   // The driver reads the includes here, so no key could be known to be complete: its own cache has to serve.
-  void build_untouched(const lang::Source& source, const Error& front_end) {
+  void build_untouched(const lang::Source& source) {
     translation_ = nullptr;
     compiled = true;
     text_ = untouched_text(source);
     options_ = untouched_options(source);
     identity_ = digest(text_) + options_;
-    try {
-      program_ = compile(text_, options_);
-    } catch (const Error& error) {
-      // Not every driver's log follows #line, and no driver finds the embedded headers.
-      const std::string_view log = error.what();
-      if (log.find(source.file_name + ':') != log.npos && log.find(".clh") == log.npos) throw;
-      fail(error.kind(), "{}\nThe driver says: {}", front_end.what(), error.what());
-    }
+    const auto turn = take_turn(text_);
+    program_ = compile(text_, options_);
   }
 
   lang::KernelSignature ask_driver(const OpenClFunction& function) const {
     return read_signature(*context_, function.handle(), [this](const std::string& more) -> OwnedProgram {
       try {
+        const auto turn = take_turn(text_ + more);
         return compile(text_ + more, options_);
       } catch (const Error&) {
         return nullptr;
@@ -170,7 +220,7 @@ class OpenClModule final : public Module {
   }
 
   OwnedProgram compile(std::string text, const std::string& options) const {
-    if (is_pocl(*context_->device)) text.insert(0, pocl_prelude);
+    text.insert(0, driver_fixes(*context_->device));
     const char* characters = text.c_str();
     const std::size_t length = text.size();
     cl_device_id device = context_->device->handle;
@@ -199,7 +249,8 @@ class OpenClModule final : public Module {
   std::string binary() const {
     // An adopted context may have other devices too.
     const auto devices = query_list<cl_device_id>(api().clGetProgramInfo, program_.get(), CL_PROGRAM_DEVICES);
-    if (devices.size() != 1) return {};
+    if (devices.size() != 1 || (quirks().crashes_without_room_for_binary && !pocl_has_room_for_binary()))
+      return {};
     std::string code(query<std::size_t>(api().clGetProgramInfo, program_.get(), CL_PROGRAM_BINARY_SIZES),
                      '\0');
     char* target = code.data();

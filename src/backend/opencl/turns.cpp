@@ -1,15 +1,8 @@
 #include "backend/opencl/turns.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-
-#include "backend/opencl/context.hpp"
 
 namespace kernwerk::backend::opencl {
-
-bool needs_turns(const Device& device) {
-  return is_pocl(device) && std::strtol(device.properties.driver_version.c_str(), nullptr, 10) < 6;
-}
 
 Turns& Turns::of(const std::string& identity) {
   static std::mutex mutex;

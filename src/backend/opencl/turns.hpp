@@ -12,8 +12,6 @@
 
 namespace kernwerk::backend::opencl {
 
-bool needs_turns(const Device& device);
-
 /// Orders the launches of one kernel.
 class Turns {
  public:

@@ -1,22 +1,22 @@
 // Each pointer variable gets a shadow that holds the bounds of the object that it was derived from, and each
 // access becomes (t = address, __kw_allows(t, bounds) ? access through t : zero). No branch is added around a
-// barrier, so barriers stay uniform.
+// barrier, so barriers stay uniform. A pointer that comes from memory or from an integer has no shadow: its
+// bounds are looked up by its value.
 
 #include "lang/check/bounds.hpp"
 
 #include <algorithm>
 #include <utility>
 
+#include "lang/check/stopping.hpp"
+#include "lang/check/stored_pointers.hpp"
 #include "lang/constant.hpp"
 #include "lang/parse/parse.hpp"
-#include "lang/parse/typing.hpp"
 #include "lang/preprocess/preprocessor.hpp"
 #include "support/embedded.hpp"
 
 namespace kernwerk::lang {
 namespace {
-
-Type bounds_type() { return numeric_type(Scalar::u64, 4); }
 
 /// A rewritten pointer or lvalue. `bounds` has no side effects, and holds once `code` has been evaluated.
 struct Tracked {
@@ -38,116 +38,117 @@ bool is_plainly_inside(const Expr& expr) {
          is_plainly_inside(array);
 }
 
-class BoundsChecker {
+class BoundsChecker : LoopStopper {
  public:
-  BoundsChecker(Unit& unit, Translation& translation)
-      : unit_{unit}, typing_{unit}, translation_{translation} {}
+  BoundsChecker(Unit& unit, const Source& source, Translation& translation)
+      : LoopStopper{unit, translation},
+        most_stored_{most_stored_targets(unit)},
+        has_foreign_pointers_{most_stored_ > 0 && has_foreign_pointers(source)},
+        checks_slices_{std::ranges::any_of(
+            source.defines, [](const auto& define) { return define.first == slices_define; })} {}
 
   void run() {
     const auto users = std::exchange(unit_.functions, {});
     const std::string file = "lang/check/checks.clh";
-    parse(unit_, preprocess("", {std::string{embedded_files().at(file)}, file}, unit_.pool), {});
-    for (Function* helper : unit_.functions) helpers_[helper->name] = helper;
-    helpers_.at("__kw_start")->effects.needs_launch = true;
+    const std::string settings = fmt::format(
+        "#define MOST_STORED {}\n#define GLOBAL_SPACE {}\n#define CHECKS_SLICES {:d}\n#define SLICED_OBJECT "
+        "{}UL\n",
+        most_stored_, static_cast<int>(Space::global), checks_slices_, sliced_object);
+    parse(unit_, preprocess(settings, {std::string{embedded_files().at(file)}, file}, unit_.pool), {});
+    for (Function* helper : unit_.functions) {
+      helpers_[helper->name] = helper;
+      helper->effects.needs_launch = is_one_of(helper->name, "__kw_start __kw_own_slices");
+    }
     translation_.checked_objects.push_back({"NULL", 1});
-    for (Function* function : users) rewrite(*function);
+    std::unordered_map<const Function*, Object*> checkers;
+    for (Function* function : users) {
+      rewrite(*function);
+      checkers[function] = checker_;
+    }
+    stop_loops(users, checkers);
     unit_.functions.insert(unit_.functions.end(), users.begin(), users.end());
   }
 
  private:
-  Expr* use(Object* object) { return unit_.reference(object, where_); }
-  Expr* number(std::uint64_t value) { return unit_.integer(value, size_type(), where_); }
-  Expr* address_number(Expr* pointer) { return typing_.cast(pointer, size_type(), where_); }
-  Expr* arithmetic(std::string_view op, Expr* a, Expr* b) { return typing_.binary(op, a, b, where_); }
-  Expr* set(Expr* place, Expr* value) {
-    return unit_.make(ExprKind::assign, place->type.unqualified(), where_, {place, value}, "=");
-  }
   Expr* returned() { return typing_.member(typing_.dereference(use(checker_), where_), "returned", where_); }
-
-  Expr* helper(std::string_view name, std::vector<Expr*> arguments) {
-    arguments.insert(arguments.begin(), use(checker_));
-    return typing_.call(helpers_.at(name), std::move(arguments), where_);
-  }
-
-  Object* new_object(Type type, std::string_view role) {
-    return unit_.object(unit_.pool.keep(fmt::format("__kw_{}{}", role, ++objects_)), type.unqualified(),
-                        function_->where);
-  }
-
-  Object* temporary(Type type, std::string_view role = "t") {
-    return temporaries_.emplace_back(new_object(type, role));
-  }
-
-  /// Evaluates `value` among the steps, and gives the variable that then holds it.
-  Expr* hoist(Expr* value, std::vector<Expr*>& steps) {
-    Object* home = temporary(value->type);
-    steps.push_back(set(use(home), value));
-    return use(home);
-  }
-
-  Expr* after(const std::vector<Expr*>& steps, Expr* result) {
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) result = typing_.comma(*step, result);
-    return result;
-  }
-
-  Expr* zero(Type type) {
-    if (!type->is_record()) return typing_.cast(unit_.integer(0, int_type(), where_), type, where_);
-    Object* blank = temporary(type, "zero");
-    blank->initializer = unit_.make(ExprKind::list, blank->type, where_);
-    return use(blank);
-  }
-
-  Expr* guarded(Expr* is_allowed, Expr* action) {
-    return unit_.make(ExprKind::conditional, action->type.unqualified(), where_,
-                      {is_allowed, action, zero(action->type)});
-  }
-
-  Expr* make_bounds(Expr* address, Expr* size, std::uint64_t object) {
-    return typing_.vector(bounds_type(), {address, size, number(object), number(0)}, where_);
-  }
-
+  Expr* null_bounds() { return make_bounds(number(0), number(0), 0); }
   Expr* or_unlimited(Expr* bounds) { return bounds ? bounds : make_bounds(number(0), number(UINT64_MAX), 0); }
-
-  std::uint64_t number_of(const Object& object, Type element) {
-    const auto [entry, is_new] = numbers_.emplace(&object, translation_.checked_objects.size());
-    element = innermost(element);
-    if (is_new)
-      translation_.checked_objects.push_back(
-          {std::string{object.name}, is_complete(element) ? size_of(element) : 1});
-    return entry->second;
-  }
-
-  Expr* allows(Expr* address, Expr* bytes, Expr* bounds, bool writes) {
-    ++checks_;
-    translation_.check_sites.push_back({*where_.file, where_.line, writes});
-    return helper("__kw_allows", {address, bytes, bounds, number(translation_.check_sites.size() - 1)});
-  }
+  Expr* space_number(Type target) { return number(static_cast<std::uint64_t>(target.place())); }
 
   /// Null for what is not a pointer variable, or may change through another pointer.
   Object* shadow_of(const Object* object) {
-    if (!object || !object->type->is_pointer() || object->is_address_taken ||
-        object->type.place() != Space::private_)
-      return nullptr;
+    if (!object || !is_plain_pointer(*object)) return nullptr;
     Object*& shadow = shadows_[object];
-    if (!shadow) (shadow = temporary(bounds_type(), "bounds"))->initializer = or_unlimited(nullptr);
+    if (!shadow) (shadow = temporary(bounds_type(), "bounds"))->initializer = null_bounds();
     return shadow;
   }
 
   /// The pointer, with its bounds stored in `place` on the way.
   Expr* keeping_bounds(Expr* pointer, Expr* place) {
     const Tracked tracked = track(pointer);
-    std::vector<Expr*> steps;
+    Steps steps;
     Expr* result = hoist(tracked.code, steps);
     steps.push_back(set(place, or_unlimited(tracked.bounds)));
     return after(steps, result);
+  }
+
+  Expr* note_target(Expr* address, Expr* bounds, Type target) {
+    return helper("__kw_note_target", {address, bounds, space_number(target)});
+  }
+
+  /// A value that goes into memory, or becomes an integer.
+  Expr* stored(Expr* expr) {
+    const Tracked tracked = track(expr);
+    if (most_stored_ == 0 || !expr->type->is_pointer() || !tracked.bounds) return tracked.code;
+    Steps steps;
+    Expr* pointer = hoist(tracked.code, steps);
+    steps.push_back(note_target(address_number(pointer), tracked.bounds, expr->type->element));
+    return after(steps, pointer);
+  }
+
+  /// A value that has come from there.
+  Tracked loaded(Expr* code) {
+    if (most_stored_ == 0 || !code->type->is_pointer()) return {code};
+    const Type target = code->type->element;
+    // A constant may start as a pointer to another, or to a string.
+    const bool may_be_foreign =
+        target.space == Space::constant || (target.space == Space::global && has_foreign_pointers_);
+    Steps steps;
+    Expr* pointer = hoist(code, steps);
+    Expr* bounds = hoist(helper("__kw_find_target", {address_number(pointer), space_number(target),
+                                                     number(may_be_foreign ? 1 : 0)}),
+                         steps);
+    return {after(steps, pointer), bounds};
+  }
+
+  /// A pointer to something that has no name: a string, a compound literal, or a part of a function's result.
+  Tracked to_unnamed(Expr* code, Type type) {
+    // Clang gives a temporary no address space, and lets no variable point to it but by way of an integer.
+    if (type.place() == Space::private_) code = typing_.cast(address_number(code), code->type, where_);
+    Steps steps;
+    Expr* pointer = hoist(code, steps);
+    return {after(steps, pointer),
+            make_bounds(address_number(pointer), number(size_of(type)), add_name("a literal", type))};
+  }
+
+  /// The test for v[i] on a vector; null if it needs none. The index becomes a variable.
+  Expr* allows_component(Expr& part, bool writes, Steps& steps) {
+    if (part.kind != ExprKind::index || !part.operand().type->is_vector()) return nullptr;
+    const auto lanes = static_cast<std::uint64_t>(part.operand().type->lanes);
+    if (integer_value(part.operand(1)).value_or(UINT64_MAX) < lanes) return nullptr;
+    where_ = part.where;
+    part.operands[1] = hoist(part.operands[1], steps);
+    return allows_index(part.operand(), Axis::component, part.operands[1], number(lanes), writes);
   }
 
   /// Rewrites an lvalue that is not itself read or written.
   Tracked locate(Expr* place) {
     if (place->kind == ExprKind::object) {
       Expr* start = unit_.make(ExprKind::address, unit_.pointer_to(place->type, where_), where_, {place});
-      return {place, make_bounds(address_number(start), number(size_of(place->type)),
-                                 number_of(*place->object, place->type))};
+      start = address_number(start);
+      if (place->type.place() == Space::local) start = helper("__kw_not_constant", {start});
+      return {place,
+              make_bounds(start, number(size_of(place->type)), number_of(*place->object, place->type))};
     }
     if (!place->is_lvalue) return {value(place)};
     if (place->operands.empty()) return {place};
@@ -166,14 +167,17 @@ class BoundsChecker {
     if (root->kind == ExprKind::object && root == place) return action;
     const bool is_safe = is_plainly_inside(*root);
     Expr* bounds = locate(place).bounds;
-    if (is_safe || !bounds) return action;
-    where_ = root->where;
-    std::vector<Expr*> steps;
-    Expr* original = unit_.make(root->kind, root->type, where_);
-    *original = *root;
-    *root = *typing_.dereference(hoist(typing_.address(original, where_), steps), where_);
-    Expr* is_allowed =
-        allows(address_number(typing_.address(whole, where_)), number(size_of(whole->type)), bounds, writes);
+    Steps steps;
+    Expr* is_allowed = nullptr;
+    if (!is_safe && bounds) {
+      where_ = root->where;
+      Expr* original = unit_.make(root->kind, root->type, where_);
+      *original = *root;
+      *root = *typing_.dereference(hoist(typing_.address(original, where_), steps), where_);
+      is_allowed = allows(address_number(typing_.address(whole, where_)), number(size_of(whole->type)),
+                          bounds, writes);
+    }
+    is_allowed = both(is_allowed, allows_component(*place, writes, steps));
     return after(steps, guarded(is_allowed, action));
   }
 
@@ -183,18 +187,24 @@ class BoundsChecker {
       Object* shadow = shadow_of(place->object);
       if (expr->kind == ExprKind::assign) {
         Expr*& right = expr->operands[1];
-        right = shadow && expr->text == "=" ? keeping_bounds(right, use(shadow)) : value(right);
+        right = shadow && expr->text == "=" ? keeping_bounds(right, use(shadow)) : stored(right);
       }
-      return {expr, shadow ? use(shadow) : nullptr};
+      return shadow ? Tracked{expr, use(shadow)} : loaded(expr);
     }
     // The right side runs even if the store is refused: it may hold a barrier.
-    std::vector<Expr*> steps;
-    if (expr->kind == ExprKind::assign) expr->operands[1] = hoist(value(expr->operands[1]), steps);
-    return {after(steps, access(place, expr, true))};
+    Steps steps;
+    if (expr->kind == ExprKind::assign) {
+      const int barriers_before = barriers_;
+      Expr* right = stored(expr->operands[1]);
+      // But `*p += a * b` must stay one expression, or the compiler rounds it differently.
+      const bool may_fuse = expr->text != "=" && right->type->has_floats() && barriers_ == barriers_before;
+      expr->operands[1] = may_fuse ? right : hoist(right, steps);
+    }
+    return loaded(after(steps, access(place, expr, true)));
   }
 
   Tracked call(Expr* expr) {
-    std::vector<Expr*> steps;
+    Steps steps;
     std::vector<Expr*> added;
     for (Expr*& argument : expr->operands) {
       if (argument->type->is_pointer()) {
@@ -204,7 +214,6 @@ class BoundsChecker {
         argument = value(argument);
       }
     }
-    ++checks_;
     barriers_ += expr->function->effects.synchronizes ? 1 : 0;
     expr->operands.insert(expr->operands.end(), added.begin(), added.end());
     expr->operands.push_back(use(checker_));
@@ -214,53 +223,19 @@ class BoundsChecker {
     return {after(steps, result), bounds};
   }
 
-  /// Whether a built-in function may make its access through argument `i`. The arguments are variables by
-  /// now.
-  Expr* allows_argument(const Expr& call, std::size_t i, Expr* bounds) {
-    Expr* address = address_number(call.operands[i]);
-    const Type element = call.operand(i).type->element;
-    const auto bytes = [&](int count) {
-      return number(static_cast<std::uint64_t>(count) * size_of(element));
-    };
-    if (const auto name = split_builtin_name(call.text)) {
-      address = arithmetic("+", address, arithmetic("*", call.operands[i - 1], bytes(name->stride())));
-      return allows(address, bytes(name->lanes), bounds, name->is_store());
-    }
-    if (!call.text.starts_with("async_")) return allows(address, bytes(1), bounds, true);
-    Expr* count = call.operands[2];
-    if (call.text.ends_with("strided_copy") && element.space == Space::global) {
-      Expr* span =
-          arithmetic("+", arithmetic("*", arithmetic("-", count, number(1)), call.operands[3]), number(1));
-      count = guarded(count, span);
-    }
-    return allows(address, arithmetic("*", count, bytes(1)), bounds, i == 0);
-  }
-
   Expr* builtin(Expr* expr) {
     barriers_ += expr->traits.synchronizes ? 1 : 0;
     std::vector<Expr*> bounds;
     for (Expr*& argument : expr->operands) {
-      const Tracked tracked = track(argument);
+      const bool is_string =
+          argument->kind == ExprKind::convert && argument->operand().kind == ExprKind::string;
+      // The printers must still find printf's format and its strings.
+      const bool stays = expr->text == "printf" && (bounds.empty() || is_string);
+      const Tracked tracked = stays ? Tracked{argument} : track(argument);
       argument = tracked.code;
       bounds.push_back(argument->type->is_pointer() ? tracked.bounds : nullptr);
     }
-    if (is_one_of(expr->text, "printf prefetch wait_group_events") ||
-        std::ranges::count(bounds, nullptr) == std::ssize(bounds))
-      return expr;
-    where_ = expr->where;
-    std::vector<Expr*> steps;
-    for (Expr*& argument : expr->operands) {
-      if (argument->type->kind != TypeKind::event) argument = hoist(argument, steps);
-    }
-    Expr* is_allowed = nullptr;
-    for (std::size_t i = 0; i < bounds.size(); ++i) {
-      if (!bounds[i]) continue;
-      Expr* test = allows_argument(*expr, i, bounds[i]);
-      is_allowed = is_allowed ? arithmetic("&&", is_allowed, test) : test;
-    }
-    if (!expr->text.starts_with("async_")) return after(steps, guarded(is_allowed, expr));
-    expr->operands[2] = guarded(is_allowed, expr->operands[2]);  // The whole group must still make the call.
-    return after(steps, expr);
+    return guard_builtin(expr, bounds);
   }
 
   Tracked track(Expr* expr) {
@@ -268,10 +243,10 @@ class BoundsChecker {
     const bool is_pointer = expr->type->is_pointer();
     if (expr->kind == ExprKind::object) {
       Object* shadow = shadow_of(expr->object);
-      return {expr, shadow ? use(shadow) : nullptr};
+      return shadow ? Tracked{expr, use(shadow)} : loaded(expr);
     }
     if (expr->type->is_array() && expr->is_lvalue) return locate(expr);
-    if (expr->is_lvalue) return {access(expr, expr, false)};
+    if (expr->is_lvalue) return loaded(access(expr, expr, false));
     if (expr->kind == ExprKind::assign || expr->kind == ExprKind::postfix ||
         (expr->kind == ExprKind::unary && expr->text.size() == 2)) {
       return modification(expr);
@@ -279,7 +254,7 @@ class BoundsChecker {
     if (expr->kind == ExprKind::call) return call(expr);
     if (expr->kind == ExprKind::builtin) return {builtin(expr)};
     if (is_pointer && expr->kind == ExprKind::convert && is_null_constant(expr->operand())) {
-      return {expr, make_bounds(number(0), number(0), 0)};
+      return {expr, null_bounds()};
     }
     if (is_pointer && expr->kind == ExprKind::conditional) {
       Object* bounds = temporary(bounds_type(), "bounds");
@@ -287,15 +262,33 @@ class BoundsChecker {
                         keeping_bounds(expr->operands[2], use(bounds))};
       return {expr, use(bounds)};
     }
+    return operation(expr);
+  }
+
+  /// Any other expression. A pointer has the bounds of its operand.
+  Tracked operation(Expr* expr) {
+    const bool stores =
+        expr->kind == ExprKind::list || (expr->kind == ExprKind::convert && expr->type->is_integer() &&
+                                         expr->type->scalar != Scalar::boolean);
     Expr* bounds = nullptr;
     for (Expr*& operand : expr->operands) {
       if (!operand) continue;
       const bool is_place = expr->kind == ExprKind::address || operand->type->is_array();
-      const Tracked tracked = is_place && operand->is_lvalue ? locate(operand) : track(operand);
+      const Tracked tracked = is_place && operand->is_lvalue ? locate(operand)
+                              : stores                       ? Tracked{stored(operand)}
+                                                             : track(operand);
       operand = tracked.code;
       if (is_place || operand->type->is_pointer()) bounds = tracked.bounds;
     }
-    return {expr, is_pointer ? bounds : nullptr};
+    if (!expr->type->is_pointer()) {
+      Steps steps;
+      Expr* is_allowed = allows_component(*expr, false, steps);
+      return {after(steps, guarded(is_allowed, expr))};
+    }
+    if (bounds || expr->operands.empty()) return {expr, bounds};
+    const Type source = expr->operand().type;
+    const bool points_to_operand = expr->kind == ExprKind::address || source->is_array();
+    return points_to_operand && is_complete(source) ? to_unnamed(expr, source) : loaded(expr);
   }
 
   Expr* value(Expr* expr) { return track(expr).code; }
@@ -305,57 +298,85 @@ class BoundsChecker {
       if (!object->initializer || object->type.space == Space::constant) continue;
       Object* shadow = shadow_of(object);
       object->initializer =
-          shadow ? keeping_bounds(object->initializer, use(shadow)) : value(object->initializer);
+          shadow ? keeping_bounds(object->initializer, use(shadow)) : stored(object->initializer);
     }
     if (stmt.setup) rewrite(*stmt.setup);
-    const auto checks_before = checks_;
-    const auto barriers_before = barriers_;
     if (stmt.value) {
       const bool returns_pointer = stmt.kind == StmtKind::return_ && stmt.value->type->is_pointer();
       stmt.value = returns_pointer ? keeping_bounds(stmt.value, returned()) : value(stmt.value);
     }
     if (stmt.step) stmt.step = value(stmt.step);
     for (Stmt* inner : stmt.body) rewrite(*inner);
-    if (stmt.is_loop() && checks_ != checks_before && barriers_ == barriers_before) {
-      Expr* goes_on = helper("__kw_goes_on", {});
-      stmt.value = stmt.value ? arithmetic("&&", stmt.value, goes_on) : goes_on;
-      stmt.unroll.reset();
-    }
+  }
+
+  /// Adds the parameter that tells which of a global array is the work-item's, and narrows the bounds to
+  /// that.
+  Expr* own_slices(Function& kernel, Expr* bounds) {
+    const auto position =
+        static_cast<std::size_t>(std::ranges::find(unit_.kernels, &kernel) - unit_.kernels.begin());
+    translation_.kernels.at(position).parameters.push_back({.name = std::string{slices_parameter},
+                                                            .element = {Scalar::u64, 4, sizeof(Slices)},
+                                                            .type_name = "ulong4"});
+    return helper("__kw_own_slices",
+                  {bounds, use(kernel.parameters.emplace_back(new_object(bounds_type(), "slices")))});
   }
 
   /// Gives each pointer parameter its shadow, and the function its checker.
-  std::vector<Expr*> receive_bounds(Function& function) {
+  Steps receive_bounds(Function& function) {
     const Function& start = *helpers_.at("__kw_start");
-    std::vector<Expr*> steps;
+    const Type checker = start.parameters[0]->type;
+    Steps steps;
+    Object* last = nullptr;  // Of the added parameters.
+    if (function.is_kernel) {
+      Object* state = temporary(checker->element, "state");
+      checker_ = temporary(checker, "checker");
+      checker_->initializer = typing_.address(use(state), where_);
+      last = new_object(start.parameters[1]->type, "report");
+      steps.push_back(helper("__kw_start", {use(last)}));
+      function.effects.needs_launch = true;
+    } else {
+      last = checker_ = new_object(checker, "checker");
+    }
     auto& added = function.is_kernel ? function.check_parameters : function.parameters;
     for (Object* parameter : std::vector{function.parameters}) {
       if (!parameter->type->is_pointer()) continue;
+      const Type target = parameter->type->element;
+      Expr* address = address_number(use(parameter));
       Expr* given =
           use(added.emplace_back(new_object(function.is_kernel ? size_type() : bounds_type(), "given")));
-      if (function.is_kernel)
-        given = make_bounds(address_number(use(parameter)), given,
-                            number_of(*parameter, parameter->type->element));
-      if (Object* shadow = shadow_of(parameter)) steps.push_back(set(use(shadow), given));
+      if (function.is_kernel) given = make_bounds(address, given, number_of(*parameter, target));
+      if (function.is_kernel && checks_slices_ && target.space == Space::global)
+        given = own_slices(function, given);
+      Object* shadow = shadow_of(parameter);
+      if (shadow) steps.push_back(set(use(shadow), given));
+      // Another work-item may store a pointer into any of a kernel's arguments.
+      if (most_stored_ > 0 && (function.is_kernel || !shadow))
+        steps.push_back(note_target(address, given, target));
     }
-    const Type checker = start.parameters[0]->type;
-    if (!function.is_kernel) {
-      checker_ = added.emplace_back(new_object(checker, "checker"));
-      return steps;
-    }
-    Object* state = temporary(checker->element, "state");
-    checker_ = temporary(checker, "checker");
-    checker_->initializer = typing_.address(use(state), where_);
-    steps.push_back(
-        helper("__kw_start", {use(added.emplace_back(new_object(start.parameters[1]->type, "report")))}));
-    function.effects.needs_launch = true;
+    added.push_back(last);
     return steps;
+  }
+
+  /// Likewise into any local variable. Those are declared in a kernel's outermost block.
+  void note_local_variables(std::vector<Stmt*>& body) {
+    for (Stmt* stmt : std::exchange(body, {})) {
+      body.push_back(stmt);
+      for (Object* object : stmt->objects) {
+        if (object->type.space != Space::local) continue;
+        where_ = stmt->where;
+        Expr* bounds = locate(use(object)).bounds;
+        body.push_back(unit_.statement(StmtKind::expression, where_,
+                                       note_target(bounds->operands[0], bounds, object->type)));
+      }
+    }
   }
 
   void rewrite(Function& function) {
     function_ = &function;
     where_ = function.where;
-    const std::vector<Expr*> steps = receive_bounds(function);
+    const Steps steps = receive_bounds(function);
     rewrite(*function.body);
+    if (most_stored_ > 0) note_local_variables(function.body->body);
     std::vector<Stmt*> opening{unit_.statement(StmtKind::declaration, function.where)};
     opening[0]->objects = std::exchange(temporaries_, {});
     for (Expr* step : steps) opening.push_back(unit_.statement(StmtKind::expression, function.where, step));
@@ -364,24 +385,17 @@ class BoundsChecker {
     body.insert(body.begin() + (starts_with_pragma ? 1 : 0), opening.begin(), opening.end());
   }
 
-  Unit& unit_;
-  Typing typing_;
-  Translation& translation_;
-  std::unordered_map<std::string_view, Function*> helpers_;
+  std::size_t most_stored_;
+  bool has_foreign_pointers_;
+  bool checks_slices_;
   std::unordered_map<const Object*, Object*> shadows_;
-  std::unordered_map<const Object*, std::uint64_t> numbers_;
-  std::size_t objects_ = 0;
-  std::size_t checks_ = 0;
   int barriers_ = 0;
-
-  Function* function_ = nullptr;
-  Object* checker_ = nullptr;
-  std::vector<Object*> temporaries_;
-  Location where_;
 };
 
 }  // namespace
 
-void add_bounds_checks(Unit& unit, Translation& translation) { BoundsChecker{unit, translation}.run(); }
+void add_bounds_checks(Unit& unit, const Source& source, Translation& translation) {
+  BoundsChecker{unit, source, translation}.run();
+}
 
 }  // namespace kernwerk::lang

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "lang/from_cuda/llvm/debug_info.hpp"
+#include "lang/leniency.hpp"
 #include "lang/preprocess/lexer.hpp"
 #include "support/embedded.hpp"
 #include "support/files.hpp"
@@ -24,9 +25,12 @@ constexpr std::string_view standing_options =
     // No file of NVIDIA's or of the host's is read.
     "-x cuda --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent -nostdinc "
     "--cuda-gpu-arch=sm_70 -Xclang -target-feature -Xclang +ptx60 -S -emit-llvm -fdiscard-value-names "
-    "-std=c++20 -w -fno-builtin -fno-exceptions -fno-rtti -fsigned-char -fno-strict-aliasing "
+    "-std=c++20 -fno-builtin -fno-exceptions -fno-rtti -fsigned-char -fno-strict-aliasing "
     "-ffp-contract=on "
-    "-Wno-c++11-narrowing -Wno-register -fno-crash-diagnostics -ferror-limit=5 "
+    "-Wno-everything -fno-crash-diagnostics -ferror-limit=5 "
+    // NVRTC has none of these extensions.
+    "-Werror=gnu-statement-expression -Werror=gnu-case-range -Werror=gnu-conditional-omitted-operand "
+    "-Werror=c99-designator -Werror=reorder-init-list -Werror=c11-extensions -Werror=non-pod-varargs "
     // The driver optimises again, and knows better what to unroll and vectorise.
     "-O1 -mllvm -inline-threshold=100000 -mllvm -replexitval=never "
     // Merging like instructions of two branches would lose their lines.
@@ -158,15 +162,22 @@ std::string compile(const fs::path& clang, std::vector<std::string> options, con
   return folder.read("kernels.ll");
 }
 
-std::string own_includes(const Source& source, const Includes& includes, bool wants_all) {
+/// What comes before the program.
+std::string own_includes(const Source& source, const Includes& includes, Leniency leniency) {
   std::string text = "#include <kernwerk_cuda.h>\n";
   for (const auto& [header, marks] : optional_headers) {
-    bool is_wanted = wants_all;
+    bool is_wanted = leniency != Leniency::none;
     for_each_word(marks, [&](std::string_view mark) {
       is_wanted |= source.text.find(mark) != npos;
       for (const auto& file : includes.files) is_wanted |= file.second.find(mark) != npos;
     });
     if (is_wanted) text += fmt::format("#include <{}>\n", header);
+  }
+  if (leniency == Leniency::with_c_headers) text += "#include <kernwerk_c_headers.h>\n";
+  if (leniency != Leniency::none) {
+    text +=
+        "#pragma clang force_cuda_host_device begin\n"
+        "#pragma clang attribute kw_lenient.push(__attribute__((device)), apply_to = variable(is_global))\n";
   }
   return text;
 }
@@ -204,8 +215,10 @@ ClangOutput run_clang(const Source& source, const Includes& includes,
   for_each_word(standing_options, [&](std::string_view word) { options.emplace_back(word); });
   add_user_options(source, options);
 
-  const std::string main = main_text(source, wanted), all_headers = own_includes(source, includes, true);
-  Files files{{"kernels.cu", own_includes(source, includes, false) + main}};
+  const std::string main = main_text(source, wanted);
+  Files files{{"kernels.cu", main},
+              {"include/kernwerk_c_headers.h",
+               std::string{embedded_files().at("backend/cuda/standard_headers.cuh")}}};
   constexpr std::string_view own_folder = "lang/from_cuda/include/";
   for (const auto& [path, text] : embedded_files()) {
     // They are embedded as .cuh, and included as CUDA names them.
@@ -231,13 +244,11 @@ ClangOutput run_clang(const Source& source, const Includes& includes,
     return {std::move(entry[0])};
 
   ClangOutput output{.compiled = true};
-  try {
-    output.code = compile(clang, options, files);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::build || files[0].second.starts_with(all_headers)) throw;
-    files[0].second = all_headers + main;
-    output.code = compile(clang, options, files);
-  }
+  output.code = build_leniently([&](Leniency leniency) {
+    files[0].second = own_includes(source, includes, leniency) + main;
+    if (leniency != Leniency::none) files[0].second += "#pragma clang attribute kw_lenient.pop\n";
+    return compile(clang, options, files);
+  });
   // Clang reads the headers itself, and for a template that may be long after the program was built.
   if (scan_includes(source).files != includes.files)
     fail(ErrorKind::build, "a header of {} has changed or moved since it was read: build the program again",

@@ -95,8 +95,6 @@ const std::unordered_map<std::string_view, Overloads>& table() {
   return *overloads;
 }
 
-enum Rank : std::uint8_t { exact, promotion, conversion, widening, impossible };
-
 Rank rank_of(const Expr& argument, const Slot& slot, Type generic, std::string_view name) {
   const Type from = argument.type;
   const Type to = slot.type(generic);
@@ -114,12 +112,7 @@ Rank rank_of(const Expr& argument, const Slot& slot, Type generic, std::string_v
   if (from->is_image() && name.starts_with("get_")) return same_shape(from, to) ? exact : impossible;
   if (same_shape(from, to))
     return (from.access == Access::write_only) == (slot.prefix == "w") ? exact : impossible;
-  if (to->kind == TypeKind::sampler || to->kind == TypeKind::event)
-    return from->is_integer() ? conversion : impossible;
-  if (!from->is_scalar() || !to->is_numeric()) return impossible;
-  if (to->is_vector()) return widening;
-  const bool promotes = from->has_floats() ? to->scalar == Scalar::f64 : same_shape(promoted(from), to);
-  return promotes ? promotion : conversion;
+  return rank_of_value(from, to);
 }
 
 std::string describe_arguments(const std::vector<Expr*>& arguments) {
@@ -141,11 +134,11 @@ struct Candidate {
 
 class BuiltinCall {
  public:
-  BuiltinCall(Unit& unit, const BuiltinOptions& options, std::string_view name, std::vector<Expr*> arguments,
+  BuiltinCall(Unit& unit, const DeviceFeatures& features, std::string_view name, std::vector<Expr*> arguments,
               Location where)
       : unit_{unit},
         typing_{unit},
-        options_{options},
+        features_{features},
         name_{name},
         arguments_{std::move(arguments)},
         where_{where} {
@@ -155,12 +148,7 @@ class BuiltinCall {
   Expr* build() {
     if (name_ == "printf") return print();
     if (name_.starts_with("shuffle")) return shuffle();
-    if (const auto found = table().find(name_); found != table().end()) {
-      if (!options_.has_sub_groups && name_.find("sub_group") != std::string_view::npos) {
-        fail_at(where_, "'{}' needs cl_khr_subgroups, which the device lacks", name_);
-      }
-      return resolve(found->second);
-    }
+    if (const auto found = table().find(name_); found != table().end()) return resolve(found->second);
     const auto parts = split_builtin_name(name_);
     if (!parts) fail_at(where_, "unknown function '{}'", name_);
     return parts->type.shape ? conversion(*parts) : transfer(*parts);
@@ -174,6 +162,7 @@ class BuiltinCall {
   Expr* finish(Type result, BuiltinTraits traits = {}) {
     Expr* call = unit_.make(ExprKind::builtin, result, where_, std::move(arguments_), name_);
     call->traits = traits;
+    features_.check_call(unit_, *call);
     return call;
   }
 
@@ -190,7 +179,7 @@ class BuiltinCall {
       if (overload.parameters.size() != arguments_.size() || std::ranges::count(overload.widths, width) == 0)
         continue;
       for (const Scalar component : overload.components) {
-        if (component == Scalar::f64 && !options_.has_doubles) continue;
+        if (component == Scalar::f64 && !features_.has_doubles()) continue;
         Candidate candidate{&overload, numeric_type(component, width)};
         for (std::size_t i = 0; i < arguments_.size(); ++i) {
           candidate.ranks[i] = rank_of(*arguments_[i], overload.parameters[i], candidate.generic, name_);
@@ -275,13 +264,23 @@ class BuiltinCall {
 
   Unit& unit_;
   Typing typing_;
-  const BuiltinOptions& options_;
+  const DeviceFeatures& features_;
   std::string_view name_;
   std::vector<Expr*> arguments_;
   Location where_;
 };
 
 }  // namespace
+
+Rank rank_of_value(Type from, Type to) {
+  if (same_shape(from, to)) return exact;
+  if (to->kind == TypeKind::sampler || to->kind == TypeKind::event)
+    return from->is_integer() ? conversion : impossible;
+  if (!from->is_scalar() || !to->is_numeric()) return impossible;
+  if (to->is_vector()) return widening;
+  const bool promotes = from->has_floats() ? to->scalar == Scalar::f64 : same_shape(promoted(from), to);
+  return promotes ? promotion : conversion;
+}
 
 std::optional<BuiltinName> split_builtin_name(std::string_view name) {
   BuiltinName parts;
@@ -316,9 +315,9 @@ bool is_builtin(std::string_view name) {
   return table().contains(name) || is_one_of(name, "printf shuffle shuffle2") || split_builtin_name(name);
 }
 
-Expr* call_builtin(Unit& unit, const BuiltinOptions& options, std::string_view name,
+Expr* call_builtin(Unit& unit, const DeviceFeatures& features, std::string_view name,
                    std::vector<Expr*> arguments, Location where) {
-  return BuiltinCall{unit, options, name, std::move(arguments), where}.build();
+  return BuiltinCall{unit, features, name, std::move(arguments), where}.build();
 }
 
 }  // namespace kernwerk::lang

@@ -2,19 +2,20 @@
 
 #include <optional>
 
-#include "lang/tree.hpp"
+#include "lang/parse/features.hpp"
 
 namespace kernwerk::lang {
 
-struct BuiltinOptions {
-  bool has_doubles = true;
-  bool has_sub_groups = true;
-};
-
 bool is_builtin(std::string_view name);
 
+/// How well an argument fits a parameter, from best to worst.
+enum Rank : std::uint8_t { exact, promotion, conversion, widening, impossible };
+
+/// Of a value for a parameter that is neither a pointer nor an image.
+Rank rank_of_value(Type from, Type to);
+
 /// Chooses among a built-in function's overloads as Clang does, and converts the arguments.
-Expr* call_builtin(Unit& unit, const BuiltinOptions& options, std::string_view name,
+Expr* call_builtin(Unit& unit, const DeviceFeatures& features, std::string_view name,
                    std::vector<Expr*> arguments, Location where);
 
 /// The parts of a name such as convert_int4_sat_rte or vstorea_half4_rtz.

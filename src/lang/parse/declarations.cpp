@@ -64,6 +64,8 @@ Stmt* Parser::declaration() {
     if (declared.name.empty()) fail_expected("a name");
     if (base.is_typedef) {
       declare_alias(declared);
+    } else if (base.is_deduced) {
+      stmt->objects.push_back(deduced_object(base, declared));
     } else if (declared.parameters) {
       Function* function = declare_function(base, declared);
       if (peek().is("{") && !function_) {
@@ -92,13 +94,21 @@ void Parser::declare_alias(const Declarator& declared) {
 Function* Parser::declare_function(const Specifiers& base, const Declarator& declared) {
   const auto parameters = declared.parameters.value_or(std::vector<Object*>{});
   const Type result = declared.type;
-  if (result->is_array() || result->is_image() || result->scalar == Scalar::f16 ||
-      result.place() != Space::private_) {
+  if (result->scalar == Scalar::f16) refuse_half_arithmetic(declared.where);
+  if (result->is_array() || result->is_image() || result.place() != Space::private_) {
     fail_at(declared.where, "a function cannot return '{}'", to_string(result));
   }
-  Function*& function = functions_[declared.name];
+  const bool is_overload = declared.attributes.is_overloadable || overloads_.contains(declared.name);
+  if (is_overload && (base.is_kernel || functions_.contains(declared.name)))
+    fail_at(declared.where, "'{}' cannot be overloadable: it is a kernel, or was declared without",
+            declared.name);
+  Function*& function = is_overload ? overload(declared) : functions_[declared.name];
   if (!function) {
-    function = unit_.function(declared.name, declared.where);
+    const std::string_view name =
+        is_overload ? unit_.pool.keep(
+                          fmt::format("__kw_overload{}_{}", overloads_[declared.name].size(), declared.name))
+                    : declared.name;
+    function = unit_.function(name, declared.where);
     function->result = result.unqualified();
     function->parameters = parameters;
   }
@@ -114,7 +124,7 @@ Function* Parser::declare_function(const Specifiers& base, const Declarator& dec
     fail_at(declared.where, "a kernel must return void, and can neither be static nor be called main");
   }
   const Symbol* known = symbols_.find(declared.name, true);
-  if (!known || known->function != function) declare(declared.name, declared.where, {.function = function});
+  if (!known || !known->function) declare(declared.name, declared.where, {.function = function});
   return function;
 }
 
@@ -160,8 +170,7 @@ void Parser::check_storage(const Specifiers& base, const Object& object) const {
   }
   if (base.is_kernel) refuse("only a function can be a kernel");
   if (type->is_image()) refuse("an image can only be a parameter");
-  if (type->scalar == Scalar::f16 && type.place() == Space::private_)
-    refuse("half is a storage format, for pointers only");
+  if (type->scalar == Scalar::f16 && type.place() == Space::private_) refuse_half_arithmetic(object.where);
   if (type->kind == TypeKind::event && type.place() != Space::private_) refuse("an event must be private");
   if (object.is_program_scope) {
     if (type.space != Space::constant && !(type->kind == TypeKind::sampler && type.is_const)) {
@@ -169,7 +178,8 @@ void Parser::check_storage(const Specifiers& base, const Object& object) const {
     }
     return;
   }
-  if (base.is_static) refuse("a variable inside a function cannot be static");
+  if (base.is_static && type.space != Space::constant)
+    refuse("a variable inside a function cannot be static");
   if (type.space == Space::global) refuse("only what a pointer points to can be __global");
   constexpr std::size_t function_scope = 2;
   if (type.place() != Space::private_ && (!function_->is_kernel || symbols_.depth() != function_scope)) {

@@ -158,11 +158,11 @@ Expr* Parser::primary() {
   }
   if (accept("true") || accept("false"))
     return unit_.integer(token.is("true"), numeric_type(Scalar::boolean), token.where);
+  if (token.is("_Generic")) return generic_selection();
   if (token.kind == TokenKind::identifier && !is_keyword(token.text) && !named_type(token))
     return name(take());
   if (!accept("(")) fail_expected("an expression");
-  if (peek().is("{")) fail_at(token.where, "statements inside an expression are not part of OpenCL C");
-  Expr* inner = expression();
+  Expr* inner = peek().is("{") ? statement_expression(token.where) : expression();
   expect(")");
   inner->is_bracketed = true;
   return inner;
@@ -178,10 +178,11 @@ Expr* Parser::number(const Token& token) {
     return expr;
   }
   const auto value = floating_value(token.text);
+  if (!value && (token.text.ends_with('h') || token.text.ends_with('H'))) refuse_half_arithmetic(token.where);
   if (!value) fail_at(token.where, "invalid number '{}'", token.text);
   std::string_view text = token.text;
   const bool has_suffix = text.ends_with('f') || text.ends_with('F');
-  const bool is_single = has_suffix || options_.single_precision_constants || !options_.has_doubles;
+  const bool is_single = has_suffix || options_.single_precision_constants || !options_.has_doubles();
   if (is_single && !has_suffix) text = unit_.pool.keep(std::string{text} + 'f');
   // C++ compilers refuse literals that are out of range.
   if (is_single ? *value <= 0x1p-150 : *value == 0) text = is_single ? "0.0f" : "0.0";
@@ -208,7 +209,8 @@ Expr* Parser::name(const Token& token) {
   }
   const Symbol* found = symbols_.find(token.text);
   if (!found) {
-    if (token.is("__func__") && function_) return string(std::string{function_->name}, token.where);
+    if (is_one_of(token.text, "__func__ __FUNCTION__") && function_)
+      return string(std::string{function_->name}, token.where);
     if (token.is("asm") || token.is("__asm__"))
       fail_at(token.where, "inline assembly is not part of OpenCL C");
     if (!peek().is("(")) fail_at(token.where, "'{}' is not declared", token.text);
@@ -222,8 +224,11 @@ Expr* Parser::name(const Token& token) {
   if (symbol.object) return unit_.reference(symbol.object, token.where);
   if (symbol.function) {
     if (!peek().is("(")) fail_at(token.where, "the function '{}' can only be called", token.text);
-    if (function_) function_->calls.push_back({symbol.function, token.where});
-    return typing_.call(symbol.function, arguments(), token.where);
+    std::vector<Expr*> given = arguments();
+    Function* callee = overloads_.contains(token.text) ? choose_overload(token, given) : symbol.function;
+    if (!callee) return call_builtin(unit_, options_, token.text, std::move(given), token.where);
+    if (function_) function_->calls.push_back({callee, token.where});
+    return typing_.call(callee, std::move(given), token.where);
   }
   const bool is_large = static_cast<std::int64_t>(symbol.value) > INT32_MAX;
   Expr* expr = unit_.integer(symbol.value, numeric_type(is_large ? Scalar::u32 : Scalar::i32), token.where);

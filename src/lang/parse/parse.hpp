@@ -4,7 +4,7 @@
 
 namespace kernwerk::lang {
 
-struct ParseOptions : BuiltinOptions {
+struct ParseOptions : DeviceFeatures {
   bool single_precision_constants = false;
   /// C99, with arrays of variable length and without OpenCL's words. The printers do not take the result.
   bool is_plain_c = false;

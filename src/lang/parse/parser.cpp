@@ -18,15 +18,24 @@ Keyword keyword(std::string_view word, const ParseOptions& options) {
         "auto register inline __inline __inline__ const __const volatile __volatile__ restrict __restrict "
         "__restrict__ kernel __kernel global __global local __local constant __constant private __private "
         "read_only __read_only write_only __write_only read_write __read_write __attribute__ __attribute "
-        "__typeof__ __typeof",
+        "__typeof__ __typeof _Bool _Noreturn _Alignas __auto_type __const__ __volatile",
         [&](std::string_view name) { all->emplace(name, Keyword::starts_type); });
     for_each_word(
-        "if else switch case default while do for goto break continue return sizeof vec_step true false",
+        "if else switch case default while do for goto break continue return sizeof vec_step true false "
+        "_Static_assert _Generic",
         [&](std::string_view name) { all->emplace(name, Keyword::other); });
     return all;
   }();
   const auto found = keywords->find(word);
   return found == keywords->end() ? Keyword::none : found->second;
+}
+
+/// Like any unknown pragma, a hint that Clang does not know is ignored.
+bool is_loop_hint(const std::vector<Token>& words) {
+  return words.size() > 2 && words[0].is("clang") && words[1].is("loop") &&
+         is_one_of(words[2].text,
+                   "vectorize vectorize_width vectorize_predicate interleave interleave_count unroll "
+                   "unroll_count distribute pipeline pipeline_initiation_interval");
 }
 
 }  // namespace
@@ -38,7 +47,7 @@ Parser::Parser(Unit& unit, const std::vector<Token>& tokens, const ParseOptions&
   tokens_.reserve(tokens.size());
   for (const Token& token : tokens) {
     if (token.kind != TokenKind::pragma) {
-      tokens_.push_back(token);
+      if (!token.is("__extension__")) tokens_.push_back(token);
       continue;
     }
     const auto words = tokenize(token.text, token.where.file, unit.pool);
@@ -47,7 +56,7 @@ Parser::Parser(Unit& unit, const std::vector<Token>& tokens, const ParseOptions&
       tokens_.push_back({"unroll", token.where, TokenKind::pragma});
       for (std::size_t i = 1; i < words.size(); ++i) tokens_.emplace_back(words[i]).where = token.where;
       tokens_.push_back({";", token.where, TokenKind::punctuator});
-    } else if (words[0].is("nounroll") || token.text.starts_with("clang loop") ||
+    } else if (words[0].is("nounroll") || is_loop_hint(words) ||
                (options.is_plain_c && words[0].is("kernwerk"))) {
       tokens_.push_back(token);
     } else if (token.text.starts_with("OPENCL FP_CONTRACT")) {
@@ -67,6 +76,8 @@ void Parser::program() {
   while (peek().kind != TokenKind::end) {
     if (peek().kind == TokenKind::pragma && peek().text.starts_with("OPENCL")) {
       contraction_ = take().text;
+    } else if (peek().is("_Static_assert")) {
+      static_assertion();
     } else if (!accept(";")) {
       declaration();
     }
@@ -128,14 +139,13 @@ std::optional<Type> Parser::named_type(const Token& token) const {
   if (const Symbol* symbol = symbols_.find(token.text)) {
     return symbol->alias.shape ? std::optional{symbol->alias} : std::nullopt;
   }
+  if (token.is("_Bool")) return numeric_type(Scalar::boolean);
   const auto found = named_types().find(token.text);
   if (found == named_types().end()) return {};
   if (options_.is_plain_c && !found->second->is_address_sized &&
       !is_one_of(token.text, "void bool float double"))
     return {};
-  if (found->second->scalar == Scalar::f64 && !options_.has_doubles) {
-    fail_at(token.where, "'{}' needs cl_khr_fp64, which the device lacks", token.text);
-  }
+  options_.check_type(found->second, token.text, token.where);
   return found->second;
 }
 

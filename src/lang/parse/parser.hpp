@@ -43,6 +43,13 @@ class Scopes {
   std::vector<std::size_t> starts_;
 };
 
+/// `const` for __const and __const__.
+inline std::string_view bare(std::string_view word) {
+  if (word.starts_with("__")) word.remove_prefix(2);
+  if (word.ends_with("__")) word.remove_suffix(2);
+  return word;
+}
+
 /// Recursive descent over C99 with OpenCL's additions. Its parts lie in the files that the headings name.
 class Parser {
  public:
@@ -63,6 +70,7 @@ class Parser {
     std::uint16_t alignment = 0;
     int lanes = 0;
     bool is_packed = false;
+    bool is_overloadable = false;
     std::optional<std::uint64_t> unroll;
   };
 
@@ -73,6 +81,7 @@ class Parser {
     bool is_extern = false;
     bool is_static = false;
     bool is_kernel = false;
+    bool is_deduced = false;  ///< __auto_type: the initializer gives the type.
   };
 
   struct Declarator {
@@ -121,13 +130,16 @@ class Parser {
   Type record_specifier();
   void fields(Record& record);
   Type enum_specifier();
-  void attributes(Attributes& found);
-  void attribute(Attributes& found);
   Declarator declarator(const Specifiers& base);
   void derivations(Declarator& result, std::vector<Derivation>& steps);
   Derivation array_suffix();
   std::vector<Object*> parameter_list();
   Type type_name();
+
+  // attributes.cpp
+  void attributes(Attributes& found);
+  void attribute(Attributes& found);
+  void alignment_specifier(Attributes& found);
 
   // declarations.cpp
   Stmt* declaration();
@@ -136,6 +148,14 @@ class Parser {
   void define_function(Function& function, const Declarator& declared);
   Object* declare_object(const Specifiers& base, const Declarator& declared);
   void check_storage(const Specifiers& base, const Object& object) const;
+
+  // extensions.cpp
+  void static_assertion();
+  Object* deduced_object(const Specifiers& base, const Declarator& declared);
+  Function*& overload(const Declarator& declared);
+  Function* choose_overload(const Token& name, std::vector<Expr*>& arguments);
+  Expr* generic_selection();
+  Expr* statement_expression(Location where);
 
   // initializers.cpp
   class ListCursor;
@@ -181,12 +201,14 @@ class Parser {
   Scopes<Symbol> symbols_;
   Scopes<Type> tags_;
   std::unordered_map<std::string_view, Function*> functions_;
+  std::unordered_map<std::string_view, std::vector<Function*>> overloads_;
   std::string_view contraction_;
 
   Function* function_ = nullptr;
   std::unordered_set<std::string_view> labels_;
   std::vector<const Stmt*> gotos_;
   std::vector<Switch> switches_;
+  bool is_in_expression_ = false;  ///< Among the statements of a statement expression.
   int loops_ = 0;
   std::size_t declarations_ = 0;
 };

@@ -1,21 +1,13 @@
-// Types as they are written: specifiers, structs, enums, attributes and declarators.
+// Types as they are written: specifiers, structs, enums and declarators.
 
 #include <algorithm>
 #include <bit>
 
 #include "lang/constant.hpp"
 #include "lang/parse/parser.hpp"
-#include "lang/preprocess/macros.hpp"
 
 namespace kernwerk::lang {
 namespace {
-
-/// `const` for __const and __const__.
-std::string_view bare(std::string_view word) {
-  if (word.starts_with("__")) word.remove_prefix(2);
-  if (word.ends_with("__")) word.remove_suffix(2);
-  return word;
-}
 
 Type with_qualifiers(Type type, Type qualifiers, Location where) {
   if (qualifiers.space != Space::unstated) {
@@ -117,6 +109,12 @@ Parser::Specifiers Parser::specifiers() {
       set_type(enum_specifier());
     } else if (word == "attribute") {
       attributes(result.attributes);
+    } else if (word == "auto_type") {
+      set_type(void_type());
+      result.is_deduced = true;
+      take();
+    } else if (word == "_Alignas") {
+      alignment_specifier(result.attributes);
     } else if (word == "typeof") {
       take();
       expect("(");
@@ -140,6 +138,7 @@ Parser::Specifiers Parser::specifiers() {
   }
   if (!result.type.shape) {
     if (peek().kind != TokenKind::identifier || is_keyword(peek().text)) fail_expected("a type");
+    if (is_one_of(peek().text, "half2 half3 half4 half8 half16")) refuse_half_arithmetic(peek().where);
     fail_at(peek().where, "unknown type '{}'", peek().text);
   }
   result.type = with_qualifiers(result.type, qualifiers, where);
@@ -160,7 +159,11 @@ Type Parser::record_specifier() {
   if (!accept("{")) return type;
   Record record;
   while (!accept("}")) {
-    if (!accept(";")) fields(record);
+    if (peek().is("_Static_assert")) {
+      static_assertion();
+    } else if (!accept(";")) {
+      fields(record);
+    }
   }
   attributes(found);
   if (type->record->is_complete) fail_at(keyword.where, "{} '{}' is defined twice", keyword.text, tag);
@@ -215,76 +218,25 @@ Type Parser::enum_specifier() {
   }
   std::uint64_t value = 0;
   bool has_negative = false;
+  int magnitude_bits = 0;
   do {
     if (peek().is("}")) break;
     const Token& enumerator = identifier();
+    attributes(found);
     if (accept("=")) value = constant("an enumerator", INT32_MIN, UINT32_MAX);
-    has_negative |= static_cast<std::int64_t>(value) < 0;
+    const bool is_negative = static_cast<std::int64_t>(value) < 0;
+    has_negative |= is_negative;
+    magnitude_bits = std::max(magnitude_bits, 64 - std::countl_zero(is_negative ? ~value : value));
     declare(enumerator.text, enumerator.where, {.value = value++});
   } while (accept(","));
   expect("}");
   attributes(found);
-  if (found.is_packed) fail_at(where, "packed enums are not supported");
-  const Type type = numeric_type(has_negative ? Scalar::i32 : Scalar::u32);  // As Clang chooses.
+  // The type that Clang chooses.
+  const int needed = magnitude_bits + (has_negative ? 1 : 0);
+  const int packed_bits = needed > 16 ? 32 : needed > 8 ? 16 : 8;
+  const Type type = numeric_type(integer_scalar(found.is_packed ? packed_bits : 32, has_negative));
   if (!tag.empty()) tags_.add(tag, type);
   return type;
-}
-
-void Parser::attributes(Attributes& found) {
-  while (accept("__attribute__") || accept("__attribute")) {
-    expect("(");
-    expect("(");
-    do {
-      if (!peek().is(")")) attribute(found);
-    } while (accept(","));
-    expect(")");
-    expect(")");
-  }
-}
-
-void Parser::attribute(Attributes& found) {
-  if (peek().kind != TokenKind::identifier) fail_expected("an attribute");
-  const std::size_t start = position_;
-  const Token& token = take();
-  const std::string_view word = bare(token.text);
-  const bool has_operands = accept("(");
-  const auto count = [&](std::int64_t most) { return constant(word, 1, most); };
-  if (word == "aligned") {
-    const std::uint64_t bytes = has_operands ? count(1 << 15) : 16;
-    if (!std::has_single_bit(bytes)) fail_at(token.where, "an alignment must be a power of 2");
-    found.alignment = std::max(found.alignment, static_cast<std::uint16_t>(bytes));
-  } else if (word == "reqd_work_group_size" || word == "work_group_size_hint") {
-    std::array<std::size_t, 3> size{};
-    for (std::size_t i = 0; i < size.size(); ++i) {
-      if (i > 0) expect(",");
-      size[i] = count(1 << 20);
-    }
-    if (word == "reqd_work_group_size") found.required_group = size;
-    found.hints.push_back(fmt::format("{}({}, {}, {})", word, size[0], size[1], size[2]));
-  } else if (word == "vec_type_hint") {
-    found.hints.push_back(fmt::format("vec_type_hint({})", simple_name(type_name())));
-  } else if (word == "kernwerk_min_groups") {
-    found.min_groups = count(1 << 10);
-  } else if (word == "opencl_unroll_hint") {
-    found.unroll = has_operands ? count(INT32_MAX) : 0;
-  } else if (word == "ext_vector_type") {
-    found.lanes = static_cast<int>(count(16));
-  } else if (is_one_of(word, "overloadable vector_size mode cleanup address_space alias transparent_union") ||
-             word.ends_with("sub_group_size")) {
-    fail_at(token.where, "the attribute '{}' is not supported", word);
-  } else {
-    found.is_packed |= word == "packed";
-    found.always_inline |= word == "always_inline";
-    found.never_inline |= word == "noinline";
-    for (int open = 0; has_operands && (open > 0 || !peek().is(")")); take()) {
-      if (peek().kind == TokenKind::end) fail_expected("')'");
-      open += peek().is("(") ? 1 : peek().is(")") ? -1 : 0;
-    }
-    if (word.starts_with("amdgpu_"))
-      found.hints.push_back(
-          spell(std::span{tokens_}.subspan(start, position_ + (has_operands ? 1 : 0) - start)));
-  }
-  if (has_operands) expect(")");
 }
 
 Parser::Declarator Parser::declarator(const Specifiers& base) {
@@ -381,8 +333,8 @@ std::vector<Object*> Parser::parameter_list() {
     }
     if (type->is_image() && type.space == Space::global) type.space = Space::unstated;
     if (type->is_image() && type.access == Access::unstated) type.access = Access::read_only;
-    if (declared.parameters || type->is_void() || type->scalar == Scalar::f16 ||
-        type.place() != Space::private_) {
+    if (type->scalar == Scalar::f16) refuse_half_arithmetic(declared.where);
+    if (declared.parameters || type->is_void() || type.place() != Space::private_) {
       fail_at(declared.where, "a parameter cannot have type '{}'", to_string(type));
     }
     type.alignment = 0;

@@ -2,13 +2,25 @@
 #include "lang/parse/parser.hpp"
 
 namespace kernwerk::lang {
+namespace {
+
+/// Drivers take FP_CONTRACT only at the start of a block. Not to contract is always right, so a later OFF
+/// moves there, and a later ON is dropped.
+void add_statement(std::vector<Stmt*>& block, Stmt* stmt) {
+  if (stmt->kind != StmtKind::pragma || block.empty()) return block.push_back(stmt);
+  if (!stmt->text.ends_with("OFF")) return;
+  if (block[0]->kind == StmtKind::pragma) block.erase(block.begin());
+  block.insert(block.begin(), stmt);
+}
+
+}  // namespace
 
 /// The caller opens the scope, since a function's parameters share that of its body.
 Stmt* Parser::block() {
   Stmt* stmt = unit_.statement(StmtKind::block, expect("{").where);
   while (!peek().is("}")) {
     if (peek().kind == TokenKind::end) fail_at(stmt->where, "this '{{' is never closed");
-    stmt->body.push_back(statement());
+    add_statement(stmt->body, statement());
   }
   stmt->end = take().where;
   return stmt;
@@ -42,6 +54,13 @@ Stmt* Parser::statement() {
     return stmt;
   }
   if (accept(";")) return unit_.statement(StmtKind::empty, token.where);
+  if (token.is("_Static_assert")) {
+    static_assertion();
+    return unit_.statement(StmtKind::empty, token.where);
+  }
+  const bool is_label = token.kind == TokenKind::identifier && peek(1).is(":") && !token.is("default");
+  if (is_in_expression_ && (is_label || token.is("return") || token.is("goto")))
+    fail_at(token.where, "a statement expression cannot hold a label, a goto or a return");
   if (accept("if")) {
     Stmt* stmt = unit_.statement(StmtKind::if_, token.where, bracketed_condition());
     stmt->body.push_back(sub_statement());
@@ -53,7 +72,7 @@ Stmt* Parser::statement() {
   if (token.is("switch")) return switch_statement();
   if (token.is("case") || token.is("default")) return case_label();
   if (token.is("return") || token.is("break") || token.is("continue") || token.is("goto")) return jump();
-  if (token.kind == TokenKind::identifier && peek(1).is(":")) {
+  if (is_label) {
     Stmt* stmt = unit_.statement(StmtKind::label, token.where);
     stmt->text = identifier().text;
     take();

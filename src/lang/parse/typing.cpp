@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lang/constant.hpp"
+#include "lang/parse/features.hpp"
 
 namespace kernwerk::lang {
 namespace {
@@ -77,9 +78,7 @@ bool is_null_constant(const Expr& expr) {
 
 Expr* Typing::value(Expr* operand) {
   const Type type = operand->type;
-  if (type->scalar == Scalar::f16) {
-    fail_at(operand->where, "half is a storage format: use vload_half and vstore_half");
-  }
+  if (type->scalar == Scalar::f16) refuse_half_arithmetic(operand->where);
   if (!type->is_array()) return operand;
   Expr* pointer = unit_.make(ExprKind::convert, unit_.pointer_to(type.target(), operand->where),
                              operand->where, {operand});
@@ -131,7 +130,8 @@ Expr* Typing::cast(Expr* operand, Type to, Location where) {
   }
   const bool is_explicit_only =
       to->is_void() || (to->is_pointer() && from->is_integer()) || (to->is_integer() && from->is_pointer());
-  if (to->scalar == Scalar::f16 || to->is_array()) fail_conversion(*operand, to, where);
+  if (to->scalar == Scalar::f16) refuse_half_arithmetic(where);
+  if (to->is_array()) fail_conversion(*operand, to, where);
   if (!is_explicit_only) {
     Expr* converted = convert(operand, to);
     if (converted != operand) {

@@ -138,6 +138,12 @@ Code CudaPrinter::lanes(const Expr& expr) {
                       place(whole).text)};
 }
 
+Code CudaPrinter::flexible_member(const Expr& expr) {
+  const Expr& whole = expr.operand();
+  return {fmt::format("(*({})((char *)&{} + {}))", declare(expr.type, "*"),
+                      place(whole).at(precedence::prefix), whole.type->record->fields[expr.value].offset)};
+}
+
 Code CudaPrinter::call(const Expr& expr) {
   std::string list = arguments(expr, false);
   if (expr.function->effects.needs_launch) list += list.empty() ? "__kw_launch" : ", __kw_launch";
@@ -221,6 +227,9 @@ Code CudaPrinter::plain(const Expr& expr) {
       if (!expr.operand().type->is_vector()) break;
       return {(expr.is_lvalue ? place(expr.operand()) : expression(expr.operand())).at(precedence::postfix) +
               ".s[" + operand(expr.operand(1)) + ']'};
+    case ExprKind::member:
+      if (is_complete(expr.type)) break;
+      return flexible_member(expr);
     case ExprKind::vector:
       return vector_literal(expr);
     case ExprKind::swizzle:

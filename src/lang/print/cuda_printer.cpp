@@ -74,7 +74,8 @@ constexpr std::uint64_t constant_memory_bytes = 60 << 10;
 }  // namespace
 
 bool CudaPrinter::is_reserved(std::string_view word) const {
-  if (word.starts_with("__")) return !word.starts_with("__kw_");
+  if (word.starts_with("__") || (word.size() > 1 && word[0] == '_' && word[1] >= 'A' && word[1] <= 'Z'))
+    return !word.starts_with("__kw_");
   return is_taken_everywhere(word) || named_types().contains(word) || word.starts_with("KW_") ||
          word.starts_with("CUDA") ||
          (word.starts_with("cuda") && word.size() > 4 && word[4] >= 'A' && word[4] <= 'Z');
@@ -111,15 +112,18 @@ std::string CudaPrinter::aligned(const std::string& declaration, Type type) {
 }
 
 /// NVRTC ignores the `packed` attribute. So a record with a packed field is packed whole, and padded by hand.
+/// It has no flexible array members either: such a member is left out, and reached by its offset.
 void CudaPrinter::define(const Record& record, const std::string& head) {
   const bool is_packed = std::ranges::any_of(record.fields, &Field::is_packed);
+  const bool is_flexible = !is_complete(record.fields.back().type);
   std::string text = head + " {";
-  if (is_packed || record.stated_alignment != 0)
+  if (is_packed || is_flexible || record.stated_alignment != 0)
     text.insert(text.find(' '), fmt::format(" alignas({})", record.alignment));
   std::uint64_t end = 0;
   for (std::size_t i = 0; i < record.fields.size(); ++i) {
     const Field& each = record.fields[i];
     for (; is_packed && end < each.offset; ++end) text += " char : 8;";
+    if (!is_complete(each.type)) break;
     end = each.offset + size_of(each.type);
     text += fmt::format(" {};", is_packed ? field(record, i) : aligned(field(record, i), each.type));
   }

@@ -46,6 +46,7 @@ class CudaPrinter : Printer {
   Code lanes(const Expr& expr);
   Code aggregate(const Expr& value);
   Code literal(const Expr& value) override;
+  Code flexible_member(const Expr& expr);
   Code call(const Expr& expr);
   Code builtin(const Expr& expr);
   std::string exact_arguments(const Expr& call);

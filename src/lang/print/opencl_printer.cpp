@@ -5,6 +5,7 @@
 
 #include "lang/constant.hpp"
 #include "lang/parse/builtins.hpp"
+#include "lang/print/division.hpp"
 #include "lang/print/printer.hpp"
 #include "lang/print/printf.hpp"
 #include "lang/print/targets.hpp"
@@ -32,11 +33,36 @@ constexpr std::string_view long_mad_sat =
     " return high == as_{0}(low) >> 63 ? as_{0}(low) : (high >> 63) ^ LONG_MAX; }}";
 constexpr std::string_view zero_for_nan = "{0} {1}({0} x) {{ return x == x ? x : ({0})(0); }}";
 
+// PoCL 3.1 gets abs and abs_diff of a type's minimum wrong. A choice between x and -x is no way out:
+// NVIDIA's compiler takes its result for positive, and Oclgrind cannot run what LLVM makes of it.
+constexpr std::string_view signed_abs =
+    "u{0} {1}({0} x) {{ return as_u{0}(max(x, ({0})(0))) - as_u{0}(min(x, ({0})(0))); }}";
+constexpr std::string_view signed_abs_diff =
+    "u{0} {1}({0} x, {0} y) {{ return as_u{0}(max(x, y)) - as_u{0}(min(x, y)); }}";
+
+/// Drivers declare more than OpenCL C 1.2 has: the words of later versions, of extensions and of their own
+/// headers. Their macros are in capitals.
+bool may_be_the_drivers(std::string_view word) {
+  if (word.starts_with('_')) return !word.starts_with("__kw_");
+  if (named_types().contains(word) || is_builtin(word)) return true;
+  if (word.size() > 2 && word.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string_view::npos)
+    return true;
+  constexpr std::string_view prefixes[] = {
+      "cl_",   "CL_",        "CLK_",        "clk_",     "get_",   "atomic_",    "memory_",
+      "image", "half",       "amd_",        "arm_",     "intel_", "sub_group_", "work_group_",
+      "to_",   "read_image", "write_image", "convert_", "as_",    "dot_",       "bitfield_"};
+  return std::ranges::any_of(prefixes, [&](std::string_view start) { return word.starts_with(start); }) ||
+         is_one_of(word,
+                   "main asm typeof generic pipe ctz bit_reverse queue_t ndrange_t reserve_id_t dev_image_t "
+                   "dev_sampler_t kernel_enqueue_flags_t enqueue_kernel read_pipe write_pipe linux unix");
+}
+
 class OpenClPrinter : Printer {
  public:
   using Printer::Printer;
 
   void print(Translation& translation) {
+    guards_division_ = std::ranges::count(translation.compiler_flags, guarded_division_flag) > 0;
     records();
     for (const Object* constant : unit_.constants) out_.write(constant->where, variable(*constant) + ';');
     for (const Function* each : unit_.functions) function(*each);
@@ -46,15 +72,11 @@ class OpenClPrinter : Printer {
     for (const auto& [word, definition] : helpers_)
       translation.text += fmt::format("static inline {}\n", definition);
     translation.text += out_.finish();
+    if (left_division_unguarded_) std::erase(translation.compiler_flags, guarded_division_flag);
   }
 
  private:
-  /// A user's name may hide a built-in type or function that the printed code needs.
-  bool is_reserved(std::string_view word) const override {
-    return named_types().contains(word) ||
-           (word.starts_with("get_global_") &&
-            is_one_of(word, "get_global_id get_global_offset get_global_size"));
-  }
+  bool is_reserved(std::string_view word) const override { return may_be_the_drivers(word); }
 
   std::string simple_type(Type type) override {
     if (type->is_address_sized) return is_signed(type->scalar) ? "ptrdiff_t" : "size_t";
@@ -147,6 +169,12 @@ class OpenClPrinter : Printer {
     std::string list = arguments(call, true);
     if (call.text == "mad_sat" && call.type->scalar == Scalar::i64)
       callee = helper("mad_sat", call.type, long_mad_sat);
+    if (is_one_of(call.text, "abs abs_diff") && is_signed(call.operand().type->scalar)) {
+      const Type type = numeric_type(call.operand().type->scalar, call.type->lanes);
+      callee = helper(call.text, type, call.text == "abs" ? signed_abs : signed_abs_diff);
+    }
+    // OpenCL C 1.2 has the 32-bit atomics of the extensions under other names.
+    if (callee.starts_with("atom_") && size_of(call.type) == 4) callee.insert(4, "ic");
     if (const auto parts = split_builtin_name(call.text); parts && parts->saturates) {
       const Type from = call.operand().type;
       if (from->scalar == Scalar::f64 || (from->has_floats() && bits_of(call.type->scalar) == 64)) {
@@ -156,12 +184,28 @@ class OpenClPrinter : Printer {
     return {fmt::format("{}({})", callee, list)};
   }
 
+  Code guarded_division(const Expr& expr) {
+    if (expr.kind == ExprKind::assign && !is_repeatable(expr.operand())) {
+      left_division_unguarded_ = true;
+      return Printer::expression(expr);
+    }
+    const Type type = expr.operand(1).type;
+    const std::string divisor = helper("divisor", type, safe_divisor_definition(type));
+    const std::string operands = arguments(expr, true);
+    if (expr.kind == ExprKind::assign) return infix(expr, fmt::format("{}({})", divisor, operands));
+    const std::string definition =
+        "{0} {1}({0} x, {0} y) {{ return x " + std::string{expr.text} + ' ' + divisor + "(x, y); }}";
+    return {fmt::format("{}({})", helper(expr.text == "/" ? "quotient" : "remainder", type, definition),
+                        operands)};
+  }
+
   Code expression(const Expr& expr) override {
     if (is_folded(expr) && expr.type->kind != TypeKind::sampler) return fold(*expr.object->initializer);
     if (expr.is_predefined && expr.kind == ExprKind::floating && is_in_constant_) {
       return {expr.text == "NAN" ? "(0.0f / 0.0f)" : "(1.0f / 0.0f)"};  // NVIDIA's macros are calls.
     }
     if (expr.is_predefined) return {std::string{expr.text}};
+    if (guards_division_ && may_trap(expr)) return guarded_division(expr);
     switch (expr.kind) {
       case ExprKind::convert:
         if (expr.type->is_vector() && expr.operand().type->is_scalar()) return vector_literal(expr);
@@ -186,14 +230,6 @@ class OpenClPrinter : Printer {
     return Printer::expression(expr);
   }
 
-  std::string variable(const Object& object) override {
-    if (!is_in_kernel_ && !object.is_program_scope && object.type.place() != Space::private_) {
-      fail_at(object.where, "a kernel that declares {} variables cannot be called",
-              space_name(object.type.space));
-    }
-    return Printer::variable(object);
-  }
-
   void loop_hints(const Stmt& loop) override {
     for (const std::string_view pragma : loop.loop_pragmas) out_.line(fmt::format("#pragma {}", pragma));
     Printer::loop_hints(loop);
@@ -205,7 +241,6 @@ class OpenClPrinter : Printer {
   }
 
   void function(const Function& function) {
-    is_in_kernel_ = function.is_kernel;
     std::vector<std::string> parameters;
     std::vector<std::string> offsets;
     std::vector<std::string> prologue;
@@ -233,8 +268,9 @@ class OpenClPrinter : Printer {
     for (const Object* parameter : function.check_parameters) parameters.push_back(variable(*parameter));
 
     std::string head = function.is_kernel ? "__kernel " : "static inline ";
-    for (const std::string& hint : function.attributes.hints)
-      head += fmt::format("__attribute__(({})) ", hint);
+    for (const std::string& hint : function.attributes.hints) {
+      if (function.is_kernel) head += fmt::format("__attribute__(({})) ", hint);
+    }
     if (function.attributes.always_inline) head += "__attribute__((always_inline)) ";
     if (function.attributes.never_inline) head += "__attribute__((noinline)) ";
     if (function.contraction != contraction_) {
@@ -258,7 +294,8 @@ class OpenClPrinter : Printer {
 
   std::map<std::string, std::string> helpers_;
   std::string_view contraction_;
-  bool is_in_kernel_ = false;
+  bool guards_division_ = false;
+  bool left_division_unguarded_ = false;
 };
 
 }  // namespace

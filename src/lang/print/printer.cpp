@@ -21,9 +21,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string Printer::unused_name(std::string_view word) const {
-  std::string text = std::string{word} + '_';
-  while (unit_.names.contains(text)) text += '_';
-  return text;
+  // Compilers have many names with underscores at both ends.
+  const std::string text = std::string{word} + '_';
+  return word.starts_with('_') || unit_.names.contains(text) ? fmt::format("__kw_name_{}", word) : text;
 }
 
 std::string Printer::declare(Type type, std::string declarator) {

@@ -110,7 +110,7 @@ std::string scalar_printf(const Expr& call, bool is_cuda) {
     const auto cast = printing_cast(conversion, type);
     if (!cast)
       fail_at(call.operand(argument).where, "printf's %{} cannot print '{}'", conversion.letter,
-              to_string(type));
+              to_string(type.unqualified()));
     const Expr& value = call.operand(argument);
     const bool is_literal = value.kind == ExprKind::convert && value.operand().kind == ExprKind::string;
     // OpenCL's %s takes nothing but a literal.

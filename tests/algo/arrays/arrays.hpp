@@ -79,10 +79,15 @@ class ArrayTest : public test::DeviceTest {
   /// A CPU's driver takes up to a second for each kernel, so there the rarer ones run only on request.
   bool builds_everything() const { return !is_cpu() || GTEST_FLAG_GET(also_run_disabled_tests); }
 
+  /// Whether such kernels are left out of this test, which the report then says.
+  bool leaves_out_rare(const std::string& kernels) const {
+    return test::leaves_out(!builds_everything(), kernels + ": a CPU needs --gtest_also_run_disabled_tests");
+  }
+
   /// With the device's own kernels, and then with the portable ones.
   void with_each_variant(const std::function<void()>& body) const {
     body();
-    if (variant_for(device()) == Variant::portable || !builds_everything()) return;
+    if (variant_for(device()) == Variant::portable || leaves_out_rare("the portable kernels")) return;
     SCOPED_TRACE("portable variant");
     const ForcedChoice forced{{Variant::portable}};
     body();

@@ -144,7 +144,7 @@ TEST_P(Conditions, GroupsOf64AndOf1) {
   for (const std::string limit : {"64", "1"}) {
     const std::vector environment{"KERNWERK_DEVICE=" + device().id(), "POCL_MAX_WORK_GROUP_SIZE=" + limit};
     expect_passes("OutOfOrderQueue", environment);
-    if (builds_everything()) expect_passes("PortableKernels", environment);
+    if (!leaves_out_rare("the portable kernels")) expect_passes("PortableKernels", environment);
   }
 }
 

@@ -16,6 +16,34 @@ static_assert(std::is_same_v<ValueOf<decltype(Buffer<float>{} + Buffer<double>{}
 static_assert(std::is_same_v<ValueOf<decltype(Buffer<std::uint8_t>{} + Buffer<std::uint8_t>{})>, int>);
 static_assert(std::is_same_v<ValueOf<decltype(PinnedBuffer<float>{} < 1)>, bool>);
 static_assert(std::is_same_v<ValueOf<decltype(abs(Buffer<Complex>{} * 2.0))>, float>);
+static_assert(std::is_same_v<ValueOf<decltype(Buffer<int>{} >> 1U)>, int>);
+static_assert(std::is_same_v<ValueOf<decltype(1 << Buffer<std::uint64_t>{})>, int>);
+static_assert(std::is_same_v<ValueOf<decltype(pow(Buffer<float>{}, 2))>, float>);
+static_assert(std::is_same_v<ValueOf<decltype(pow(Buffer<float>{}, Buffer<int>{}))>, double>);
+static_assert(std::is_same_v<ValueOf<decltype(+Buffer<std::int8_t>{})>, int>);
+
+TEST_P(Expressions, TakeNumbersOfTheHostAsCppDoes) {
+  KERNWERK_NEEDS_FP64();
+  const auto a = upload<int>({-8, -8, -8, -8, -8});
+  const auto z = upload(std::vector(5, Complex{infinity, 1}));
+  const auto i = indices(5);
+  const auto shifted = where(i == 0, a >> 1U, (+a >> std::size_t{1}) * 0.5);
+  const auto unary = where(i == 2, imag(z * 2), where(i == 3, imag(1 - z), imag(z / 4.0)));
+  EXPECT_EQ(evaluate(where(i < 2, shifted, unary)), (std::vector<double>{-4, -2, 2, -1, 0.25}));
+}
+
+TEST_P(Expressions, HaveUnaryOperatorsMinAndMaxAsInCpp) {
+  KERNWERK_RARE_KERNELS();
+  const auto bytes = upload<std::uint8_t>({0, 1, 255});
+  EXPECT_EQ(evaluate(-bytes * 1000 + ~bytes * !bytes), (std::vector{-1, -1000, -255000}));
+  const auto wide = upload<std::int64_t>({INT64_MIN, INT64_MAX, 0});
+  EXPECT_EQ(evaluate(-wide), (std::vector<std::int64_t>{INT64_MIN, -INT64_MAX, 0}));
+  // Of equal operands, std::min and std::max give the first.
+  const std::vector<float> zeros{0.F, -0.F};
+  const auto a = upload(zeros);
+  EXPECT_TRUE(same_bits(evaluate(min(a, -a)), zeros));
+  EXPECT_TRUE(same_bits(evaluate(max(a, -a)), zeros));
+}
 
 TEST_P(Expressions, AreRightAtEveryLengthAndAlignmentAndWriteNothingElse) {
   const std::vector<float> x = test::random_floats(150000, 1), y = test::random_floats(150000, 2);

@@ -72,7 +72,7 @@ TEST_P(Random, UsersKernelsGiveTheKnownAnswersOfRandom123) {
     kernel void draw(global uint4* x, global const uint2* keys) {
       x[get_global_id(0)] = kw_philox4x32_10(x[get_global_id(0)], keys[get_global_id(0)]);
     })")};
-  if (device().properties().cuda_kernels) {
+  if (!test::leaves_out(!device().properties().cuda_kernels, "CUDA C++, which is not native to the device")) {
     kernels.push_back(build(R"(#include <kernwerk/random.clh>
       __global__ void draw(uint4* x, const uint2* keys) {
         x[threadIdx.x] = kw_philox4x32_10(x[threadIdx.x], keys[threadIdx.x]);
@@ -187,7 +187,7 @@ TEST_P(Random, DistributionsPassPearsonsTest) {
     EXPECT_LT(unevenness(fractions, 200), 4);
   };
   expect_fair(a.as<std::int32_t>());
-  if (builds_everything()) expect_fair(Buffer<std::int8_t>{context(), a.size()});
+  if (!leaves_out_rare("bytes")) expect_fair(Buffer<std::int8_t>{context(), a.size()});
 }
 
 TEST_P(Random, RefusesImpossibleDistributions) {

@@ -26,7 +26,7 @@ TEST_P(Reductions, SumFloatsAlikeWhereverTheyLie) {
       const double exact = std::accumulate(x.data(), x.data() + n, 0.);
       const float total = sum(queue(), a.view(0, n));
       EXPECT_NEAR(total, exact, 3e-7 * std::sqrt(n)) << n;
-      if (!is_cpu()) {
+      if (!test::leaves_out(is_cpu(), "unaligned input, on a CPU")) {
         EXPECT_EQ(sum(queue(), shifted.view(1, n)), total) << n;
       }
     }
@@ -50,6 +50,64 @@ TEST_P(Reductions, SumKeepsInfinityAndNan) {
   EXPECT_EQ(sum(queue(), upload(x)), infinity);
   x.back() = -infinity;
   EXPECT_TRUE(std::isnan(sum(queue(), upload(x))));
+}
+
+/// Results that fit, of elements whose sums or squares do not.
+template <class T>
+void check_top_of_range(const Queue& queue) {
+  constexpr T most = std::numeric_limits<T>::max(), epsilon = std::numeric_limits<T>::epsilon();
+  constexpr T endless = std::numeric_limits<T>::infinity();
+  const T root = std::sqrt(most);
+  for (const std::size_t n : {2U, 64U, 1000U, 140010U}) {
+    SCOPED_TRACE(n);
+    const auto of = [&](const std::function<T(std::size_t)>& element) {
+      std::vector<T> values(n);
+      for (std::size_t i = 0; i < n; ++i) values[i] = element(i);
+      return Buffer<T>{queue.context(), values};
+    };
+    const auto halves = [&](T first, T second) {
+      return of([=](std::size_t i) { return i < n / 2 ? first : second; });
+    };
+    EXPECT_NEAR(mean(queue, halves(most / 340, most / 340)) / (most / 340), 1, 2 * epsilon);
+    EXPECT_NEAR(mean(queue, halves(-most, -most)) / most, -1, 2 * epsilon);
+    EXPECT_EQ(sum(queue, halves(most, most)), endless);
+    const T power = std::ldexp(T{1}, std::numeric_limits<T>::max_exponent - 1);
+    EXPECT_EQ(sum(queue, halves(power, -power)), 0);
+
+    const T spread = root / 2;
+    const Buffer<T> alternating = of([&](std::size_t i) { return i % 2 == 0 ? spread : -spread; });
+    EXPECT_NEAR(variance(queue, alternating) / (spread * spread), 1, 1e3 * epsilon);
+    EXPECT_NEAR(variance(queue, halves(spread, -spread)) / (spread * spread), 1, 1e3 * epsilon);
+    const auto count = static_cast<T>(n);
+    const T outlier = spread * std::sqrt(count);
+    EXPECT_NEAR(variance(queue, of([&](std::size_t i) { return i == 1 ? outlier : 0; })) / (spread * spread),
+                1 - 1 / count, 1e3 * epsilon);
+    EXPECT_EQ(variance(queue, halves(most, most)), 0);
+    EXPECT_EQ(variance(queue, halves(most, -most)), endless);
+    EXPECT_TRUE(std::isnan(variance(queue, halves(1, endless))));
+  }
+}
+
+TEST_P(Reductions, ReturnAResultThatFits) {
+  with_each_variant([&] { check_top_of_range<float>(queue()); });
+}
+
+TEST_P(Reductions, OfDoublesReturnAResultThatFits) {
+  KERNWERK_RARE_KERNELS();
+  KERNWERK_NEEDS_FP64();
+  with_each_variant([&] { check_top_of_range<double>(queue()); });
+}
+
+TEST_P(Reductions, ReturnAResultThatFitsForColumnsAndComplexNumbers) {
+  KERNWERK_RARE_KERNELS();
+  const auto a = upload(std::vector(3 * 70001, Complex{0x1p127F, 0x1p-120F}));
+  const Buffer<Complex> means{context(), 3};
+  mean(queue(), each_column(a, 70001, 3), means);
+  for (const Complex& each : {queue().read(means)[2], mean(queue(), a)}) {
+    EXPECT_FLOAT_EQ(each.real(), 0x1p127F);
+    EXPECT_FLOAT_EQ(each.imag(), 0x1p-120F);
+  }
+  EXPECT_EQ(dot(queue(), upload<float>({2}), upload<Complex>({{infinity, 1}})), Complex(infinity, 2));
 }
 
 TEST_P(Reductions, CountMoreElementsThanAnIntHolds) {

@@ -81,9 +81,69 @@ TEST_P(Scans, OfFloatsAreAccurateAndRepeat) {
   }
   inclusive_scan(queue(), input, input);
   EXPECT_EQ(queue().read(input.view(count - 99, 99)), queue().read(output.view(count - 99, 99)));
-  if (builds_everything()) {
+  if (!leaves_out_rare("comparing every sum")) {
     EXPECT_EQ(sum(queue(), input != output), 0);
   }
+}
+
+/// Whether `sums` never fall, stand still at a zero of `x`, and are near the exact ones.
+template <class T>
+testing::AssertionResult is_cumulative(const std::vector<T>& x, const std::vector<T>& sums) {
+  long double exact = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const T before = i == 0 ? 0 : sums[i - 1];
+    exact += x[i];
+    if (sums[i] < before || (x[i] == 0 && sums[i] != before) ||
+        !(std::abs(sums[i] - exact) <= 300 * std::numeric_limits<T>::epsilon() * exact)) {
+      return testing::AssertionFailure() << "sum " << i << " of " << x.size() << " is " << std::hexfloat
+                                         << sums[i] << ", after " << before << " and " << x[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+template <class T>
+void check_distributions(const Queue& queue, std::size_t longest) {
+  const auto bits = random_bits<std::uint16_t>(longest, 9);
+  for (const std::size_t n : {std::size_t{357}, std::size_t{70001}, longest}) {
+    std::vector<T> thirds(n), sparse(n);
+    for (std::size_t i = 0; i < n; ++i) {
+      thirds[i] = i % 3 == 0 ? static_cast<T>(0.3) : 0;
+      sparse[i] = bits[i] % 2 == 0 ? 0 : std::ldexp(static_cast<T>(bits[i]) / 7, -(bits[i] % 31));
+    }
+    for (const std::vector<T>& x : {thirds, sparse}) {
+      const Buffer<T> input{queue.context(), x}, output{queue.context(), n};
+      inclusive_scan(queue, input, output);
+      std::vector<T> sums = queue.read(output);
+      EXPECT_TRUE(is_cumulative(x, sums));
+      exclusive_scan(queue, input, output);
+      sums.pop_back();
+      EXPECT_TRUE(same_bits(queue.read(output.view(1, n - 1)), sums));
+    }
+  }
+}
+
+TEST_P(Scans, OfFloatsThatAreNotNegativeNeverFall) {
+  // On a GPU, long enough for three levels of look-back.
+  const std::size_t longest = is_cpu() ? 400'009 : 15'000'017;
+  with_each_variant([&] {
+    check_distributions<float>(queue(), longest);
+    if (!leaves_out_rare("doubles") && !leaves_out_doubles()) check_distributions<double>(queue(), longest);
+  });
+}
+
+TEST_P(Scans, OfProductsNeverFall) {
+  KERNWERK_RARE_KERNELS();
+  std::vector<float> x = test::random_floats(1'000'003, 10), squares(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    x[i] = std::max(x[i], 0.F);
+    squares[i] = x[i] * x[i];
+  }
+  const Buffer<float> a = upload(x), output{context(), x.size()};
+  with_each_variant([&] {
+    inclusive_scan(queue(), a * a, output);
+    EXPECT_TRUE(is_cumulative(squares, queue().read(output)));
+  });
 }
 
 TEST_P(Scans, CompactInOrder) {

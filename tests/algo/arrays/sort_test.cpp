@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "arrays.hpp"
-#include "runtime/pool.hpp"
+#include "runtime/memory/pool.hpp"
 
 namespace kernwerk::arrays {
 namespace {
@@ -82,7 +82,7 @@ TEST_P(Sorts, AreStableForAnyLengthAndAnySetOfVaryingBits) {
 TEST_P(Sorts, PutNansLastAndKeepTheZerosInOrder) {
   for (const bool descending : {false, true}) {
     expect_sorts_pairs(with_special_values<float>(256), descending);
-    if (!builds_everything()) continue;
+    if (leaves_out_rare("doubles")) continue;
     with_each_variant(
         [&] { expect_sorts_pairs<double, std::uint8_t>(with_special_values<double>(9001), descending); });
   }

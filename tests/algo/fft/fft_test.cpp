@@ -27,7 +27,7 @@ class Ffts : public test::DeviceTest {
 
   void check(const std::vector<Case>& cases) const {
     for (const Case& one : cases) {
-      if (one.wide && !device().properties().fp64) continue;
+      if (one.wide && leaves_out_doubles()) continue;
       EXPECT_TRUE(is_as_fftw(queue(), one));
     }
   }
@@ -147,9 +147,10 @@ TEST_P(Ffts, DoubleLengthsWithRepeatedOddFactors) {
     check({{.shape = {length}, .batch = 3, .wide = true}});
 }
 
-TEST_P(Ffts, LongLengths) {
-  check({{.shape = {16384}, .batch = 3, .in_place = true}});
-  if (on_cpu()) return;
+TEST_P(Ffts, LongLengths) { check({{.shape = {16384}, .batch = 3, .in_place = true}}); }
+
+TEST_P(Ffts, PrimeAndVeryLongLengths) {
+  if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU";
   check({{.shape = {10007}, .in_place = true},
          {.shape = {1 << 20}},
          {.shape = {255255}, .real = true, .wide = true}});
@@ -263,7 +264,10 @@ TEST_P(Ffts, RowsOfEveryModeAndLength) {
           queue(), {.length = 1501, .taps = 30, .options = {18, mode, correlate}, .in_place = correlate}));
     }
   }
-  if (on_cpu()) return;
+}
+
+TEST_P(Ffts, CircularTinyAndLongFiltersOfRows) {
+  if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU";
   EXPECT_TRUE(convolves(queue(), {4096, 21, {17, circular, true}}));
   EXPECT_TRUE(convolves(queue(), {1, 1}));
   EXPECT_TRUE(convolves(queue(), {.length = 5, .taps = 300, .options = {3, same}, .real = true}));
@@ -284,7 +288,7 @@ TEST_P(Ffts, InterleavedChannelsStayApart) {
 }
 
 TEST_P(Ffts, AStreamDoesNotDependOnItsBlocks) {
-  const bool wide = device().properties().fp64 && !on_cpu();
+  const bool wide = !leaves_out_doubles() && !test::leaves_out(on_cpu(), "doubles, slow to build for a CPU");
   EXPECT_TRUE(streams(queue(), {.length = 0, .taps = 32, .options = {3}, .real = true, .wide = wide},
                       {1, 5000, 0, 30, 31, 32, 225, 226}));
   const OverlapSave<float> gain{context(), std::vector{2.f}, {.channels = 2}};

@@ -1,4 +1,4 @@
-kernwerk_test(gemm SOURCES *.cpp LIBRARIES kernwerk_internal kernwerk_test_support)
+kernwerk_test(gemm SOURCES *.cpp LIBRARIES kernwerk_measure kernwerk_test_support)
 # The reference products are too slow without it.
 set_source_files_properties(exact_product.cpp reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

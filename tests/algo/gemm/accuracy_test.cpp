@@ -18,10 +18,12 @@ class GemmAccuracy : public test::DeviceTest {
   std::vector<float> product(Variant variant, std::size_t slices = 1) const {
     const Buffer<float> left{context(), a}, right{context(), b}, c{context(), m * n};
     const Plan plan{variant, tuned(device(), space_of(variant, Type::f32)), slices};
+    const bool is_lacking = test::leaves_out(!offers(device(), variant, Type::f32),
+                                             "tensor cores, in whose place the usual kernel ran");
     multiply(
         queue(),
         Problem::of(view_of(matrix(left, m, k)), view_of(matrix(right, k, n)), view_of(matrix(c, m, n)), {}),
-        {offers(device(), variant, Type::f32) ? &plan : nullptr});
+        {is_lacking ? nullptr : &plan});
     return queue().read(c);
   }
 

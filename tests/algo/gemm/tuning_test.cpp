@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "algo/gemm/workload.hpp"
+#include "measure/gemm_workload.hpp"
 #include "support/devices.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"

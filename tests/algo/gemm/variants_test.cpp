@@ -13,9 +13,13 @@ class GemmVariants : public test::DeviceTest {
  protected:
   bool on_cpu() const { return device().kind() == DeviceKind::cpu; }
 
+  bool lacks(Variant variant, Type type) const {
+    return test::leaves_out(!offers(device(), variant, type), "types for which the device lacks the variant");
+  }
+
   /// Runs one build of a kernel over edges, batches, triangles and slices. Extents are multiples of `unit`.
   void try_build(Variant variant, Type type, unsigned column_major, std::size_t unit) {
-    if (!offers(device(), variant, type)) return;
+    if (lacks(variant, type)) return;
     const auto check = [&](std::size_t m, std::size_t n, std::size_t k, Case product) {
       product.m = round_up(m, unit);
       product.n = round_up(n, unit);
@@ -49,7 +53,8 @@ KERNWERK_ON_EVERY_DEVICE(GemmVariants);
 
 TEST_P(GemmVariants, Packed) {
   for (const Type type : all_types) {
-    if (!on_cpu() && type != Type::f32) continue;
+    if (test::leaves_out(!on_cpu() && type != Type::f32, "other types in the kernel for CPUs, on a GPU"))
+      continue;
     for (const unsigned column_major : {0u, 3u}) try_build(Variant::packed, type, column_major, 1);
   }
   EXPECT_TRUE(is_exact(queue(), {.m = 13, .n = 1100, .k = 1100, .variant = Variant::packed}));
@@ -61,7 +66,8 @@ TEST_P(GemmVariants, Large) {
 }
 
 TEST_P(GemmVariants, Small) {
-  if (on_cpu()) return try_build(Variant::small, Type::f32, 0, 8);
+  if (test::leaves_out(on_cpu(), "most layouts, slow to build for a CPU"))
+    return try_build(Variant::small, Type::f32, 0, 8);
   try_builds(Variant::small, Type::f32);
 }
 
@@ -85,13 +91,18 @@ TEST_P(GemmVariants, TilesOfOtherTypes) {
 TEST_P(GemmVariants, ComplexAsReal) {
   try_build(Variant::as_real, Type::c32, 0, 1);
   try_build(Variant::as_real, Type::c64, 3, 1);
-  if (on_cpu()) return;
+}
+
+TEST_P(GemmVariants, TheChosenPlanForALargeComplexProduct) {
+  if (on_cpu()) GTEST_SKIP() << "it takes a GPU to be quick";
   EXPECT_TRUE(is_exact(queue(), {.m = 700, .n = 600, .k = 150, .type = Type::c32}));
 }
 
 TEST_P(GemmVariants, Vector) {
   for (const Type type : all_types) {
-    if (!offers(device(), Variant::vector, type) || (on_cpu() && type != Type::f32 && type != Type::c64))
+    const bool is_rare = type != Type::f32 && type != Type::c64;
+    if (lacks(Variant::vector, type) ||
+        test::leaves_out(on_cpu() && is_rare, "most types, slow to build for a CPU"))
       continue;
     for (const unsigned column_major : {0u, 1u, 6u}) {
       Case product{.m = 301,

@@ -82,7 +82,7 @@ testing::AssertionResult Stored::holds(const Queue& queue, const Picture& expect
 }
 
 std::vector<Format> Filters::formats(std::vector<Format> on_every_device) const {
-  if (!on_cpu()) {
+  if (!test::leaves_out(on_cpu(), "16-bit formats, slow to build for a CPU")) {
     on_every_device.insert(on_every_device.end(), {{Type::u16, Type::u16, 4}, {Type::i16, Type::u8, 2}});
   }
   return on_every_device;

@@ -59,6 +59,44 @@ TEST_P(Filters, WindowsTooLargeForOneKernel) {
   check(dense({15, 14}), {}, {70, 31}, Border::reflect, true);
 }
 
+TEST_P(Filters, LongWindowsKeepAConstantImage) {
+  const auto check_kept = [&](const Extent& from, const Extent& to, const auto& filter) {
+    for (const std::uint16_t level : {std::uint16_t{65535}, std::uint16_t{43691}}) {
+      const Buffer<std::uint16_t> in{context(), std::vector(from[0] * from[1] * from[2], level)};
+      const Buffer<std::uint16_t> out{context(), to[0] * to[1] * to[2]};
+      filter(Pixels{in, from}, Pixels{out, to});
+      EXPECT_EQ(queue().read(out), std::vector(out.size(), level));
+    }
+  };
+  for (const Extent& window : {Extent{1001, 1}, {1, 1001}, {1001, 1001}, {65535, 3}, {127, 2}}) {
+    SCOPED_TRACE(window[0]);
+    check_kept({1100, 3}, {1100, 3},
+               [&](const Pixels& in, const Pixels& out) { box_blur(queue(), in, out, window); });
+  }
+  check_kept({5, 3}, {5, 3},
+             [&](const Pixels& in, const Pixels& out) { gaussian_blur(queue(), in, out, 900); });
+  check_kept({5, 3}, {5, 3}, [&](const Pixels& in, const Pixels& out) {
+    convolve(queue(), in, out, {301, 301}, std::vector(301 * 301, 1.F / (301 * 301)));
+  });
+  for (const Extent& from : {Extent{30011, 2}, {2, 30011}}) {
+    check_kept(from, {1, 1}, [&](const Pixels& in, const Pixels& out) {
+      resize(queue(), in, out, {.interpolation = Interpolation::area});
+    });
+  }
+}
+
+TEST_P(Filters, SobelMagnitudeOfVeryLargeAndVerySmallSamples) {
+  for (const float unit : {0x1p100F, 0x1p-100F}) {
+    std::vector<float> ramp;
+    for (int y = 0; y < 3; ++y) {
+      for (int x = 0; x < 3; ++x) ramp.push_back(static_cast<float>(3 * x + 4 * y) * unit);
+    }
+    const Buffer<float> in{context(), ramp}, out{context(), ramp.size()};
+    sobel_magnitude(queue(), {in, {3, 3}}, {out, {3, 3}});
+    EXPECT_FLOAT_EQ(queue().read(out)[4], 40 * unit);
+  }
+}
+
 TEST_P(Filters, Convolution) {
   for (const Format& format : formats({{}})) check_planes(dense({5, 4}), format);
   check_volumes(dense({3, 2, 3}));
@@ -97,7 +135,10 @@ TEST_P(Filters, SobelMagnitude) {
 TEST_P(Filters, MedianByNetwork) {
   check_planes(median({5, 5}));
   for (const Format& format : formats({colour})) check_planes(median({2, 3}), format);
-  if (on_cpu()) return;
+}
+
+TEST_P(Filters, MedianByNetworkOfOtherWindows) {
+  if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU";
   for (const Extent& window : {Extent{1, 1}, {3, 3}, {7, 7}, {9, 1}, {1, 6}}) check_planes(median(window));
 }
 
@@ -113,7 +154,11 @@ TEST_P(Filters, ErosionAndDilation) {
   check_planes(dilation({4, 7}));
   check_volumes(dilation({3, 3, 2}));
   check_volumes(dilation({2, 3, 2}, hook));
-  if (!on_cpu()) check_planes(erosion({4, 3}, hook), colour);
+}
+
+TEST_P(Filters, ErosionOfColoursByAFootprint) {
+  if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU";
+  check_planes(erosion({4, 3}, hook), colour);
 }
 
 TEST_P(Filters, NanHasItsDocumentedPlace) {

@@ -90,6 +90,36 @@ Dense transposed(const Dense& a) {
   return turned;
 }
 
+Dense product(const Dense& a, const Dense& b) {
+  Dense c = difference(Dense(a.rows, b.columns), a, b);
+  for (double& value : c.values) value = -value;
+  return c;
+}
+
+double exact_condition(const Dense& a) {
+  const std::size_t n = a.rows;
+  // Each row is followed by that of the identity, and divided by its size so that scales choose no pivots.
+  std::vector rows(n, std::vector<long double>(2 * n));
+  for (std::size_t i = 0; i < n; ++i) {
+    const double size = std::sqrt(std::abs(a(i, 0) * a(i, n - 1))) + std::numeric_limits<double>::min();
+    for (std::size_t j = 0; j < n; ++j) rows[i][j] = a(i, j) / static_cast<long double>(size);
+    rows[i][n + i] = 1 / static_cast<long double>(size);
+  }
+  for (std::size_t k = 0; k < n; ++k) {
+    const auto magnitude = [k](const std::vector<long double>& row) { return std::abs(row[k]); };
+    std::swap(rows[k],
+              *std::ranges::max_element(rows.begin() + static_cast<long>(k), rows.end(), {}, magnitude));
+    for (std::size_t i = 0; i < n; ++i) {
+      const long double factor = i == k ? 0 : rows[i][k] / rows[k][k];
+      for (std::size_t j = k; j < 2 * n; ++j) rows[i][j] -= factor * rows[k][j];
+    }
+  }
+  Dense inverse(n, n);
+  for (std::size_t i = 0; i < n * n; ++i)
+    inverse.values[i] = static_cast<double>(rows[i / n][n + i % n] / rows[i / n][i / n]);
+  return norm(a) * norm(inverse);
+}
+
 Dense triangle_of(const Dense& a, Triangle triangle, double outside) {
   Dense part = a;
   for (std::size_t i = 0; i < a.rows; ++i) {

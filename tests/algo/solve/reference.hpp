@@ -33,6 +33,10 @@ Dense random_dense(std::size_t rows, std::size_t columns, std::size_t seed);
 Dense conditioned(std::size_t order, double condition, bool symmetric, double norm = 1);
 
 Dense transposed(const Dense& a);
+Dense product(const Dense& a, const Dense& b);
+
+/// |a| |inverse of a| in the 1-norm, by Gauss and Jordan's method in more than double precision.
+double exact_condition(const Dense& a);
 
 /// With `outside` in the other triangle.
 Dense triangle_of(const Dense& a, Triangle triangle, double outside = 0);

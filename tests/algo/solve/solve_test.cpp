@@ -196,7 +196,7 @@ TEST_P(Solve, RandomShapesAndLayouts) {
     const auto a_layout = Layout(engine() % 2), b_layout = Layout(engine() % 2);
     const Dense a = random_dense(order, order, trial);
     EXPECT_LT(residual<float>(a, columns, a_layout, b_layout), threshold) << order << " by " << columns;
-    if (!device().properties().fp64) continue;
+    if (leaves_out_doubles()) continue;
     EXPECT_LT(residual<double>(a, columns, a_layout, b_layout), threshold) << order << " by " << columns;
   }
 }
@@ -206,7 +206,8 @@ TEST_P(Solve, ALargeMatrix) {
   const std::size_t order = device().kind() == DeviceKind::cpu ? 1153 : 4133;
   const Dense a = random_dense(order, order, 1);
   EXPECT_LT(residual<float>(a, 2), threshold);
-  if (device().properties().fp64 && device().kind() != DeviceKind::cpu) {
+  if (!leaves_out_doubles() &&
+      !test::leaves_out(device().kind() == DeviceKind::cpu, "doubles, slow on a CPU")) {
     EXPECT_LT(residual<double>(a, 2), threshold);
   }
 }

@@ -75,7 +75,7 @@ void check_failures(const Plan& plan, std::size_t order) {
   }
 }
 
-/// With two singular systems among them.
+/// With two singular systems among them, and a badly scaled one.
 void check_batch(const Plan& plan, Batching batching, std::size_t order, std::size_t count) {
   SCOPED_TRACE(testing::Message() << "a batch of order " << order << ", way " << static_cast<int>(batching));
   std::vector<Dense> matrices, sides;
@@ -84,6 +84,7 @@ void check_batch(const Plan& plan, Batching batching, std::size_t order, std::si
     sides.push_back(random_dense(order, 1 + order % 3, count + m));
   }
   for (std::size_t i = 0; i < order; ++i) matrices[1](i, order / 2) = 0;
+  for (std::size_t j = 0; j < order; ++j) matrices[0](0, j) *= 1e-25;
   matrices[count - 1](0, order - 1) = NAN;
   const Placed a{plan.queue, plan.element, matrices, layout_of(order)},
       b{plan.queue, plan.element, sides, layout_of(order / 2)};

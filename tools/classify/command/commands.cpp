@@ -4,18 +4,71 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <future>
+#include <numeric>
 
 #include "command/report.hpp"
 #include "common/output.hpp"
-#include "common/progress.hpp"
 #include "common/ranks.hpp"
-#include "compute/scoring.hpp"
 #include "compute/training.hpp"
+#include "compute/units.hpp"
 #include "io/labels.hpp"
+#include "io/shared_map.hpp"
 
 namespace kernwerk::classify {
 namespace {
+
+void check_map_names(const Flags& flags) {
+  require_ending(flags.output, {".tif", ".tiff", ".gtif"});
+  if (!flags.map.quick_look.empty()) require_ending(flags.map.quick_look, {".png"});
+}
+
+/// GDAL frees a chunk's blocks and asks for them again. Giving them back to the system in between costs a
+/// tenth of the time in page faults.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
+std::vector<std::string> advice_on(const Model& model, const Samples& samples) {
+  std::vector<std::string> advice;
+  const std::vector<Band>& bands = model.schema.bands;
+  for (const Band& band : bands) {
+    if (band.least == band.greatest)
+      advice.push_back(describe(band) + " is constant in the samples; --bands can leave it out");
+  }
+  if (const std::size_t zeros = count_zero_pixels(samples); zeros > 0 && !model.schema.exclusions.nodata) {
+    advice.push_back(
+        fmt::format("{} samples are 0 in every band, so maps will give such pixels a class. If they are "
+                    "fill, add --nodata 0",
+                    zeros));
+  }
+  if (const double least = bands.front().least;
+      is_fill_marker(least) && std::ranges::count(bands, least, &Band::least) == std::ssize(bands)) {
+    advice.push_back(fmt::format("every band has samples of {0}. If that is fill, add --nodata={0}", least));
+  }
+  const Method method = model.options.method;
+  if ((method != Method::mindist && method != Method::knn) || bands.size() < 3) return advice;
+  std::vector<double> variances = deviations(samples);
+  for (std::size_t i = 0; i < bands.size(); ++i)
+    variances[i] = std::pow(variances[i] * weight_of(model, i), 2);
+  const auto widest = std::ranges::max_element(variances);
+  if (*widest > 0.95 * std::accumulate(variances.begin(), variances.end(), 0.0)) {
+    advice.push_back(describe(bands[static_cast<std::size_t>(widest - variances.begin())]) +
+                     " varies so much that the other bands hardly count; --standardise weighs them alike");
+  }
+  return advice;
+}
+
+void report_map(const Flags& flags, const Model& model, const MapSummary& summary) {
+  if (!tools::leads()) return;
+  say(summary.notices);
+  fmt::print("{}", flags.json ? map_json(model, summary)
+                              : map_text(model, summary) + fmt::format("wrote {}\n", flags.output));
+}
+
+}  // namespace
 
 void say(const std::vector<std::string>& notices) {
   for (const std::string& notice : notices) fmt::print(stderr, "kernwerk classify: {}\n", notice);
@@ -34,12 +87,11 @@ void require_ending(const std::string& path, const std::vector<std::string>& end
 
 void protect_inputs(const Flags& flags, const std::string& output) {
   for (const std::string& image : flags.scene.images) tools::refuse_to_overwrite(image, output);
-  for (const std::string& input : {flags.labels.path, flags.scene.mask, flags.model, flags.assessed_map}) {
+  for (const std::string& input : {flags.labels.path, flags.scene.mask, flags.model}) {
     tools::refuse_to_overwrite(input, output);
   }
 }
 
-/// A table may stand in the place of the images.
 void find_labels(Flags& flags) {
   if (flags.labels.path.empty() && flags.scene.images.size() == 1 && is_table(flags.scene.images.front())) {
     flags.labels.path = std::exchange(flags.scene.images, {}).front();
@@ -47,7 +99,7 @@ void find_labels(Flags& flags) {
   if (flags.labels.path.empty()) refuse("--labels is required, unless the input is a table of samples");
 }
 
-Samples samples_of(const Flags& flags, const Model* model = nullptr) {
+Samples samples_of(const Flags& flags, const Model* model) {
   Labelled labelled = read_samples(flags.scene, flags.labels, model);
   say(labelled.notices);
   return std::move(labelled.samples);
@@ -83,54 +135,6 @@ std::vector<double> priors_of(const std::vector<std::string>& words, const Sampl
   return priors;
 }
 
-/// Of the model's bands, on the labelled pixels, with nothing held out.
-Assessment assess_as_it_is(const Context& context, Model model, const Samples& samples) {
-  model.seen.clear();
-  Assessment result = assess(context, model, samples);
-  result.procedure = "nothing held out";
-  return result;
-}
-
-Assessment assess_samples(Flags& flags) {
-  std::optional<Model> model;
-  if (!flags.model.empty()) model = load_model(flags.model);
-  const Samples samples = samples_of(flags, model ? &*model : nullptr);
-  flags.training.priors = priors_of(flags.priors, samples);
-  const Context context = open_context(flags);
-  if (flags.holdout == "none")
-    return assess_as_it_is(context, model ? *model : train(samples, flags.training), samples);
-
-  std::optional<tools::Progress> progress;
-  const auto advance = [&](std::size_t, std::size_t folds) {
-    (progress ? *progress : progress.emplace("folds", folds)).advance();
-  };
-  const ValidationOptions options{flags.holdout == "pixels" ? Holdout::pixels : Holdout::polygons,
-                                  flags.folds, advance};
-  return model ? assess(context, *model, samples, options)
-               : cross_validate(context, samples, flags.training, options);
-}
-
-void check_map_names(const Flags& flags) {
-  require_ending(flags.output, {".tif", ".tiff", ".gtif"});
-  if (!flags.map.quick_look.empty()) require_ending(flags.map.quick_look, {".png"});
-}
-
-/// GDAL frees a chunk's blocks and asks for them again. Giving them back to the system in between costs a
-/// tenth of the time in page faults.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-}
-
-void report_map(const Flags& flags, const Model& model, const MapSummary& summary) {
-  if (!tools::leads()) return;
-  say(summary.notices);
-  fmt::print("{}", flags.json ? map_json(model, summary)
-                              : map_text(model, summary) + fmt::format("wrote {}\n", flags.output));
-}
-
-}  // namespace
-
 void run_train(Flags flags) {
   if (!tools::leads()) return;
   find_labels(flags);
@@ -143,10 +147,7 @@ void run_train(Flags flags) {
   std::fflush(stdout);
   flags.training.priors = priors_of(flags.priors, samples);
   const Model model = train(samples, flags.training);
-  for (const Band& band : model.schema.bands) {
-    if (band.least == band.greatest)
-      say({describe(band) + " is constant in the samples; --bands can leave it out"});
-  }
+  say(advice_on(model, samples));
   output.write(to_json(model));
   output.commit();
   fmt::print("wrote {}: {}\n", flags.output, model_text(model));
@@ -164,32 +165,18 @@ void run_predict(const Flags& flags) {
     if (flags.map.cog || flags.map.majority > 0 || !flags.map.quick_look.empty()) {
       refuse("--cog, --majority and --quick-look are for maps, and the input is a table");
     }
+    tools::ranks().agree([&] {
+      return tools::Facts{{"the model", tools::digest_of(to_json(model))},
+                          {"the table", tools::digest_of_file(flags.scene.images.front())}};
+    });
     if (!tools::leads()) return;
     return report_map(
         flags, model,
         classify_table(open_context(flags), model, flags.scene, flags.output, flags.map.confidence));
   }
   check_map_names(flags);
-  report_map(flags, model, write_map(devices.get(), model, flags.scene, flags.output, flags.map));
-}
-
-void run_assess(Flags flags) {
-  if (!tools::leads()) return;
-  find_labels(flags);
-  std::optional<tools::Output> output;
-  if (!flags.output.empty()) {
-    protect_inputs(flags, flags.output);
-    require_ending(flags.output, {".json"});
-    output.emplace(flags.output);
-  }
-  const Assessment result =
-      flags.assessed_map.empty() ? assess_samples(flags) : assess_map(flags.assessed_map, flags.labels);
-  say(result.notices);
-  if (output) {
-    output->write(assessment_json(result));
-    output->commit();
-  }
-  fmt::print("{}", flags.json ? assessment_json(result) : assessment_text(result));
+  report_map(flags, model,
+             write_map(tools::ranks(), devices.get(), model, flags.scene, flags.output, flags.map));
 }
 
 void run_cluster(const Flags& flags) {
@@ -211,17 +198,22 @@ void run_cluster(const Flags& flags) {
   }
   if (!start && flags.clustering.classes == 0) refuse("--classes or --start is required");
 
-  // Every rank finds the same centres, and then they share the map.
+  // Unlike devices would find slightly different centres, so all ranks map with those of the leading one.
   const std::vector<Device> devices = tools::devices_of_rank(flags.device);
-  const Clustering result = cluster(Context{devices.front()}, flags.scene, flags.clustering, flags.passes,
-                                    start ? &*start : nullptr, tools::leads());
+  Clustering result;
   if (tools::leads()) {
+    result = cluster(Context{devices.front()}, flags.scene, flags.clustering, flags.passes,
+                     start ? &*start : nullptr, true);
     say({fmt::format(
         "after {} iterations, {}", result.iterations,
         result.converged ? "no pixel moved" : "pixels still moved; --iterations and --passes allow more")});
   }
-  if (saved) saved->write(to_json(result.model));
-  const MapSummary summary = write_map(devices, result.model, flags.scene, flags.output, flags.map);
+  const std::string centres = tools::ranks().from_leader(tools::leads() ? to_json(result.model) : "");
+  if (!tools::leads()) result.model = model_from_json(centres);
+  if (saved) saved->write(centres);
+  SceneFiles scene = flags.scene;
+  scene.accept_unlike = true;  // The centres come from this very scene.
+  const MapSummary summary = write_map(tools::ranks(), devices, result.model, scene, flags.output, flags.map);
   if (saved) saved->commit();
   report_map(flags, result.model, summary);
 }

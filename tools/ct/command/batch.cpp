@@ -42,7 +42,8 @@ class Station {
 
 }  // namespace
 
-std::vector<tools::Contribution> project_batch(const std::vector<Device>& devices, Volume volume,
+std::vector<tools::Contribution> project_batch(const tools::Agreement& agreement,
+                                               const std::vector<Device>& devices, Volume volume,
                                                const ProjectorOptions& options,
                                                std::span<const Projection> projections,
                                                const std::function<void(std::span<const float>)>& write) {
@@ -62,9 +63,10 @@ std::vector<tools::Contribution> project_batch(const std::vector<Device>& device
     }
   }
   shared.reset();
-  return tools::share((count - 1) / chunk + 1, workers, [&](std::size_t, const tools::Bytes& images) {
-    write({reinterpret_cast<const float*>(images.data()), images.size() / sizeof(float)});
-  });
+  return tools::share(agreement, (count - 1) / chunk + 1, workers,
+                      [&](std::size_t, const tools::Bytes& images) {
+                        write({reinterpret_cast<const float*>(images.data()), images.size() / sizeof(float)});
+                      });
 }
 
 }  // namespace kernwerk::ct

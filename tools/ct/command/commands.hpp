@@ -10,7 +10,8 @@ namespace kernwerk::ct {
 struct Flags {
   std::string volume, output, device;
   std::size_t series = 0;
-  bool json = false;
+  std::string rescale, geometry, slices;
+  bool fill_gaps = false, json = false;
 
   std::string view = "ap", angles, isocentre, pixels, matrix;
 

@@ -6,6 +6,8 @@
 #include "batch.hpp"
 #include "common/progress.hpp"
 #include "common/ranks.hpp"
+#include "compute/vectors.hpp"
+#include "film.hpp"
 #include "formats.hpp"
 #include "poses.hpp"
 
@@ -23,10 +25,30 @@ ProjectorOptions options_of(const Flags& flags) {
   return options;
 }
 
+/// Surfaces can be rendered from such a volume, but its radiograph would be that of a solid block.
+void refuse_if_air_is_lost(const Flags& flags, const ProjectorOptions& options, const Volume& volume) {
+  const std::optional<float> floor = flags.rescale.empty() ? window_floor(volume) : std::nullopt;
+  if (!floor || *floor <= options.air) return;
+  reject(fmt::format(
+      "{0} was cut to a window that begins at {1} HU, so its air would count as tissue. Give --air={1} to "
+      "take all of that value as air, or --rescale 1,0 to take the values as they are",
+      flags.volume, double{*floor}));
+}
+
+/// How many pixels wide the shadow of a voxel in the grid's middle is.
+double pixels_per_voxel(const Projection& projection, const Grid& grid) {
+  const auto& [column, row, w] = projection.matrix;
+  const Vector across{column[0], column[1], column[2]}, forward{w[0], w[1], w[2]};
+  const double depth = dot(forward, grid.centre()) + w[3];
+  const double focus = length(forward == Vector{} ? across : cross(across, unit(forward)));
+  const double side = std::min({length(grid.steps[0]), length(grid.steps[1]), length(grid.steps[2])});
+  return depth > 0 ? side * focus / depth : 0;
+}
+
 /// Takes the images in order. Their matrices go into a file beside theirs.
 class Writer {
  public:
-  Writer(const Flags& flags, const ProjectorOptions& options, const Poses& poses)
+  Writer(const Flags& flags, const ProjectorOptions& options, const Poses& poses, const Grid& grid)
       : flags_{flags},
         poses_{poses},
         pixels_{poses.projections[0].pixels},
@@ -35,6 +57,7 @@ class Writer {
         settings_{fmt::format(R"("method": "{}", "mu_water": {}, "air": {})", flags.method, options.mu_water,
                               options.air)} {
     if (options.method == Method::trilinear) settings_ += fmt::format(R"(, "step": {})", options.step);
+    if (options.method == Method::exact) voxel_pixels_ = pixels_per_voxel(poses.projections[0], grid);
     if (!flags.window.empty()) window_ = window_of(flags);
     std::vector shape{pixels_[1], pixels_[0]};
     if (!flags.poses.empty()) {
@@ -52,7 +75,7 @@ class Writer {
           std::ranges::all_of(values.subspan(first, each), [](float value) { return value == 0; });
       if (empty && empties_++ == 0) first_empty_ = written_;
     }
-    if (has_ending(flags_.output, ".png")) return write_windowed(values);
+    if (has_ending(flags_.output, ".png")) return write_picture(values);
     images_.write(values.data(), values.size_bytes());
     if (progress_) progress_->advance(values.size() / each);
   }
@@ -73,9 +96,12 @@ class Writer {
   }
 
  private:
-  void write_windowed(std::span<const float> image) {
-    const double peak = std::ranges::max(image);
-    const std::array window = window_.value_or(std::array{0.0, peak > 0 ? peak : 1});
+  void write_picture(std::span<const float> image) {
+    if (!window_) {
+      settings_ += R"(, "tones": "film")";
+      return write_png(images_, as_film(image, pixels_[0], voxel_pixels_), pixels_, {0, 1});
+    }
+    const std::array window = *window_;
     settings_ += fmt::format(R"(, "window": [{}, {}])", window[0], window[1]);
     write_png(images_, image, pixels_, window);
   }
@@ -86,6 +112,7 @@ class Writer {
   tools::Output images_, matrices_;
   std::string settings_;
   std::optional<std::array<double, 2>> window_;
+  double voxel_pixels_ = 0;
   std::optional<tools::Progress> progress_;
   std::size_t written_ = 0, empties_ = 0, first_empty_ = 0;
 };
@@ -102,10 +129,16 @@ void run_drr(const Flags& flags) {
   const ProjectorOptions options = options_of(flags);
   const std::vector<Device> devices = tools::devices_of_rank(flags.device);
   Volume volume = load_volume(flags);
+  refuse_if_air_is_lost(flags, options, volume);
   const Poses poses = poses_of(flags, volume.grid);
   std::optional<Writer> writer;
-  if (tools::leads()) writer.emplace(flags, options, poses);
-  const auto contributions = project_batch(devices, std::move(volume), options, poses.projections,
+  if (tools::leads()) writer.emplace(flags, options, poses, volume.grid);
+  const tools::Agreement agreement = tools::ranks().agree([&] {
+    return tools::Facts{{"the scan's voxels", tools::digest_of(volume.voxels)},
+                        {"the scan's geometry", tools::digest_of(std::span{&volume.grid, 1})},
+                        {"the poses", tools::digest_of(poses.projections)}};
+  });
+  const auto contributions = project_batch(agreement, devices, std::move(volume), options, poses.projections,
                                            [&](std::span<const float> images) { writer->write(images); });
   if (!writer) return;
   writer->commit();

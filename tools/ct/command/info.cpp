@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
-#include "../compute/vectors.hpp"
+#include "compute/vectors.hpp"
 #include "inputs.hpp"
 
 namespace kernwerk::ct {
 
 void run_info(const Flags& flags) {
-  const Volume volume = load_volume(flags);
+  ReadOptions options = read_options_of(flags);
+  options.any_units = true;
+  const Volume volume = read_volume(flags.volume, options);
   const Grid& grid = volume.grid;
   const auto [least, most] = std::ranges::minmax(volume.voxels);
   const double mean = std::accumulate(volume.voxels.begin(), volume.voxels.end(), 0.0) /

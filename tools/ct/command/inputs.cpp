@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include <kernwerk/ct/files.hpp>
-
-#include "../compute/vectors.hpp"
 #include "common/output.hpp"
 #include "common/ranks.hpp"
 #include "common/table.hpp"
+#include "compute/vectors.hpp"
 
 namespace kernwerk::ct {
 
@@ -83,10 +81,24 @@ double radius_about(const Grid& grid, const Vector& centre) {
   return radius;
 }
 
-Volume load_volume(const Flags& flags) {
-  return read_volume(flags.volume,
-                     {flags.series, [&](const std::string& notice) { say(flags.volume + ": " + notice); }});
+ReadOptions read_options_of(const Flags& flags) {
+  ReadOptions options{.series = flags.series,
+                      .notice = [&](const std::string& notice) { say(flags.volume + ": " + notice); },
+                      .fill_gaps = flags.fill_gaps};
+  if (!flags.rescale.empty()) {
+    const std::vector<double> terms = numbers("--rescale", "SLOPE,INTERCEPT", flags.rescale);
+    options.rescale = Rescale{terms[0], terms[1]};
+  }
+  if (flags.geometry == "sform" || flags.geometry == "matrix") options.geometry = Geometry::matrix;
+  if (flags.geometry == "pixdim" || flags.geometry == "spacing") options.geometry = Geometry::spacing;
+  if (flags.geometry == "qform") options.geometry = Geometry::qform;
+  if (flags.slices == "odd") options.slices = Slices::odd;
+  if (flags.slices == "even") options.slices = Slices::even;
+  if (flags.slices == "all") options.slices = Slices::all;
+  return options;
 }
+
+Volume load_volume(const Flags& flags) { return read_volume(flags.volume, read_options_of(flags)); }
 
 Device device_of(const Flags& flags) {
   return flags.device.empty() ? default_device() : find_device(flags.device);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kernwerk/ct/camera.hpp>
+#include <kernwerk/ct/files.hpp>
 
 #include "commands.hpp"
 
@@ -36,6 +37,7 @@ Camera camera_of(const Flags& flags, const Vector& usual_isocentre);
 /// Of a ball about `centre` that holds the grid.
 double radius_about(const Grid& grid, const Vector& centre);
 
+ReadOptions read_options_of(const Flags& flags);
 Volume load_volume(const Flags& flags);
 Device device_of(const Flags& flags);
 

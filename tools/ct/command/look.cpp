@@ -6,8 +6,8 @@
 #include <charconv>
 #include <numbers>
 
-#include "../compute/vectors.hpp"
 #include "common/table.hpp"
+#include "compute/vectors.hpp"
 #include "records.hpp"
 
 namespace kernwerk::ct {
@@ -28,13 +28,12 @@ Colour colour_of(const std::string& text) {
 
 TransferFunction read_transfer(const std::string& file) {
   RecordList list{"points", "point"};
-  add_field(list.schema, "hu", {"hounsfield", "value"}, "hu");
-  add_field(list.schema, "opacity", {"alpha", "opacity per mm"}, "1/mm");
-  add_field(list.schema, "colour", {"color"});
-  for (const std::string channel : {"red", "green", "blue"})
-    add_field(list.schema, channel, {channel.substr(0, 1)});
-  list.schema["rgb"] = {"red", "green", "blue"};
-  list.schema["point"] = {"hu", "opacity", "red", "green", "blue"};
+  list.schema.add("hu", {"hounsfield", "value"}, Quantity::hounsfield);
+  list.schema.add("opacity", {"alpha"}, Quantity::per_length);
+  list.schema.add("colour", {"color"});
+  for (const std::string channel : {"red", "green", "blue"}) list.schema.add(channel, {channel.substr(0, 1)});
+  list.schema.add_array("rgb", {"red", "green", "blue"});
+  list.schema.add_array("point", {"hu", "opacity", "red", "green", "blue"});
   TransferFunction points;
   read_records(file, tools::read_text(file), list, [&](const Record& record) {
     const auto field = [&](const char* name) { return static_cast<float>(record.number(name)); };

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "../compute/vectors.hpp"
 #include "common/table.hpp"
+#include "compute/vectors.hpp"
 #include "records.hpp"
 
 namespace kernwerk::ct {
@@ -21,21 +21,23 @@ std::string entry_name(std::size_t n, char letter = 'p') {
 RecordList pose_list() {
   RecordList list{"poses", "matrix"};
   Schema& schema = list.schema;
-  add_field(schema, "view");
-  add_field(schema, "primary", {"primary angle", "azimuth"}, "deg");
-  add_field(schema, "secondary", {"secondary angle", "elevation"}, "deg");
-  add_field(schema, "roll", {"roll angle"}, "deg");
+  schema.add("view");
+  schema.add("primary", {"primary angle", "azimuth"}, Quantity::angle);
+  schema.add("secondary", {"secondary angle", "elevation"}, Quantity::angle);
+  schema.add("roll", {"roll angle"}, Quantity::angle);
   for (const std::string axis : {"x", "y", "z"})
-    add_field(schema, axis, {"isocentre" + axis, "isocenter" + axis, "iso" + axis}, "mm");
-  add_field(schema, "sad", {}, "mm");
-  add_field(schema, "sid", {}, "mm");
-  for (std::size_t n = 0; n < 12; ++n) {
-    add_field(schema, entry_name(n), {entry_name(n, 'm')});
-    schema["matrix"].push_back(entry_name(n));
-  }
-  schema["isocentre"] = schema["isocenter"] = {"x", "y", "z"};
-  schema["angles"] = {"primary", "secondary", "roll"};
-  schema["pixels"] = {"width", "height"};
+    schema.add(axis, {"isocentre" + axis, "isocenter" + axis, "iso" + axis}, Quantity::length);
+  schema.add("sad", {"sod", "source axis distance", "distance source to patient"}, Quantity::length);
+  schema.add("sid", {"sdd", "source detector distance", "distance source to detector"}, Quantity::length);
+  std::vector<std::string> entries;
+  for (std::size_t n = 0; n < 12; ++n) schema.add(entries.emplace_back(entry_name(n)), {entry_name(n, 'm')});
+  schema.add_array("matrix", entries);
+  for (const char* name : {"isocentre", "isocenter"})
+    schema.add_array(name, {"x", "y", "z"}, Quantity::length);
+  schema.add_array("angles", {"primary", "secondary", "roll"}, Quantity::angle);
+  schema.add_array("pixels", {"width", "height"});
+  schema.add_keywords({"ap", "pa", "front", "back", "left", "right", "top", "bottom", "frontal", "lateral",
+                       "lat", "lao", "rao", "cra", "cran", "cau", "caud"});
   return list;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -24,33 +25,80 @@ void at_place(const std::function<std::string()>& place, const std::function<voi
   }
 }
 
+[[noreturn]] void reject_unknown(const std::string& what, std::string_view value, const Schema& schema) {
+  reject(fmt::format(
+      "{} is not understood, and its '{:.40}' would be left out; rename it or remove it. The names are {}. "
+      "Lengths may be in mm, cm, m or in, and angles in deg or rad, as in 'sad (cm)'",
+      what, value, fmt::join(schema.fields(), ", ")));
+}
+
+/// The names by which the header is found: the fields', and the spellings of them near the top of the text.
+std::vector<std::string> header_names(std::string_view text, const Schema& schema) {
+  constexpr std::size_t searched_bytes = 8192;
+  std::vector<std::string> names = schema.fields();
+  const std::string_view top = text.substr(0, searched_bytes);
+  for (std::size_t at = 0, end = 0; at < top.size(); at = end + 1) {
+    end = std::min(top.find_first_of(",;\t\r\n\"", at), top.size());
+    const std::string_view cell = top.substr(at, end - at);
+    if (schema.find(cell)) names.emplace_back(cell);
+  }
+  return names;
+}
+
+/// Data frames are saved with the rows' numbers in a column without a name. Those need not be in order.
+bool numbers_the_rows(const tools::Table& table, std::size_t column) {
+  if (column > 0 || !table.names()[column].empty()) return false;
+  std::set<double> seen;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const double number = table.try_number(row, column).value_or(-1);
+    if (number < 0 || number != std::floor(number) || !seen.insert(number).second) return false;
+  }
+  return true;
+}
+
+/// A column of remarks may hold a number here and there.
+void check_unknown_column(const std::string& file, const tools::Table& table, std::size_t column,
+                          const Schema& schema) {
+  const std::string& name = table.names()[column];
+  if (names_a_label(name) || numbers_the_rows(table, column)) return;
+  std::size_t filled = 0, mattering = 0;
+  std::string_view example;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = table.text(row, column);
+    filled += !cell.empty();
+    if ((table.try_number(row, column) || schema.may_matter(cell)) && mattering++ == 0) example = cell;
+  }
+  if (mattering == 0 || 2 * mattering < filled) return;
+  reject_unknown(name.empty() ? fmt::format("{}: column {}, which has no name,", file, column + 1)
+                              : fmt::format("{}: the column '{}'", file, name),
+                 example, schema);
+}
+
+std::optional<double> scaled(std::optional<double> number, const Meaning& meaning) {
+  return number ? std::optional{*number * meaning.factor} : std::nullopt;
+}
+
 void read_rows(const std::string& file, const std::string& text, const Schema& schema,
                std::set<std::string>& unknown, const Use& use) {
-  std::vector<std::string> known;
-  for (const auto& [name, fields] : schema) {
-    // A message about a missing header lists the first few.
-    if (fields.size() == 1)
-      known.insert(
-          name == fields[0] && name.find_first_of("123") == std::string::npos ? known.begin() : known.end(),
-          name);
-  }
-  const tools::Table table{file, text, known};
-  std::vector<std::pair<std::size_t, std::string>> columns;
+  const tools::Table table{file, text, header_names(text, schema)};
+  std::vector<std::pair<std::size_t, Meaning>> columns;
   for (std::size_t column = 0; column < table.names().size(); ++column) {
     const std::string& name = table.names()[column];
-    const auto entry = schema.find(tools::folded(name));
-    if (entry != schema.end() && entry->second.size() == 1) {
-      columns.emplace_back(column, entry->second[0]);
-    } else if (!name.empty()) {
-      unknown.insert(name);
+    if (const auto meaning = schema.find(name); meaning && meaning->fields.size() == 1) {
+      columns.emplace_back(column, *meaning);
+      continue;
     }
+    check_unknown_column(file, table, column, schema);
+    if (!name.empty() && !names_a_label(name)) unknown.insert(name);
   }
   for (std::size_t row = 0; row < table.rows(); ++row) {
     at_place([&] { return table.place(row); },
              [&] {
                Record record;
-               for (const auto& [column, field] : columns)
-                 record.set(field, std::string{table.text(row, column)}, table.try_number(row, column));
+               for (const auto& [column, meaning] : columns) {
+                 record.set(meaning.fields[0], std::string{table.text(row, column)},
+                            scaled(table.try_number(row, column), meaning));
+               }
                use(record);
              });
   }
@@ -61,25 +109,43 @@ void flatten(const json& value, int depth, std::vector<const json*>& leaves) {
   for (const json& item : value) flatten(item, depth - 1, leaves);
 }
 
+void check_unknown_member(const std::string& key, const json& value, const Schema& schema) {
+  // Not by recursion, since a file may nest without end.
+  for (std::vector<const json*> waiting{&value}; !waiting.empty();) {
+    const json& part = *waiting.back();
+    waiting.pop_back();
+    if (part.is_structured()) {
+      for (const json& item : part) waiting.push_back(&item);
+    } else if (part.is_string() ? schema.may_matter(part.get<std::string>()) : !part.is_null()) {
+      reject_unknown("the key '" + key + "'", part.is_string() ? part.get<std::string>() : part.dump(),
+                     schema);
+    }
+  }
+}
+
 void add_member(Record& record, const Schema& schema, const std::string& key, const json& value,
                 std::set<std::string>& unknown) {
-  const auto entry = schema.find(tools::folded(key));
-  if (entry == schema.end()) return void(unknown.insert(key));
-  const std::vector<std::string>& fields = entry->second;
+  if (names_a_label(key) && value.is_primitive()) return;
+  const std::optional<Meaning> meaning = schema.find(key);
+  if (!meaning) {
+    check_unknown_member(key, value, schema);
+    return void(unknown.insert(key));
+  }
+  const std::vector<std::string>& fields = meaning->fields;
   std::vector<const json*> leaves;
   flatten(value, 2, leaves);
   if (leaves.size() != fields.size()) reject(fmt::format("'{}' must hold {}", key, fmt::join(fields, ", ")));
   for (std::size_t n = 0; n < fields.size(); ++n) {
     const json& leaf = *leaves[n];
     if (leaf.is_number()) {
-      record.set(fields[n], fmt::format("{}", leaf.get<double>()), leaf.get<double>());
+      record.set(fields[n], fmt::format("{}", leaf.get<double>()), scaled(leaf.get<double>(), *meaning));
       continue;
     }
     const std::string text = leaf.is_string() ? leaf.get<std::string>() : leaf.type_name();
     const auto numbers = try_numbers(text);
     record.set(fields[n], text,
                numbers && numbers->size() == 1 && std::isfinite(numbers->front())
-                   ? std::optional{numbers->front()}
+                   ? scaled(numbers->front(), *meaning)
                    : std::nullopt);
   }
 }
@@ -127,17 +193,6 @@ void read_objects(const std::string& file, const std::string& text, const Record
 }
 
 }  // namespace
-
-void add_field(Schema& schema, const std::string& field, std::vector<std::string> other_names,
-               const std::string& unit) {
-  other_names.push_back(field);
-  for (const std::string& name : other_names) {
-    schema[tools::folded(name)] = {field};
-    if (unit.empty()) continue;
-    for (const std::string& ending : {unit, '(' + unit + ')', '[' + unit + ']'})
-      schema[tools::folded(name + ending)] = {field};
-  }
-}
 
 void Record::set(const std::string& field, const std::string& text, std::optional<double> number) {
   if (!values_.try_emplace(field, text, number).second) reject(field + " is given twice");

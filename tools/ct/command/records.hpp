@@ -6,16 +6,10 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
+
+#include "schema.hpp"
 
 namespace kernwerk::ct {
-
-/// From each folded name that a column or a key may have to its field; or, for a JSON array, to several.
-using Schema = std::map<std::string, std::vector<std::string>>;
-
-/// Also under each name with " (unit)", " [unit]" or "_unit" after it.
-void add_field(Schema& schema, const std::string& field, std::vector<std::string> other_names = {},
-               const std::string& unit = "");
 
 /// A row or an object.
 class Record {
@@ -38,7 +32,8 @@ struct RecordList {
   Schema schema;
 };
 
-/// Goes by the file's `text`. An error from `use` gets the record's place put before it.
+/// Goes by the file's `text`. An error from `use` gets the record's place put before it. So that
+/// nothing is dropped that was meant to count, numbers under an unknown name are an error.
 void read_records(const std::string& file, const std::string& text, const RecordList& list,
                   const std::function<void(const Record&)>& use);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "../compute/vectors.hpp"
+#include "compute/vectors.hpp"
 #include "formats.hpp"
 #include "look.hpp"
 #include "window.hpp"

@@ -7,8 +7,8 @@
 
 #include <kernwerk/kernwerk.hpp>
 
-#include "algo/gemm/workload.hpp"
 #include "bench/exercise.hpp"
+#include "measure/gemm_workload.hpp"
 
 namespace kernwerk::command {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "bench/exercise.hpp"
 #include "commands.hpp"
+#include "measure/energy.hpp"
 #include "named.hpp"
-#include "runtime/energy.hpp"
 #include "support/files.hpp"
 
 namespace kernwerk::command {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "bench/exercise.hpp"
-#include "runtime/library.hpp"
+#include "measure/ceilings.hpp"
 
 namespace kernwerk::command {
 namespace {
@@ -18,10 +18,10 @@ Exercise arithmetic(const Queue& queue) {
   const std::size_t chains = 12, steps = cpu ? 1 << 15 : 1 << 12;
   const std::string real_type = sizeof(T) == 4 ? "float" : "double";
   const Kernel kernel =
-      library_kernel(queue.context(), "runtime/ceilings.cl", "peak",
-                     {{"REAL", real_type},
-                      {"VECTOR", lanes == 1 ? real_type : fmt::format("{}{}", real_type, lanes)},
-                      {"CHAINS", std::to_string(chains)}});
+      measure::ceiling_kernel(queue.context(), "peak",
+                              {{"REAL", real_type},
+                               {"VECTOR", lanes == 1 ? real_type : fmt::format("{}{}", real_type, lanes)},
+                               {"CHAINS", std::to_string(chains)}});
   const std::size_t items = device.properties().compute_units * (cpu ? 32 : 8192);
   const Range range = cpu ? Range{items}.group(1) : Range{items};
   const Buffer<T> out{queue.context(), items * lanes};
@@ -36,8 +36,8 @@ Exercise arithmetic(const Queue& queue) {
 }
 
 Kernel plain_kernel(const Queue& queue, std::string_view name) {
-  return library_kernel(queue.context(), "runtime/ceilings.cl", name,
-                        {{"REAL", "float"}, {"VECTOR", "float"}, {"CHAINS", "1"}});
+  return measure::ceiling_kernel(queue.context(), name,
+                                 {{"REAL", "float"}, {"VECTOR", "float"}, {"CHAINS", "1"}});
 }
 
 /// Bytes read and written, by a kernel: a CPU's driver copies on one core.

@@ -44,6 +44,8 @@ Array read_picture(const std::string& path, Scalar scalar, std::size_t channels)
 
 /// Throws unless write_picture takes an array of this type and shape.
 void require_picture(const std::string& path, const Array& array);
+/// Throws if the picture has more bits or channels than it would have after the array has replaced it.
+void require_no_loss(const std::string& path, const Array& array);
 void write_picture(const std::string& path, const Array& array);
 
 }  // namespace kernwerk::command

@@ -1,5 +1,6 @@
 #include "run/operand.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 
 #include "run/words.hpp"
 #include "support/fail.hpp"
+#include "support/replacing.hpp"
 
 namespace kernwerk::command {
 namespace {
@@ -63,7 +65,7 @@ Image make_image(const Context& context, ImageKind kind, ImageFormat format, con
 
 /// Finding out after a long kernel would waste it.
 void require_writable(const std::string& path) {
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  const std::filesystem::path folder = std::filesystem::absolute(file_behind_links(path)).parent_path();
   if (access(folder.c_str(), W_OK) != 0)
     fail(ErrorKind::io, "cannot write {}: {}", path, std::strerror(errno));
   if (std::filesystem::is_directory(path)) fail(ErrorKind::io, "cannot write {}: it is a folder", path);
@@ -158,6 +160,7 @@ void Operand::load_buffer() {
   elements_ = array_.shape;
   const std::size_t stride = stride_of(element_, array_.scalar);
   const std::size_t last = elements_.empty() ? 1 : elements_.back();
+  if (element_.lanes == 3) require_clear_padding();
   padded_ = element_.lanes == 3 && stride == 4 && last == 3;
   if (!padded_ && array_.bytes.size() % element_.size != 0) {
     fail(ErrorKind::invalid_argument, "the {} bytes of {} are no whole number of {}-byte elements",
@@ -171,6 +174,26 @@ void Operand::load_buffer() {
     elements_.back() /= stride;
   } else {
     elements_ = {array_.bytes.size() / element_.size};
+  }
+}
+
+/// A 3-vector takes the room of four values in OpenCL C, and of three in CUDA C++. A file may hold either.
+void Operand::require_clear_padding() const {
+  const Shape& shape = array_.shape;
+  const std::size_t last = shape.empty() ? 1 : shape.back(), values = product(shape);
+  if (last == 3 || values == 0) return;
+  const bool has_padding = stride_of(element_, array_.scalar) == 4;
+  if (has_padding && last != 4) {
+    fail(ErrorKind::invalid_argument,
+         "on the device each 3-vector is padded to 4 values, and the shape of {}, ({}), does not say whether "
+         "its "
+         "{} values include that padding: save it as (n, 3) if they do not, or as (n, 4) if they do",
+         path_, fmt::to_string(fmt::join(shape, ", ")), values);
+  }
+  if (!has_padding && last == 4) {
+    fail(ErrorKind::invalid_argument,
+         "a 3-vector of CUDA C++ has no padding, but the last axis of {} has 4 values: save it as (n, 3)",
+         path_);
   }
 }
 
@@ -231,6 +254,7 @@ void Operand::complete(const Operand* first_input, const Shape& range) {
   if (role_ == Role::output) shape_output(first_input, range);
   if (!is_output()) return;
   if (is_picture(path_)) require_picture(path_, array_);
+  if (is_picture(path_) && is_input()) require_no_loss(path_, array_);
   require_writable(path_);
 }
 

@@ -19,6 +19,7 @@ class Operand {
   bool is_input() const { return role_ == Role::input || role_ == Role::in_out; }
   bool is_output() const { return role_ == Role::output || role_ == Role::in_out; }
   bool is_image() const { return parameter_.kind == lang::ParameterKind::image; }
+  bool is_buffer() const { return (is_input() || is_output()) && !is_image(); }
   const std::string& path() const { return path_; }
   const Array& array() const { return array_; }
 
@@ -32,6 +33,8 @@ class Operand {
   /// The result refers to this object.
   detail::Argument upload(const Queue& queue);
   void download(const Queue& queue);
+  /// Frees a buffer's memory on the device.
+  void release() { region_ = {}; }
   /// A buffer's elements where they lie, for a device group to work on.
   detail::Place on_host();
   void save() const;
@@ -42,6 +45,7 @@ class Operand {
   void parse_value_word(const std::string& word);
   void parse_output(const std::string& text);
   void load_buffer();
+  void require_clear_padding() const;
   void load_image();
   void shape_output(const Operand* first_input, const Shape& range);
   std::size_t image_axes() const;

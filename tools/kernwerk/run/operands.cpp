@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/fail.hpp"
+#include "support/replacing.hpp"
 
 namespace kernwerk::command {
 namespace {
@@ -42,12 +43,22 @@ std::vector<Operand> read_operands(const lang::KernelSignature& signature,
     for_parameter(signature, i, [&] {
       const Operand& operand = operands.emplace_back(signature.parameters[i], words[i]);
       if (!operand.is_output()) return;
-      if (!outputs.insert(weakly_canonical(std::filesystem::absolute(operand.path()))).second) {
+      if (!outputs.insert(weakly_canonical(std::filesystem::absolute(file_behind_links(operand.path()))))
+               .second) {
         fail(ErrorKind::invalid_argument, "{} is already another argument's output", operand.path());
       }
     });
   }
   return operands;
+}
+
+std::vector<detail::Argument> upload_operands(const Queue& queue, const lang::KernelSignature& signature,
+                                              std::vector<Operand>& operands) {
+  std::vector<detail::Argument> arguments(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    for_parameter(signature, i, [&] { arguments[i] = operands[i].upload(queue); });
+  }
+  return arguments;
 }
 
 void save_outputs(const std::vector<Operand>& operands) {

@@ -110,6 +110,22 @@ void require_picture(const std::string& path, const Array& array) {
   }
 }
 
+void require_no_loss(const std::string& path, const Array& array) {
+  int width = 0, height = 0, stored = 0;
+  stbi_info(path.c_str(), &width, &height, &stored);
+  const int kept = array.shape.size() == 3 ? static_cast<int>(array.shape[2]) : 1;
+  // One channel is grey, three are colour, and one more than either is alpha.
+  const char* lost = stbi_is_16_bit(path.c_str())       ? "8 of its 16 bits"
+                     : stored >= 3 && kept < 3          ? "its colour"
+                     : stored % 2 == 0 && kept % 2 != 0 ? "its alpha channel"
+                                                        : nullptr;
+  if (lost) {
+    fail(ErrorKind::invalid_argument,
+         "replacing {} would lose {}: give the kernel a separate out=FILE, or the pixels in a .npy file",
+         path, lost);
+  }
+}
+
 void write_picture(const std::string& path, const Array& array) {
   require_picture(path, array);
   const std::string levels = array.scalar == Scalar::f32 ? as_levels(array.bytes) : array.bytes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "run/checking.hpp"
 #include "run/operands.hpp"
 #include "run/words.hpp"
 #include "runtime/library.hpp"
@@ -56,11 +57,10 @@ void run(const RunFlags& flags) {
   if (is_c_file(flags.source.file)) return run_c_function(flags);
   const Context context{chosen_device(flags.device)};
   const Queue queue{context, {.timing = true}};
-  ProgramOptions options = flags.source.program_options();
-  options.check_bounds = flags.check;
 
   auto start = Clock::now();
-  const Kernel kernel = Program::from_file(context, flags.source.file, options).kernel(flags.kernel);
+  const BuiltKernel built = build_kernel(context, flags);
+  const Kernel& kernel = built.kernel;
   const double build_time = milliseconds_since(start);
 
   const lang::KernelSignature& signature = signature_of(kernel);
@@ -73,15 +73,15 @@ void run(const RunFlags& flags) {
     for_parameter(signature, i, [&] { operands[i].complete(first_input, {global.rbegin(), global.rend()}); });
   }
 
+  const LaunchOptions options{.shared_bytes = parse_count(flags.shared_bytes)};
+  if (built.why_unchecked)
+    rehearse({queue, kernel, range, options, operands, product(global)}, flags, *built.why_unchecked);
+
   start = Clock::now();
-  std::vector<detail::Argument> arguments(operands.size());
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    for_parameter(signature, i, [&] { arguments[i] = operands[i].upload(queue); });
-  }
+  const std::vector<detail::Argument> arguments = upload_operands(queue, signature, operands);
   double transfer_time = milliseconds_since(start);
 
-  const Event launch =
-      detail::launch(queue, kernel, range, {.shared_bytes = parse_count(flags.shared_bytes)}, arguments);
+  const Event launch = detail::launch(queue, kernel, range, options, arguments);
   queue.finish();
 
   start = Clock::now();
@@ -94,6 +94,7 @@ void run(const RunFlags& flags) {
              context.device().id(), context.device().name());
   fmt::print("build {:.1f} ms, transfer {:.3f} ms, kernel {:.3f} ms\n", build_time, transfer_time,
              launch.seconds() * 1e3);
+  if (built.has_checks) fmt::print("the kernel ran with bounds checks; --no-check times it without them\n");
   save_outputs(operands);
 }
 

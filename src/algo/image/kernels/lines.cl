@@ -33,28 +33,36 @@ __attribute__((noinline)) void filter_band(PARAMETERS, int x, int top, int z) {
     }
 
     for (int i = 0; i < runs; i += RUNS) {
-      Run totals[RUNS];
-      FOR_RUNS totals[r] = NEUTRAL;
+      Run totals[RUNS], settled[RUNS];
+      FOR_RUNS totals[r] = NEUTRAL, settled[r] = 0.0f;
+      FOR_EACH_BATCH(taps_x) {
 #pragma unroll 1
-      for (int k = 0; k < taps_x; ++k) {
-        local const float* samples = (local const float*)(line + i) + k * in.channels;
-        FOR_RUNS totals[r] = COMBINE(totals[r], weights[k], LOAD(samples + r * LANES));
+        FOR_TAPS_OF_BATCH(k, taps_x) {
+          local const float* samples = (local const float*)(line + i) + k * in.channels;
+          FOR_RUNS totals[r] = COMBINE(totals[r], weights[k], LOAD(samples + r * LANES));
+        }
+        FOR_RUNS SETTLE(settled[r], totals[r]);
       }
-      FOR_RUNS ring[newest * ring_pitch + i + r] = totals[r];
+      FOR_RUNS ring[newest * ring_pitch + i + r] = WHOLE(settled[r], totals[r]);
     }
     newest = newest + 1 == taps_y ? 0 : newest + 1;
     if (step < taps_y - 1) continue;
 
     global OUT* row = to + row_start(out, top + step - (taps_y - 1), z);
     for (int i = 0; i < runs; i += RUNS) {
-      Run totals[RUNS];
-      FOR_RUNS totals[r] = NEUTRAL;
+      Run totals[RUNS], settled[RUNS];
+      FOR_RUNS totals[r] = NEUTRAL, settled[r] = 0.0f;
+      int slot = newest;
+      FOR_EACH_BATCH(taps_y) {
 #pragma unroll 1
-      for (int k = 0, slot = newest; k < taps_y; ++k, slot = slot + 1 == taps_y ? 0 : slot + 1) {
-        local const Run* samples = ring + slot * ring_pitch + i;
-        FOR_RUNS totals[r] = COMBINE(totals[r], weights[taps_x + k], samples[r]);
+        FOR_TAPS_OF_BATCH(k, taps_y) {
+          local const Run* samples = ring + slot * ring_pitch + i;
+          FOR_RUNS totals[r] = COMBINE(totals[r], weights[taps_x + k], samples[r]);
+          slot = slot + 1 == taps_y ? 0 : slot + 1;
+        }
+        FOR_RUNS SETTLE(settled[r], totals[r]);
       }
-      FOR_RUNS store_run(totals[r], row, x + (i + r) * LANES, length);
+      FOR_RUNS store_run(WHOLE(settled[r], totals[r]), row, x + (i + r) * LANES, length);
     }
   }
 }

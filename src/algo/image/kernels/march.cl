@@ -55,8 +55,8 @@ Out4 advance(Pending* pending, const float* samples, const Weights* weights) {
     }
     const float result = pending->totals[0][TAPS_Y - 1][i];
 #ifdef MAGNITUDE
-    const float other = pending->totals[1][TAPS_Y - 1][i];
-    results[i] = rounded(sqrt(result * result + other * other));
+    const float gradient[] = {result, pending->totals[1][TAPS_Y - 1][i]};
+    results[i] = rounded(length_of(gradient, 2));
 #else
     results[i] = rounded(result);
 #endif

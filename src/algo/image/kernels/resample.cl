@@ -12,6 +12,20 @@ INLINE void store_pixel(const float* totals, global OUT* to, Shape out, int x, i
 
 #ifndef TAPS
 
+// Adds `weight` times a row's part of a pixel to `totals`. The pixel's shares lie `step` apart.
+INLINE void add_row(float* totals, float weight, global const IN* row, global const Share* shares, long step,
+                    int taps) {
+  float sums[CHANNELS] = {0}, settled[CHANNELS] = {0};
+  FOR_EACH_BATCH(taps) {
+    FOR_TAPS_OF_BATCH(i, taps) {
+      const Share across = shares[i * step];
+      UNROLLED(c, CHANNELS) sums[c] += across.weight * row[across.place * CHANNELS + c];
+    }
+    UNROLLED(c, CHANNELS) SETTLE(settled[c], sums[c]);
+  }
+  UNROLLED(c, CHANNELS) totals[c] += weight * WHOLE(settled[c], sums[c]);
+}
+
 // Tap k of column x is columns[k * out.width + x], and likewise for rows. FIXED_TAPS, unless 0, is both
 // counts.
 kernel void resize(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out,
@@ -21,19 +35,18 @@ kernel void resize(global const IN* restrict from, Shape in, global OUT* restric
   if (y >= out.height) return;
   if (FIXED_TAPS) taps_x = taps_y = FIXED_TAPS;
   FOR_EACH_X(x, out.width, 1) {
-    float totals[ROWS][CHANNELS] = {{0}};
-    for (int j = 0; j < taps_y; ++j) {
-      UNROLLED(r, ROWS) {
-        const Share down = rows[(long)j * out.height + min(y + r, out.height - 1)];
-        global const IN* row = from + row_start(in, down.place, z);
-        float sums[CHANNELS] = {0};
-        for (int i = 0; i < taps_x; ++i) {
-          const Share across = columns[(long)i * out.width + x];
-          UNROLLED(c, CHANNELS) sums[c] += across.weight * row[across.place * CHANNELS + c];
+    float totals[ROWS][CHANNELS] = {{0}}, settled[ROWS][CHANNELS] = {{0}};
+    FOR_EACH_BATCH(taps_y) {
+      FOR_TAPS_OF_BATCH(j, taps_y) {
+        UNROLLED(r, ROWS) {
+          const Share down = rows[(long)j * out.height + min(y + r, out.height - 1)];
+          add_row(totals[r], down.weight, from + row_start(in, down.place, z), columns + x, out.width,
+                  taps_x);
         }
-        UNROLLED(c, CHANNELS) totals[r][c] += down.weight * sums[c];
       }
+      UNROLLED(r, ROWS) UNROLLED(c, CHANNELS) SETTLE(settled[r][c], totals[r][c]);
     }
+    UNROLLED(r, ROWS) UNROLLED(c, CHANNELS) totals[r][c] = WHOLE(settled[r][c], totals[r][c]);
     UNROLLED(r, ROWS) store_pixel(totals[r], to, out, x, y + r, z);
   }
 }

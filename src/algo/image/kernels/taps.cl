@@ -14,10 +14,10 @@ typedef struct {
 // With MAGNITUDE there is a sum for each axis, and the result is their vector's length.
 #ifdef MAGNITUDE
 #define SUMS 3
-#define RESULT(t) sqrt(t[0] * t[0] + t[1] * t[1] + t[2] * t[2])
+#define RESULT(settled, t) length_of(t, 3)
 #else
 #define SUMS 1
-#define RESULT(t) t[0]
+#define RESULT(settled, t) WHOLE(settled, t[0])
 #endif
 
 kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out,
@@ -31,29 +31,37 @@ kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* res
   FOR_EACH_X(x, length, LANES) {
     if (rows_inside && x >= reach.left && x + LANES + reach.right <= length) {
       global const IN* centre = from + row_start(in, y, z) + x;
-      Run totals[ROWS][SUMS];
+      Run totals[ROWS][SUMS], settled[ROWS];
+      UNROLLED(r, ROWS) settled[r] = 0.0f;
       UNROLLED(r, ROWS) UNROLLED(s, SUMS) totals[r][s] = NEUTRAL;
-      for (int i = 0; i < count; ++i) {
-        const Tap tap = taps[i];
-        UNROLLED(r, ROWS) {
-          const Run run = CONVERT(float, LOAD(centre + (row_start(in, tap.y, tap.z) + tap.x) + r * in.pitch));
-          UNROLLED(s, SUMS) totals[r][s] = COMBINE(totals[r][s], tap.weights[s], run);
+      FOR_EACH_BATCH(count) {
+        FOR_TAPS_OF_BATCH(i, count) {
+          const Tap tap = taps[i];
+          UNROLLED(r, ROWS) {
+            const Run run =
+                CONVERT(float, LOAD(centre + (row_start(in, tap.y, tap.z) + tap.x) + r * in.pitch));
+            UNROLLED(s, SUMS) totals[r][s] = COMBINE(totals[r][s], tap.weights[s], run);
+          }
         }
+        UNROLLED(r, ROWS) SETTLE(settled[r], totals[r][0]);
       }
-      UNROLLED(r, ROWS) STORE(rounded(RESULT(totals[r])), to + row_start(out, y + r, z) + x);
+      UNROLLED(r, ROWS) STORE(rounded(RESULT(settled[r], totals[r])), to + row_start(out, y + r, z) + x);
       continue;
     }
 
 #pragma unroll 1
     for (int row = y; row < y + ROWS && row < in.height; ++row) {
-      Run totals[SUMS];
+      Run totals[SUMS], settled = 0.0f;
       UNROLLED(s, SUMS) totals[s] = NEUTRAL;
+      FOR_EACH_BATCH(count) {
 #pragma unroll 1
-      for (int i = 0; i < count; ++i) {
-        const Run run = run_at(from, x + taps[i].x, row + taps[i].y, z + taps[i].z, in, border);
-        UNROLLED(s, SUMS) totals[s] = COMBINE(totals[s], taps[i].weights[s], run);
+        FOR_TAPS_OF_BATCH(i, count) {
+          const Run run = run_at(from, x + taps[i].x, row + taps[i].y, z + taps[i].z, in, border);
+          UNROLLED(s, SUMS) totals[s] = COMBINE(totals[s], taps[i].weights[s], run);
+        }
+        SETTLE(settled, totals[0]);
       }
-      store_run(RESULT(totals), to + row_start(out, row, z), x, length);
+      store_run(RESULT(settled, totals), to + row_start(out, row, z), x, length);
     }
   }
 }

@@ -1,7 +1,5 @@
 // Solves one system of at most 256 equations in the local memory of each group of ACROSS x DOWN work-items.
 
-#include "algo/solve/kernels/batch.clh"
-
 #define ITEMS (ACROSS * DOWN)
 #define MOST_ROWS 256
 
@@ -13,6 +11,8 @@
 #define SYNCHRONIZE()
 #define RAISE(at, value) (*(at) = (value))
 #endif
+
+#include "algo/solve/kernels/batch.clh"
 
 // Subtracts multiples of row k from the rows below it.
 INLINE void update(local real* m, int n, int pitch, int k) {
@@ -68,16 +68,59 @@ INLINE void factor(local real* m, int n, int pitch, local int* rows, local uint*
   }
 }
 
-// `room` holds order + 1 rows of `pitch` reals. Its last row is the right-hand side.
+// Solves for `values` and, if `probed`, for the probe with these `elements`; `probe` starts as zeros.
+// Afterwards the values still have to be divided by the pivots. It returns the squared length of the probe's
+// solution. Work-items without a row stay out of it.
+INLINE real substitute(const local real* m, int n, int pitch, local real* values, local real* probe,
+                       const local uint* elements, bool probed) {
+  const int item = get_local_id(1) * ACROSS + get_local_id(0);
+  real probe_squares = 0;
+  for (int k = 0; k < n; ++k) {
+    if (k + 1 + item < n) {
+      const real known = values[k], probe_known = probed ? pushed(probe[k], as_float(elements[k])) : 0;
+#pragma unroll 1
+      for (int i = k + 1 + item; i < n; i += ITEMS) {
+        const real factor = -m[i * pitch + k];
+        values[i] = fma(factor, known, values[i]);
+        if (probed) probe[i] = fma(factor, probe_known, probe[i]);
+      }
+    }
+    SYNCHRONIZE();
+  }
+  if (probed) {
+    for (int i = item; i < n; i += ITEMS) probe[i] = pushed(probe[i], as_float(elements[i]));
+    SYNCHRONIZE();
+  }
+  for (int k = n - 1; k >= 0; --k) {
+    if (item < n) {
+      const real pivot = m[k * (pitch + 1)], reciprocal = 1 / pivot;
+      const real known = QUOTIENT(values[k], pivot, reciprocal),
+                 probe_known = probed ? pushed(probe[k], as_float(elements[k])) * reciprocal : 0;
+      probe_squares = fma(probe_known, probe_known, probe_squares);
+#pragma unroll 1
+      for (int i = item; i < k; i += ITEMS) {
+        const real factor = -m[i * pitch + k];
+        values[i] = fma(factor, known, values[i]);
+        if (probed) probe[i] = fma(factor, probe_known, probe[i]);
+      }
+    }
+    SYNCHRONIZE();
+  }
+  return probe_squares;
+}
+
+// `room` holds order + 2 rows of `pitch` reals. Its last two are the right-hand side and the probe.
 kernel GROUP(ACROSS, DOWN) void solve_systems(struct Systems p, const global real* restrict a,
-                                              global real* restrict b, global int* tally, global real* notes,
-                                              int pitch, local uint4* room) {
+                                              global real* restrict b, global int* tally,
+                                              global struct Note* notes, global real* pivots, int pitch,
+                                              local uint4* room) {
   local real* m = (local real*)room;
   local int rows[MOST_ROWS];
   local uint keys[MOST_ROWS];
+  local Inquiry inquiry;
   const int x = get_local_id(0), y = get_local_id(1), item = y * ACROSS + x, system = get_group_id(0);
   const int n = p.order;
-  local real* values = m + n * pitch;
+  local real *values = m + n * pitch, *probe = values + pitch;
   a += system * p.a.matrix;
   b += system * p.b.matrix;
 
@@ -87,26 +130,42 @@ kernel GROUP(ACROSS, DOWN) void solve_systems(struct Systems p, const global rea
   for (int i = item; i < n; i += ITEMS) {
     rows[i] = i;
     keys[i] = 0;
+    probe[i] = 0;
   }
+  if (item == 0) open_inquiry(&inquiry);
   SYNCHRONIZE();
   factor(m, n, pitch, rows, keys);
 
-  int failed = 0;
-  while (failed < n && can_divide_by(m[failed * (pitch + 1)])) ++failed;
-  if (failed < n && item == 0) report(tally, notes, system, p.count, failed, m[failed * (pitch + 1)]);
+  for (int i = item; i < n; i += ITEMS) {
+    values[i] = b[rows[i] * p.b.row];
+    keys[i] = as_uint((float)probe_element(i));
+  }
+  SYNCHRONIZE();
+  const real probe_squares = substitute(m, n, pitch, values, probe, keys, true);
+  for (int i = item; i < n; i += ITEMS) {
+    const global real* sides = b + i * p.b.row;
+    const uint doubts = doubts_of_row(&p, m[i * (pitch + 1)], upper_squares(m, n, pitch, i), probe_squares,
+                                      largest_side(&p, sides, *sides));
+    if (doubts != 0) atomic_or(&inquiry.doubts, doubts);
+  }
+  SYNCHRONIZE();
+  if (inquiry.doubts != 0) {
+    gather_evidence(&p, a, m, pitch, item, ITEMS, &inquiry);
+    for (int i = item; i < n; i += ITEMS) probe[i] = pushed(probe[i], as_float(keys[i])) / m[i * (pitch + 1)];
+    SYNCHRONIZE();
+    const real inverse = inverse_norm(m, n, pitch, probe, 1, probe_squares, item, ITEMS);
+    if (item == 0) judge(&p, system, m, pitch, inverse, &inquiry, tally, notes, pivots);
+    SYNCHRONIZE();
+  }
 
-  for (long column = 0; column < p.columns; ++column, b += p.b.column) {
+  const bool refused = inquiry.refused;
+  for (long column = 1;; ++column) {
+    for (int i = item; i < n && !refused; i += ITEMS)
+      b[i * p.b.row] = quotient(values[i], m[i * (pitch + 1)]);
+    if (column == p.columns) break;
+    b += p.b.column;
     for (int i = item; i < n; i += ITEMS) values[i] = b[rows[i] * p.b.row];
     SYNCHRONIZE();
-    for (int k = 0; k < n; ++k) {
-      for (int i = k + 1 + item; i < n; i += ITEMS) values[i] = fma(-m[i * pitch + k], values[k], values[i]);
-      SYNCHRONIZE();
-    }
-    for (int k = n - 1; k >= 0; --k) {
-      const real solved = quotient(values[k], m[k * (pitch + 1)]);
-      for (int i = item; i < k; i += ITEMS) values[i] = fma(-m[i * pitch + k], solved, values[i]);
-      if (item == 0 && failed == n) b[k * p.b.row] = solved;
-      SYNCHRONIZE();
-    }
+    substitute(m, n, pitch, values, probe, keys, false);
   }
 }

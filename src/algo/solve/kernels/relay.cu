@@ -49,6 +49,29 @@ __device__ real receive(const volatile bits* slot) {
   }
 }
 
+// Substitution with the 32 x 32 triangle at `corner`, of which a lane has its row in `own`. A shuffle takes
+// longer than the arithmetic, so all lanes solve for four unknowns from each round of shuffles.
+__device__ real solve_in_warp(real value, real pivot, real reciprocal, const real (&own)[32],
+                              const real* corner) {
+  const int lane = threadIdx.x % 32;
+#pragma unroll
+  for (int first = 0; first < 32; first += 4) {
+    real known[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) known[i] = __shfl_sync(all_lanes, value, first + i);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int row = first + i;
+#pragma unroll
+      for (int k = 0; k < i; ++k) known[i] = fma(-corner[(first + k) * pitch + row], known[k], known[i]);
+      known[i] =
+          quotient(known[i], __shfl_sync(all_lanes, pivot, row), __shfl_sync(all_lanes, reciprocal, row));
+      if (lane > row) value = fma(-own[row], known[i], value);
+    }
+  }
+  return quotient(value, pivot, reciprocal);
+}
+
 // `post` starts with all bits set. It has a counter, and then a slot for each element of x, in whole blocks.
 extern "C" __global__ void __launch_bounds__(32 * warps)
     substitute(const real* __restrict__ t, long t_first, long row_step, long column_step, int order, int unit,
@@ -97,24 +120,26 @@ extern "C" __global__ void __launch_bounds__(32 * warps)
     for (int i = 0; i < (BY_ROWS ? 32 : warps); ++i) value -= partial[thread][i];
   }
 
+  const real* corner = triangle + thread % edge / 32 * 32 * (pitch + 1);
+  real own[32];
+#pragma unroll
+  for (int k = 0; k < 32; ++k) own[k] = corner[k * pitch + lane];
   for (int turn = 0; turn < places; ++turn) {
     real factors[32];
-#pragma unroll
-    for (int k = 0; k < 32; ++k) factors[k] = -triangle[(turn * 32 + k) * pitch + thread % edge];
     if (warp == turn) {
-#pragma unroll
-      for (int k = 0; k < 31; ++k) {
-        const real known = __shfl_sync(all_lanes, quotient(value, pivot, reciprocal), k);
-        if (lane > k) value = fma(factors[k], known, value);
-      }
-      solved[0][thread] = value = quotient(value, pivot, reciprocal);
+      solved[0][thread] = value = solve_in_warp(value, pivot, reciprocal, own, corner);
       slots[first + thread] = isnan(value) ? absent >> 1 : reinterpret_cast<bits&>(value);
       if (thread < height) *x = value;
+    } else {
+#pragma unroll
+      for (int k = 0; k < 32; ++k) factors[k] = triangle[(turn * 32 + k) * pitch + thread % edge];
     }
     __syncthreads();
     if (warp > turn && thread < edge) {
+      real parts[4] = {};
 #pragma unroll
-      for (int k = 0; k < 32; ++k) value = fma(factors[k], solved[0][turn * 32 + k], value);
+      for (int k = 0; k < 32; ++k) parts[k % 4] = fma(factors[k], solved[0][turn * 32 + k], parts[k % 4]);
+      value -= (parts[0] + parts[1]) + (parts[2] + parts[3]);
     }
   }
 }

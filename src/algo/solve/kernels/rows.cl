@@ -1,36 +1,18 @@
-// What moves and fills the rows of a row-major workspace. Groups are ACROSS x DOWN.
+// What moves the rows of a row-major workspace. Groups are ACROSS x DOWN.
 
 #include "algo/solve/kernels/real.clh"
 
-// Extends the matrix with the identity up to `padded` rows and columns, and puts each row's number after it.
-kernel GROUP(ACROSS, 1) void pad(global real* a, long stride, int order, int padded, int clear_lower) {
-  const int row = get_group_id(0), item = get_local_id(0);
-  const int kept = row < order ? order : 0;
-  a += row * stride;
-  if (clear_lower) {
-    for (int j = item; j < min(row, kept); j += ACROSS) a[j] = 0;
-  }
-  for (long j = kept + item; j < stride; j += ACROSS) a[j] = j == padded ? row : j == row;
-}
-
-// Picks out the diagonal, and the rows' numbers unless `rows` is null.
-kernel GROUP(ACROSS, 1) void gather_pivots(const global real* restrict a, long stride, int order, int padded,
-                                           global real* restrict pivots, global uint* restrict rows) {
-  const long row = get_global_id(0);
-  if (row >= order) return;
-  pivots[row] = a[row * stride + row];
-  if (rows) rows[row] = (uint)a[row * stride + padded];
-}
-
-// Row i of `to` is row `rows[i]` of `from`, or row i if `rows` is null; zeros follow it. A group copies PIECE
-// columns.
+// Row i of `to` is the row of `from` that `numbers` names, or row i if that is null. If `probed`, a probe
+// follows, times the diagonal unless that is null; and then zeros. A group copies PIECE columns.
 kernel GROUP(ACROSS, 1) void gather_rows(const global real* restrict from, long row_step, long column_step,
-                                         long columns, const global uint* restrict rows,
+                                         long columns, const global real* restrict numbers, long number_step,
+                                         int probed, const global real* restrict diagonal, long diagonal_step,
                                          global real* restrict to, long stride) {
   const long i = get_group_id(1), first = get_group_id(0) * PIECE, last = min(first + PIECE, stride);
-  from += (rows ? rows[i] : i) * row_step;
+  const real probe = probed ? probe_element(i) * (diagonal ? diagonal[i * diagonal_step] : 1) : 0;
+  from += (numbers ? (long)numbers[i * number_step] : i) * row_step;
   for (long j = first + get_local_id(0); j < last; j += ACROSS)
-    to[i * stride + j] = j < columns ? from[j * column_step] : 0;
+    to[i * stride + j] = j < columns ? from[j * column_step] : j == columns ? probe : 0;
 }
 
 // Does to whole rows what a panel did to its own columns, which are left out. For i below `width`, row i is

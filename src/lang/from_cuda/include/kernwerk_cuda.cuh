@@ -6,6 +6,7 @@
 #define __CUDACC_RTC__ 1
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
 #define CUDART_VERSION 13000
 
 #define __host__ __attribute__((host))
@@ -16,12 +17,14 @@
 #define __managed__ __attribute__((device))
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__
+#define __inline_hint__
 #define __grid_constant__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__ __align__
 #define __launch_bounds__(threads, ...) __attribute__((launch_bounds(threads)))
 #define __maxnreg__(count)
 #define offsetof __builtin_offsetof
+#define NULL 0
 
 #define KW_FUNCTION __device__ __forceinline__
 #define KW_CONSTEXPR __host__ __device__ __forceinline__ constexpr
@@ -136,6 +139,19 @@ KW_VECTORS(longlong, long long)
 KW_VECTORS(ulonglong, unsigned long long)
 KW_VECTORS(float, float)
 KW_VECTORS(double, double)
+
+#define KW_ALIGNED_VECTOR(name, T, bytes) \
+  struct alignas(bytes) name {            \
+    T x, y, z, w;                         \
+  };                                      \
+  KW_CONSTEXPR name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define KW_ALIGNED_VECTORS(name, T) \
+  KW_ALIGNED_VECTOR(name##4_16a, T, 16) KW_ALIGNED_VECTOR(name##4_32a, T, 32)
+KW_ALIGNED_VECTORS(long, long)
+KW_ALIGNED_VECTORS(ulong, unsigned long)
+KW_ALIGNED_VECTORS(longlong, long long)
+KW_ALIGNED_VECTORS(ulonglong, unsigned long long)
+KW_ALIGNED_VECTORS(double, double)
 
 struct dim3 {
   unsigned x, y, z;

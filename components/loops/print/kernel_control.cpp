@@ -1,0 +1,226 @@
+// A kernel's loops and branches, in each form.
+
+#include <algorithm>
+#include <utility>
+
+#include "loops/print/kernel_writer.hpp"
+
+namespace kernwerk::loops {
+
+bool KernelWriter::holds_pieces(std::size_t node) const {
+  const auto next = std::ranges::lower_bound(task_.pieces, node);
+  return next != task_.pieces.end() && *next < plan_.node(node).end;
+}
+
+std::string KernelWriter::children(std::size_t parent) {
+  std::string text;
+  const std::vector<std::size_t>& all = plan_.node(parent).children;
+  for (auto child = all.rbegin(); child != all.rend(); ++child) {
+    const Node& node = plan_.node(*child);
+    if (holds_pieces(*child)) {
+      // Braces keep apart the names of statements that follow each other.
+      const std::string inner = control(*child);
+      const bool is_alone =
+          text.empty() || std::ranges::binary_search(task_.pieces, *child) ||
+          (node.stmt->kind != StmtKind::block && (inner.starts_with("for ") || inner.starts_with("if ")));
+      text.insert(0, is_alone ? inner : braced("", inner));
+    } else if (!node.is_work && !node.is_open && used_.contains(node.stmt->objects[0]) &&
+               !is_in_memory(*node.stmt->objects[0])) {
+      text.insert(0, lines(*node.stmt));
+    }
+  }
+  return text;
+}
+
+std::string KernelWriter::control(std::size_t index) {
+  const Node& node = plan_.node(index);
+  if (std::ranges::binary_search(task_.pieces, index)) return piece(index);
+  if (node.counting && node.level() >= task_.level) return counted_loop(index);
+  if (node.counting) host_iterators_.insert(node.counting->iterator);
+  if (node.stmt->kind != StmtKind::if_ || !node.is_open) return children(index);
+  const auto branch = [&](std::size_t i) {
+    return i < node.children.size() && holds_pieces(node.children[i]) ? control(node.children[i]) : "";
+  };
+  const std::string other = branch(1);
+  return origin(node.stmt->where) + braced("if (" + text(*node.stmt->value) + ')', branch(0)) +
+         (other.empty() ? "" : braced("else", other));
+}
+
+std::string KernelWriter::piece(std::size_t index) {
+  const Stmt& stmt = *plan_.node(index).stmt;
+  if (task_.is_test) {
+    const std::string test = fmt::format("{}[0] = !!({});\n", memory_name(plan_.flag), text(*stmt.value));
+    const bool has_formula = stmt.setup && !plan_.node(index + 1).is_work;
+    return (has_formula ? lines(*stmt.setup) : "") + origin(stmt.where) + test;
+  }
+  const bool is_for_one =
+      style_.form == Form::teams && !is_in_team_loop_ &&
+      std::ranges::any_of(task_.accesses, [&](std::size_t i) {
+        const Access& access = model_.accesses[i];
+        return access.writes && model_.contains(index, access.node) && !task_.own.contains(access.variable);
+      });
+  return is_for_one ? fenced(braced("if (get_local_id(0) == 0)", lines(stmt))) : lines(stmt);
+}
+
+std::string KernelWriter::fenced(const std::string& text) const {
+  const std::string fence = task_.team_talks ? "barrier(CLK_GLOBAL_MEM_FENCE);\n" : "";
+  return fence + text + fence;
+}
+
+std::string KernelWriter::counted_loop(std::size_t index) {
+  if (style_.finishes) return deliver(foldings(plan_, task_.reductions), true);
+  const auto found = task_.free_loops.find(index);
+  const FreeLoop none;
+  const FreeLoop& free = found == task_.free_loops.end() ? none : found->second;
+  const auto body = [&] {
+    const bool was_in_sum = std::exchange(is_in_sum_, free.only_sums);
+    std::string text = control(index + 1);
+    is_in_sum_ = was_in_sum;
+    return text;
+  };
+  if (task_.swept_loop == index) return wavefront_iteration(index, body);
+  // The hint lets the compiler add in any order.
+  const bool is_vector = style_.form == Form::blocks && free.is_contiguous && !free.reductions.empty() &&
+                         !plan_.node(index + 1).has_loop &&
+                         std::ranges::none_of(foldings(plan_, free.reductions), &Folding::is_float_product);
+  const std::string hint = is_vector ? "#pragma clang loop vectorize(enable)\n" : "";
+
+  const auto axis = std::ranges::find(task_.axes, index, &Axis::loop);
+  if (axis != task_.axes.end())
+    return axis_loop(static_cast<std::size_t>(axis - task_.axes.begin()), hint, body);
+  const bool is_shared = style_.form == Form::teams && free.is_for_team;
+  const bool sums_in_memory =
+      style_.form != Form::teams && std::ranges::any_of(free.reductions, [&](const Reduction& one) {
+        return !task_.own.contains(plan_.target(one).variable);
+      });
+  if (!is_shared && !is_vector && !sums_in_memory) return loop_around(*plan_.node(index).stmt, body);
+  const std::string text = reducing_loop(free, is_shared, [&] {
+    return is_shared ? team_loop(index, body) : hint + loop_around(*plan_.node(index).stmt, body);
+  });
+  return is_shared ? fenced(text) : text;
+}
+
+std::string KernelWriter::value_at(const Counting& counting, const std::string& iteration) {
+  const Expr& start = *counting.iterator->initializer;
+  const Number size = counting.step > 0 ? counting.step : -counting.step;
+  std::string steps = size == 1 ? iteration : fmt::format("{} * ({})", size, iteration);
+  if (counting.step > 0 && text(start) == "0") return steps;
+  const std::string first = operand(start, lang::precedence::prefix);
+  return counting.step > 0 ? first + " + " + steps : fmt::format("{} - ({})", first, steps);
+}
+
+std::string KernelWriter::iterator_at(const Counting& counting, const std::string& iteration) {
+  return fmt::format("{} = {}", declare(counting.iterator->type, name(counting.iterator->name)),
+                     value_at(counting, iteration));
+}
+
+std::string KernelWriter::count_trips(const Counting& counting, const std::string& word) {
+  std::string trips;
+  for (const Comparison& test : counting.comparisons) {
+    const std::string gap =
+        fmt::format("(ulong)({}) - (ulong)({})", converted(*test.large), converted(*test.small));
+    const std::string count =
+        test.is_strict && test.rate == 1
+            ? gap
+            : fmt::format("({}{}) / {} + 1", gap, test.is_strict ? " - 1" : "", test.rate);
+    const std::string one =
+        fmt::format("{0} {2} {1} ? {3} : 0", operand(*test.small, lang::binary_precedence("<<")),
+                    operand(*test.large, lang::binary_precedence("<<")), test.is_strict ? "<" : "<=", count);
+    trips = trips.empty() ? one : fmt::format("min({}, {})", trips, one);
+  }
+  return fmt::format("ulong {0};\n{{ const {1}; {0} = {2}; }}\n", word, variable(*counting.iterator), trips);
+}
+
+std::string KernelWriter::strided(std::size_t index, const std::string& first, const std::string& end,
+                                  const std::string& stride, const std::function<std::string()>& body) {
+  const std::string n = fmt::format("kw_n{}", plan_.node(index).level());
+  ++loops_;
+  const std::string inside = body();
+  --loops_;
+  // Only if the rounds are counted beforehand does a compiler start the loads of several at once.
+  // A repetition is rare, and must not cost the kernel registers.
+  const bool unrolls = style_.form != Form::blocks && !plan_.node(index + 1).has_loop;
+  const std::string rounds = fmt::format("kw_rounds{}", plan_.node(index).level());
+  const std::string iterator = iterator_at(counting_of(index), fmt::format("{} + {} * {}", first, n, stride));
+  return fmt::format("const ulong {0} = {1} < {2} ? ({2} - ({1}) - 1) / {3} + 1 : 0;\n", rounds, first, end,
+                     stride) +
+         (unrolls ? fmt::format("#pragma unroll {}\n", is_repeating_ ? 1 : 4) : "") +
+         braced(fmt::format("for (ulong {0} = 0; {0} < {1}; ++{0})", n, rounds),
+                "const " + iterator + ";\n" + inside);
+}
+
+std::string KernelWriter::team_loop(std::size_t index, const std::function<std::string()>& body) {
+  const std::string trips = fmt::format("kw_trips{}", plan_.node(index).level());
+  is_in_team_loop_ = true;
+  const std::string loop = strided(index, "get_local_id(0)", trips, "get_local_size(0)", body);
+  is_in_team_loop_ = false;
+  return count_trips(counting_of(index), trips) + loop;
+}
+
+std::string KernelWriter::lone_iteration(std::size_t index, const std::string& iteration,
+                                         const std::function<std::string()>& body) {
+  ++loops_;
+  std::string inside = body();
+  --loops_;
+  if (plan_.node(index + 1).escapes) inside = braced("do", inside, " while (0);");
+  return "const " + iterator_at(counting_of(index), iteration) + ";\n" + inside;
+}
+
+std::string KernelWriter::wavefront_iteration(std::size_t index, const std::function<std::string()>& body) {
+  std::string iteration = parameter({Slot::Kind::wavefront}, "ulong", "kw_wavefront");
+  for (const Axis& axis : task_.axes) {
+    if (axis.slope == 0) continue;
+    const Counting& counting = counting_of(axis.loop);
+    std::string from = fmt::format("(ulong)({})", converted(*counting.iterator->initializer));
+    std::string to = "(ulong)" + name(counting.iterator->name);
+    if (counting.step < 0) std::swap(from, to);
+    iteration +=
+        fmt::format(" - ({} - {}) / {} * {}", to, from, std::max(counting.step, -counting.step), axis.slope);
+  }
+  const std::string inside = lone_iteration(index, "kw_swept", body);
+  return count_trips(counting_of(index), "kw_sweeps") + "const ulong kw_swept = " + iteration + ";\n" +
+         braced("if (kw_swept < kw_sweeps)", inside);
+}
+
+std::string KernelWriter::axis_loop(std::size_t dimension, const std::string& hint,
+                                    const std::function<std::string()>& body) {
+  const Axis& axis = task_.axes[dimension];
+  const Counting& counting = counting_of(axis.loop);
+  const bool is_cut = style_.cut_axis == static_cast<int>(dimension) || task_.has_phases();
+  const std::string offset = is_cut ? number(Slot::Kind::first, "first", dimension) + " + " : "";
+  const std::string id = fmt::format(
+      "get_{}_id({})", style_.form == Form::teams && dimension == 0 ? "group" : "global", dimension);
+
+  // The host knows only the most iterations of a loop whose bounds move with another of the kernel.
+  const bool is_ragged = std::ranges::any_of(counting.body->limits, [&](const Limit& limit) {
+    return model_.algebra().traits(limit.room).levels > task_.level;
+  });
+  const std::string trips = fmt::format("kw_trips{}", plan_.node(axis.loop).level());
+  const std::string before = is_ragged ? count_trips(counting, trips) : "";
+  const auto end = [&] {
+    if (!is_ragged) return number(Slot::Kind::end, "end", dimension);
+    return is_cut ? fmt::format("min({}, {})", trips, number(Slot::Kind::end, "end", dimension)) : trips;
+  };
+  if (axis.period != 0 || (style_.form == Form::items && !task_.reductions.empty())) {
+    return before +
+           strided(axis.loop, offset + id, end(), fmt::format("get_global_size({})", dimension), body);
+  }
+
+  if (style_.form != Form::blocks) {
+    const std::string inside = lone_iteration(axis.loop, offset + id, body);
+    return is_ragged ? before + braced(fmt::format("if ({}{} < {})", offset, id, trips), inside) : inside;
+  }
+  ++loops_;
+  const std::string inside = body();
+  --loops_;
+  const std::string from = fmt::format("kw_from{}", dimension);
+  const std::string block = number(Slot::Kind::block, "block", dimension);
+  const std::string head = fmt::format(
+      "for ({0}, kw_stop{1} = {2}; {3} {4} kw_stop{1}; {5})", iterator_at(counting, from), dimension,
+      value_at(counting, fmt::format("min({} + {}, {})", from, block, end())), name(counting.iterator->name),
+      counting.step > 0 ? '<' : '>', text(*plan_.node(axis.loop).stmt->step));
+  return before + fmt::format("const ulong {} = min({}{} * {}, {});\n", from, offset, id, block, end()) +
+         hint + braced(head, inside);
+}
+
+}  // namespace kernwerk::loops

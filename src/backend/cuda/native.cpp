@@ -1,0 +1,41 @@
+// The CUDA half of <kernwerk/native.hpp>. It wraps handles in the runtime's objects, so unlike the rest of
+// the back end it calls the runtime.
+
+#include <kernwerk/native.hpp>
+
+#include "backend/cuda/context.hpp"
+#include "runtime/interop/native.hpp"
+
+namespace kernwerk {
+namespace {
+
+backend::cuda::CudaContext& cuda_side(const detail::Core& core) {
+  detail::require_backend(core.device, Backend::cuda);
+  return static_cast<backend::cuda::CudaContext&>(*core.native);
+}
+
+}  // namespace
+
+void* detail::cuda_pointer(const Region& region) {
+  return reinterpret_cast<void*>(
+      backend::cuda::address_of(native_block(region, Backend::cuda), region.offset));
+}
+
+detail::Region detail::adopt_cuda(const Context& context, void* pointer, std::size_t count,
+                                  const ElementType& element) {
+  backend::cuda::CudaContext& native = cuda_side(*core_of(context));
+  const std::size_t bytes = bytes_of(count, element);
+  auto block =
+      bytes > 0 ? native.adopt_memory(reinterpret_cast<backend::cuda::Address>(pointer), bytes) : nullptr;
+  return {std::make_shared<Memory>(core_of(context), std::move(block)), 0, bytes, element};
+}
+
+CUstream_st* native::cuda_stream(const Queue& queue) {
+  return backend::cuda::handle_of(detail::native_stream(queue, Backend::cuda));
+}
+
+Queue native::adopt_cuda_stream(const Context& context, CUstream_st* stream) {
+  return detail::queue_on(context, cuda_side(*detail::core_of(context)).adopt_stream(stream));
+}
+
+}  // namespace kernwerk

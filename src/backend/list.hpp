@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "backend/backend.hpp"
+
+namespace kernwerk::backend {
+
+struct ListEntry {
+  Backend id;
+  std::string_view name;   ///< In device ids and tuning files: "cuda".
+  std::string_view title;  ///< In messages: "CUDA".
+  /// Starts the drivers. It gives at least one platform, if only to carry the problem.
+  std::vector<Platform> (*discover)();
+};
+
+/// Every back end, in the order of the enum Backend. Of two that reach one GPU, the earlier is preferred.
+std::span<const ListEntry> list();
+
+inline const ListEntry& entry_of(Backend id) { return list()[static_cast<std::size_t>(id)]; }
+
+}  // namespace kernwerk::backend

@@ -1,0 +1,60 @@
+#include "backend/opencl/quirks.hpp"
+
+#include <climits>
+#include <cstdlib>
+#include <utility>
+
+namespace kernwerk::backend::opencl {
+namespace {
+
+using DriverVersion = std::pair<long, long>;  ///< Major and minor.
+
+struct QuirkRow {
+  bool Quirks::*quirk;
+  std::string_view driver;
+  DriverVersion since{0, 0};
+  DriverVersion fixed_in{LONG_MAX, 0};
+  std::string_view except{};  ///< A driver that is known to be free of it.
+};
+
+// Drivers go by their platforms' names.
+constexpr std::string_view pocl = "Portable Computing Language";
+constexpr std::string_view every_driver = "*";
+
+constexpr QuirkRow quirk_table[] = {
+    {.quirk = &Quirks::miscompiles, .driver = pocl, .since = {7, 1}},
+    {&Quirks::faulty_built_ins, pocl},
+    {&Quirks::division_traps, pocl},
+    {&Quirks::races_in_cache, pocl},
+    {&Quirks::binary_lacks_later_groups, pocl},
+    {&Quirks::crashes_without_room_for_binary, pocl},
+    {&Quirks::misreads_half_images, pocl},
+    {.quirk = &Quirks::miscounts_overlapping_launches, .driver = pocl, .fixed_in = {6, 0}},
+    // The standard allows it, so it is assumed of a driver until that is shown not to.
+    {.quirk = &Quirks::copies_unaligned_host_memory, .driver = every_driver, .except = pocl},
+    // Seen in NVIDIA's driver. The ways around them cost little, so no other driver is trusted either.
+    {&Quirks::fails_in_far_fills, every_driver},
+    {&Quirks::copies_only_first_layer, every_driver},
+};
+
+/// {3, 1} for "3.1+debian". Text without a number counts as the oldest version.
+DriverVersion leading_version(const std::string& text) {
+  char* rest = nullptr;
+  const long first = std::strtol(text.c_str(), &rest, 10);
+  return {first, *rest == '.' ? std::strtol(rest + 1, nullptr, 10) : 0};
+}
+
+}  // namespace
+
+Quirks quirks_of(std::string_view platform, const std::string& driver_version) {
+  const DriverVersion version = leading_version(driver_version);
+  Quirks quirks;
+  for (const QuirkRow& row : quirk_table) {
+    const bool is_excepted = !row.except.empty() && row.except == platform;
+    const bool is_named = row.driver == every_driver || row.driver == platform;
+    if (is_named && !is_excepted && version >= row.since && version < row.fixed_in) quirks.*row.quirk = true;
+  }
+  return quirks;
+}
+
+}  // namespace kernwerk::backend::opencl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kernwerk::backend::opencl {
+
+/// What a driver does wrong. The table in quirks.cpp says which drivers and versions do.
+struct Quirks {
+  /// Ordinary kernels give wrong results, and no way around that is known. Its devices are not offered.
+  bool miscompiles = false;
+  /// Some built-in functions are missing or give wrong results. pocl_fixes.clh replaces them.
+  bool faulty_built_ins = false;
+  /// On an x86 CPU, a kernel's integer division by zero raises SIGFPE: see pocl_division.hpp.
+  bool division_traps = false;
+  /// Processes that build one program at the same time spoil the driver's cache: see pocl_cache.hpp.
+  bool races_in_cache = false;
+  /// A program's binary has code only for the group sizes that had been launched when it was built.
+  bool binary_lacks_later_groups = false;
+  /// Asked for a binary when memory is short, the driver crashes.
+  bool crashes_without_room_for_binary = false;
+  /// The driver aborts when launches of one kernel with different ranges overlap: see turns.hpp.
+  bool miscounts_overlapping_launches = false;
+  /// Images of one float16 channel are listed, but are read and written as if they had another format.
+  bool misreads_half_images = false;
+  /// A buffer over host memory that does not start at a page works on a copy of that memory.
+  bool copies_unaligned_host_memory = false;
+  /// A fill that goes more than 2 GiB into a buffer hangs or faults.
+  bool fails_in_far_fills = false;
+  /// Of a 1-D image array, only the first layer is copied to or from a buffer.
+  bool copies_only_first_layer = false;
+};
+
+/// By CL_PLATFORM_NAME and CL_DRIVER_VERSION.
+Quirks quirks_of(std::string_view platform, const std::string& driver_version);
+
+}  // namespace kernwerk::backend::opencl

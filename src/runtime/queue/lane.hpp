@@ -1,0 +1,170 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+
+#include "runtime/queue/trace.hpp"
+#include "runtime/state.hpp"
+
+namespace kernwerk::detail {
+
+/// Carries the first error of a queue's finished work to its next wait. An out-of-order queue's lanes share
+/// one.
+class Faults {
+ public:
+  void keep(std::exception_ptr error);
+  void report();
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr first_;
+};
+
+/// An in-order stream, with what its unfinished commands keep alive.
+///
+/// A driver's event costs as much as a launch, so one is made only for an Event that the caller still holds
+/// when the next command comes or when it is waited for.
+class Lane : public std::enable_shared_from_this<Lane> {
+ public:
+  enum class Mode { plain, timed, recording };
+
+  /// What a command is given while it is queued.
+  class Command {
+   public:
+    backend::Stream& stream() const { return *lane_.stream_; }
+
+    /// Keeps it alive until the command is done. `kernel` names it if the work fails.
+    template <class T>
+    void hold(const std::shared_ptr<T>& object, const std::string* kernel = nullptr) const {
+      if (!holds(object.get())) lane_.held_.push_back({lane_.submitted_, lane_.submitted_, object, kernel});
+    }
+    void use(const Region& region) const;
+    void use(const Image& image) const;
+
+    /// Queues a function that does not throw.
+    void call(std::function<void()> function) const;
+
+    /// Runs once the command is done. What it throws comes out of the next wait.
+    void afterwards(std::function<void()> check) const;
+
+   private:
+    friend class Lane;
+    explicit Command(Lane& lane) : lane_{lane} {}
+    /// Extends the hold of a recent command, which is cheaper than a new one.
+    bool holds(const void* object) const;
+
+    Lane& lane_;
+  };
+
+  /// What a recording needs at each replay.
+  struct Recorded {
+    std::vector<Region> regions;
+    std::string kernels;
+  };
+
+  static std::shared_ptr<Lane> create(const std::shared_ptr<Core>& core, bool timed = false);
+  static std::shared_ptr<Lane> create(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream,
+                                      Mode mode);
+
+  /// Those of one context, or all; recordings aside.
+  static std::vector<std::shared_ptr<Lane>> all(const Core* core = nullptr);
+
+  Lane(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream, Mode mode);
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane();
+
+  const std::shared_ptr<Core>& core() const { return core_; }
+  std::uint64_t id() const { return id_; }
+  bool recording() const { return mode_ == Mode::recording; }
+  bool timed() const { return mode_ == Mode::timed; }
+  std::uint64_t submitted() const { return submitted_; }
+  backend::Stream& stream() const { return *stream_; }
+  const std::shared_ptr<Faults>& faults() const { return faults_; }
+  void share_faults(const Lane& other) { faults_ = other.faults_; }
+  Recorded recorded() const;
+
+  /// Why commands of this lane cannot use it; null if they can.
+  const char* admit(const Region& region);
+  const char* admit(const ImageState& image);
+
+  template <class Enqueue>
+  Event submit(const std::vector<Event>& after, const TraceLabel& label, Enqueue&& enqueue) {
+    for (const Event& event : after) depend_on(event);
+    try {
+      std::unique_lock lock{mutex_};
+      std::shared_ptr<EventState> event = begin();
+      enqueue(Command{*this});
+      const bool due = end(event, label);
+      lock.unlock();
+      if (due) poll();
+      return Access::make<Event>(std::move(event));
+    } catch (const Error& error) {
+      throw explained(error);
+    }
+  }
+
+  Event marker(const std::vector<Event>& after = {});
+
+  /// One event for the commands that `body` submits.
+  Event group(const std::vector<Event>& after, const std::function<void()>& body);
+
+  bool done(EventState& event);
+  void wait(EventState& event);
+  void finish();
+
+  /// Waits. Only a driver's error is thrown.
+  void settle();
+
+  /// Waits, and keeps any error for the next wait.
+  void drain() noexcept;
+
+  /// Lets go of what finished commands held. It does not wait, and leaves errors to the next wait.
+  void poll() noexcept;
+  bool idle();
+
+  /// Pinned memory that commands may use in turn. Call it while submitting.
+  std::byte* staging(std::size_t bytes, const Command& command);
+
+ private:
+  struct Held {
+    std::uint64_t first_use;
+    std::uint64_t sequence;  ///< Of the last use.
+    std::shared_ptr<const void> object;
+    const std::string* kernel;
+  };
+  template <class T>
+  using Timeline = std::deque<std::pair<std::uint64_t, T>>;
+
+  void depend_on(const Event& event);
+  std::shared_ptr<EventState> begin();
+  bool end(const std::shared_ptr<EventState>& event, const TraceLabel& label);
+  void fence_last_event();
+  std::shared_ptr<const backend::Fence> fence_of(EventState& event);
+  void retire(std::uint64_t sequence);
+  const char* admit(const GlState& gl) const;
+  Error explained(const Error& error) const;
+
+  std::shared_ptr<Core> core_;
+  std::unique_ptr<backend::Stream> stream_;
+  Mode mode_;
+  std::uint64_t id_;
+  std::optional<TraceTrack> track_;
+
+  mutable std::mutex mutex_;
+  std::atomic<std::uint64_t> submitted_ = 0;
+  std::atomic<std::uint64_t> completed_ = 0;
+  std::weak_ptr<EventState> unfenced_;
+  std::deque<Held> held_;
+  Timeline<std::function<void()>> checks_;
+  Timeline<std::shared_ptr<const backend::Fence>> checkpoints_;
+  std::shared_ptr<Faults> faults_ = std::make_shared<Faults>();
+  std::vector<Region> recorded_regions_;
+  std::shared_ptr<backend::Memory> staging_;
+  std::size_t staging_bytes_ = 0;
+};
+
+/// Finishes queued work and writes the trace while the drivers still function.
+void prepare_for_exit();
+
+}  // namespace kernwerk::detail

@@ -1,0 +1,143 @@
+#include "runtime/library.hpp"
+#include "runtime/memory/pool.hpp"
+#include "runtime/queue/lane.hpp"
+#include "support/fork.hpp"
+
+namespace kernwerk {
+
+using detail::Lane;
+
+namespace {
+
+/// An out-of-order queue deals its commands to this many in-order ones, which is the same on every driver.
+/// One more takes the markers, so that they hold nothing up.
+constexpr std::size_t working_parts = 6;
+
+std::shared_ptr<detail::QueueState> create(const Context& context, const QueueOptions& options) {
+  refuse_forked_child();
+  auto state = std::make_shared<detail::QueueState>(
+      context, options.out_of_order ? nullptr : Lane::create(detail::core_of(context), options.timing));
+  if (!options.out_of_order) return state;
+  for (std::size_t i = 0; i <= working_parts; ++i) {
+    Lane& part = detail::lane_of(state->parts.emplace_back(context, QueueOptions{options.timing}));
+    part.share_faults(detail::lane_of(state->parts.front()));
+  }
+  return state;
+}
+
+void run_callback(const std::function<void()>& function, detail::Faults& faults) noexcept {
+  const auto keep = [&](const std::string& message) {
+    faults.keep(std::make_exception_ptr(Error{ErrorKind::fault, message}));
+  };
+  try {
+    function();
+  } catch (const Error&) {
+    faults.keep(std::current_exception());
+  } catch (const std::exception& error) {
+    keep(fmt::format("a host callback failed: {}", error.what()));
+  } catch (...) {
+    keep("a host callback failed");
+  }
+}
+
+}  // namespace
+
+detail::QueueState::QueueState(const Context& context_, std::shared_ptr<Lane> lane_)
+    : context{context_}, lane{std::move(lane_)}, pool{Pool::create(core_of(context), lane)} {}
+
+detail::QueueState::~QueueState() {
+  if (in_forked_child) return;
+  if (lane) lane->drain();
+  parts.clear();
+  pool->close();
+}
+
+Queue detail::make_queue(const Context& context, std::shared_ptr<Lane> lane) {
+  return Access::make<Queue>(std::make_shared<QueueState>(context, std::move(lane)));
+}
+
+const Queue& detail::in_order(const Queue& queue, const std::vector<Event>& after) {
+  refuse_forked_child();
+  QueueState& state = Access::state(queue);
+  if (state.lane) return queue;
+  const std::span parts{state.parts.data(), working_parts};
+  // Behind a dependence that ends a part, or in an idle part, the command waits for nothing it need not.
+  for (const Event& event : after) {
+    const auto& earlier = Access::pointer(event);
+    if (!earlier || earlier->sequence != earlier->lane->submitted()) continue;
+    for (const Queue& part : parts) {
+      if (&lane_of(part) == earlier->lane.get()) return part;
+    }
+  }
+  for (const Queue& part : parts) {
+    if (lane_of(part).idle()) return part;
+  }
+  return parts[state.turn++ % working_parts];
+}
+
+// Exported, like the others so marked, for the components that are libraries of their own.
+Event detail::as_one_command(const Queue& queue, const std::vector<Event>& after,
+                             const std::function<void(const Queue&)>& body) {
+  const Queue& part = detail::in_order(queue, after);
+  return detail::lane_of(part).group(after, [&] { body(part); });
+}
+
+Queue::Queue(const Context& context, const QueueOptions& options) : Handle{create(context, options)} {}
+
+const Context& Queue::context() const {
+  refuse_forked_child();
+  return state_->context;
+}
+
+Event Queue::call(std::function<void()> function, const CommandOptions& options) const {
+  if (!function) fail(ErrorKind::invalid_argument, "the callback is empty");
+  Lane& lane = detail::lane_of(detail::in_order(*this, options.after));
+  return lane.submit(
+      options.after, {detail::TraceKind::host_call, "callback"}, [&](const Lane::Command& command) {
+        command.call(
+            [faults = lane.faults(), function = std::move(function)] { run_callback(function, *faults); });
+      });
+}
+
+Event Queue::marker(const CommandOptions& options) const {
+  refuse_forked_child();
+  if (state_->lane) return state_->lane->marker(options.after);
+  std::vector<Event> after = options.after;
+  for (const Queue& part : std::span{state_->parts.data(), working_parts}) {
+    if (!detail::lane_of(part).idle()) after.push_back(part.marker());
+  }
+  return state_->parts.back().marker({after});
+}
+
+Event Queue::barrier(const CommandOptions& options) const {
+  Event reached = marker(options);
+  for (const Queue& part : state_->parts) part.marker({{reached}});
+  return reached;
+}
+
+void Queue::finish() const {
+  refuse_forked_child();
+  if (state_->lane) return state_->lane->finish();
+  // All parts finish before the first error is thrown.
+  for (const Queue& part : state_->parts) detail::lane_of(part).drain();
+  detail::lane_of(state_->parts.front()).faults()->report();
+}
+
+bool Event::done() const { return !state_ || state_->lane->done(*state_); }
+
+void Event::wait() const {
+  if (state_) state_->lane->wait(*state_);
+}
+
+double Event::seconds() const {
+  if (!state_) return 0;
+  if (!state_->start) {
+    fail(ErrorKind::invalid_argument,
+         "an event can be timed only if its queue was made with {{.timing = true}}");
+  }
+  wait();
+  state_->end->wait();
+  return std::max(state_->end->seconds_since(*state_->start), 0.0);
+}
+
+}  // namespace kernwerk
