@@ -87,14 +87,14 @@ concept HostNumber = std::is_arithmetic_v<Part<T>> && !std::is_same_v<Part<T>, l
 
 /// A buffer of any kind, or an expression.
 template <class A>
-concept Array = std::derived_from<A, Buffer<typename A::value_type>> ||
+concept Sequence = std::derived_from<A, Buffer<typename A::value_type>> ||
     std::same_as<A, Expression<typename A::value_type>>;
 
 template <class A>
 struct ValueOf {
   using type = A;
 };
-template <Array A>
+template <Sequence A>
 struct ValueOf<A> {
   using type = typename A::value_type;
 };
@@ -102,7 +102,7 @@ template <class A>
 using Value = typename ValueOf<A>::type;
 
 template <class... A>
-concept Numbers = (Array<A> || ...) && (HostNumber<Value<A>> && ...);
+concept Numbers = (Sequence<A> || ...) && (HostNumber<Value<A>> && ...);
 template <class... A>
 concept Reals = Numbers<A...> &&(!Complex<Value<A>> && ...);
 template <class... A>
@@ -111,7 +111,7 @@ concept Integers = Numbers<A...> &&(std::is_integral_v<Value<A>>&&...);
 /// A double on the host does not widen an array of floats.
 template <class A, class Other>
 using Contribution =
-    std::conditional_t<!Array<A> && Array<Other> && std::is_floating_point_v<Part<Value<Other>>>, float,
+    std::conditional_t<!Sequence<A> && Sequence<Other> && std::is_floating_point_v<Part<Value<Other>>>, float,
                        Part<Value<A>>>;
 template <class A, class B>
 using CommonPart = decltype(Contribution<A, B>{} + Contribution<B, A>{});
@@ -132,7 +132,7 @@ using Operand = std::conditional_t<Complex<Value<A>>, T, Part<T>>;
 template <class T, class A>
 Term term_as(const A& operand) {
   static_assert(Complex<T> || !Complex<Value<A>>, "take kw::real, kw::imag or kw::abs of a complex number");
-  if constexpr (Array<A>) {
+  if constexpr (Sequence<A>) {
     static_assert(std::is_same_v<T, Value<A>> || (HostNumber<T> && HostNumber<Value<A>>),
                   "only numbers convert");
     return cast_term(term_of(Expression<Value<A>>{operand}), element_type<T>);
@@ -144,7 +144,7 @@ Term term_as(const A& operand) {
   }
 }
 
-template <Array A>
+template <Sequence A>
 Term term(const A& array) {
   return term_as<Value<A>>(array);
 }
@@ -266,7 +266,7 @@ KERNWERK_UNARY(isfinite, Reals, Floating, bool)
 
 /// Computes `input` into `output` with one kernel, and converts as `cast` does. `output` may be one of the
 /// expression's buffers.
-template <class T, detail::Array A>
+template <class T, detail::Sequence A>
 Event assign(const Queue& queue, const Buffer<T>& output, const A& input,
              const CommandOptions& options = {}) {
   return detail::assign(queue, region_of(output), detail::term_as<T>(input), options);

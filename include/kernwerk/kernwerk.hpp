@@ -3,9 +3,11 @@
 /// @file
 /// Includes all headers of the core library, except for native.hpp.
 
+#include <kernwerk/array.hpp>
 #include <kernwerk/buffer.hpp>
 #include <kernwerk/bundle.hpp>
 #include <kernwerk/device.hpp>
+#include <kernwerk/dtype.hpp>
 #include <kernwerk/error.hpp>
 #include <kernwerk/event.hpp>
 #include <kernwerk/expression.hpp>
@@ -24,6 +26,7 @@
 #include <kernwerk/range.hpp>
 #include <kernwerk/reduce.hpp>
 #include <kernwerk/scan.hpp>
+#include <kernwerk/shape.hpp>
 #include <kernwerk/solve.hpp>
 #include <kernwerk/sort.hpp>
 

@@ -92,12 +92,12 @@ Lines<T> each_column(const Matrix<T>& matrix) {
 }
 
 /// The rows of an array that holds a row-major matrix.
-template <detail::Array A>
+template <detail::Sequence A>
 auto each_row(const A& array, Size rows, Size columns) {
   return Lines<detail::Value<A>>{detail::lines_of(detail::term(array), rows, columns, true)};
 }
 /// The columns of an array that holds a row-major matrix.
-template <detail::Array A>
+template <detail::Sequence A>
 auto each_column(const A& array, Size rows, Size columns) {
   return Lines<detail::Value<A>>{detail::lines_of(detail::term(array), rows, columns, false)};
 }
@@ -105,7 +105,7 @@ auto each_column(const A& array, Size rows, Size columns) {
 namespace detail {
 
 template <class A>
-concept Reducible = Array<A> || std::same_as<A, Lines<typename A::value_type>>;
+concept Reducible = Sequence<A> || std::same_as<A, Lines<typename A::value_type>>;
 template <class A>
 concept OfNumbers = Reducible<A> && HostNumber<typename A::value_type>;
 template <class A>
@@ -116,12 +116,12 @@ using Total = std::conditional_t<
     std::is_integral_v<T>,
     std::conditional_t<std::is_signed_v<T> || std::is_same_v<T, char>, std::int64_t, std::uint64_t>, T>;
 
-template <Array A>
+template <Sequence A>
 LineSet line_set(const A& array) {
   return {.term = term(array), .length = array.size()};
 }
 
-template <class T, Array A>
+template <class T, Sequence A>
 Indexed<T> reduced(const Queue& queue, const A& input, const Reduction& reduction) {
   Indexed<T> result{};
   result.index = reduce_to_host(queue, term(input), reduction, element_type<T>, &result.value);
@@ -154,11 +154,11 @@ Event sum(const Queue& queue, const A& input, const Buffer<T>& result, const Com
 }
 
 /// The sum of `conj(a) * b`.
-template <detail::Array A, detail::Array B>
+template <detail::Sequence A, detail::Sequence B>
 auto dot(const Queue& queue, const A& a, const B& b, const CommandOptions& options = {}) {
   return sum(queue, detail::products(a, b), options);
 }
-template <detail::Array A, detail::Array B, class T>
+template <detail::Sequence A, detail::Sequence B, class T>
 Event dot(const Queue& queue, const A& a, const B& b, const Buffer<T>& result,
           const CommandOptions& options = {}) {
   return sum(queue, detail::products(a, b), result, options);
@@ -240,7 +240,7 @@ Event maximum(const Queue& queue, const A& input, const Buffer<T>& result,
 }
 
 /// Combines the elements with your operator. They keep their order, so it need not be commutative.
-template <detail::Array A>
+template <detail::Sequence A>
 auto reduce(const Queue& queue, const A& input, const Operator<typename A::value_type>& op,
             const CommandOptions& options = {}) {
   const detail::Reduction reduction{

@@ -51,6 +51,8 @@ struct ElementType {
   Scalar scalar = Scalar::none;  ///< `none` for structs.
   std::size_t lanes = 1;         ///< 0 if only the size is known.
   std::size_t size = 0;          ///< In bytes; 0 for `void` and where it is unknown.
+
+  constexpr bool operator==(const ElementType&) const = default;
 };
 
 template <class T>

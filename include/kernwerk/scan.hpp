@@ -25,12 +25,12 @@ KERNWERK_API std::size_t compact(const Queue& queue, const Term& input, const Te
 }  // namespace detail
 
 /// Sets `output[i] = input[0] + ... + input[i]`, or the same with an operator of yours.
-template <detail::Array A, detail::HostNumber T>
+template <detail::Sequence A, detail::HostNumber T>
 Event inclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output,
                      const CommandOptions& options = {}) {
   return detail::scan(queue, detail::term_as<T>(input), region_of(output), true, {}, nullptr, options);
 }
-template <detail::Array A, class T>
+template <detail::Sequence A, class T>
 Event inclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output, const Operator<T>& op,
                      const CommandOptions& options = {}) {
   return detail::scan(queue, detail::term_as<T>(input), region_of(output), true, op.code, &op.identity,
@@ -38,12 +38,12 @@ Event inclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output
 }
 
 /// Sets `output[i] = 0 + input[0] + ... + input[i - 1]`, or the same with an operator of yours.
-template <detail::Array A, detail::HostNumber T>
+template <detail::Sequence A, detail::HostNumber T>
 Event exclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output,
                      const CommandOptions& options = {}) {
   return detail::scan(queue, detail::term_as<T>(input), region_of(output), false, {}, nullptr, options);
 }
-template <detail::Array A, class T>
+template <detail::Sequence A, class T>
 Event exclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output, const Operator<T>& op,
                      const CommandOptions& options = {}) {
   return detail::scan(queue, detail::term_as<T>(input), region_of(output), false, op.code, &op.identity,
@@ -52,7 +52,7 @@ Event exclusive_scan(const Queue& queue, const A& input, const Buffer<T>& output
 
 /// Writes the elements for which `keep` holds to the front of `output`, in order. Blocks, and returns their
 /// number. Throws if there was no room for them all.
-template <detail::Array A, detail::Reals K, class T>
+template <detail::Sequence A, detail::Reals K, class T>
 std::size_t compact(const Queue& queue, const A& input, const K& keep, const Buffer<T>& output,
                     const CommandOptions& options = {}) {
   return detail::compact(queue, detail::term_as<T>(input), detail::term_as<bool>(keep), region_of(output),
@@ -60,7 +60,7 @@ std::size_t compact(const Queue& queue, const A& input, const K& keep, const Buf
 }
 
 /// Does not block, and leaves the number in `count`. It includes the elements for which there was no room.
-template <detail::Array A, detail::Reals K, class T, std::same_as<std::uint64_t> I>
+template <detail::Sequence A, detail::Reals K, class T, std::same_as<std::uint64_t> I>
 Event compact(const Queue& queue, const A& input, const K& keep, const Buffer<T>& output,
               const Buffer<I>& count, const CommandOptions& options = {}) {
   return detail::compact(queue, detail::term_as<T>(input), detail::term_as<bool>(keep), region_of(output),

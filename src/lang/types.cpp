@@ -1,4 +1,5 @@
 #include "lang/types.hpp"
+#include "support/arithmetic.hpp"
 
 #include <algorithm>
 #include <array>
@@ -53,8 +54,6 @@ struct NamedTypes {
 
   void add(std::string_view name, const Shape& shape) { types[name] = {&shapes.emplace_back(shape)}; }
 };
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
 
 }  // namespace
 

@@ -136,7 +136,7 @@ Device default_device() {
   fail(ErrorKind::not_found, "there is no device to compute on.{}", what_there_is());
 }
 
-detail::Core::Core(const Device& device_, std::shared_ptr<backend::Context> native_)
+detail::OpenDevice::OpenDevice(const Device& device_, std::shared_ptr<backend::Context> native_)
     : device{device_},
       limits{device.properties()},
       capabilities{capabilities_of(device)},
@@ -153,7 +153,7 @@ detail::Core::Core(const Device& device_, std::shared_ptr<backend::Context> nati
 
 Context detail::make_context(const Device& device, std::shared_ptr<backend::Context> native) {
   auto state = make_parent_owned<ContextState>();
-  state->core = make_parent_owned<Core>(device, std::move(native));
+  state->core = make_parent_owned<OpenDevice>(device, std::move(native));
   state->service = Lane::create(state->core);
   prepare_for_exit();
   return Access::make<Context>(std::move(state));

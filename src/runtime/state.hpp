@@ -57,8 +57,8 @@ struct TransferPolicy {
 };
 
 /// The part of a context that its memory, programs and lanes keep alive. It holds none of them.
-struct Core {
-  Core(const Device& device, std::shared_ptr<backend::Context> native);
+struct OpenDevice {
+  OpenDevice(const Device& device, std::shared_ptr<backend::Context> native);
 
   Device device;
   const DeviceProperties& limits;
@@ -74,7 +74,7 @@ struct ContextState {
     std::optional<Program> program;
   };
 
-  std::shared_ptr<Core> core;
+  std::shared_ptr<OpenDevice> core;
   std::shared_ptr<Lane> service;  ///< For the work of constructors.
   std::mutex mutex;
   std::map<std::string, LibraryProgram> library;
@@ -83,7 +83,9 @@ struct ContextState {
 
 Context make_context(const Device& device, std::shared_ptr<backend::Context> native);
 
-inline const std::shared_ptr<Core>& core_of(const Context& context) { return Access::state(context).core; }
+inline const std::shared_ptr<OpenDevice>& core_of(const Context& context) {
+  return Access::state(context).core;
+}
 
 struct GlState {
   bool shared = false;
@@ -91,13 +93,13 @@ struct GlState {
 };
 
 struct Memory {
-  Memory(std::shared_ptr<Core> owner, std::shared_ptr<backend::Memory> block)
+  Memory(std::shared_ptr<OpenDevice> owner, std::shared_ptr<backend::Memory> block)
       : core{std::move(owner)}, native{std::move(block)} {}
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();
 
-  std::shared_ptr<Core> core;
+  std::shared_ptr<OpenDevice> core;
   std::shared_ptr<void> owner;              ///< Of host memory or a GL resource; outlives `native`.
   std::shared_ptr<backend::Memory> native;  ///< Null if it is empty.
   bool constant = false;
@@ -115,13 +117,14 @@ struct Memory {
 std::size_t bytes_of(std::size_t count, const ElementType& element);
 
 /// Tries `allocate` again once finished work and pools have given back what they hold.
-void allocate_or_throw(Core& core, std::size_t bytes, bool on_host, const std::function<bool()>& allocate);
+void allocate_or_throw(OpenDevice& core, std::size_t bytes, bool on_host,
+                       const std::function<bool()>& allocate);
 
-std::shared_ptr<backend::Memory> allocate_block(Core& core, MemoryKind kind, std::size_t bytes,
+std::shared_ptr<backend::Memory> allocate_block(OpenDevice& core, MemoryKind kind, std::size_t bytes,
                                                 std::byte* host = nullptr);
 
 struct ImageState {
-  std::shared_ptr<Core> core;
+  std::shared_ptr<OpenDevice> core;
   std::shared_ptr<void> owner;
   Region pixels;  ///< Of an image over a buffer.
   std::shared_ptr<backend::Image> native;
@@ -129,7 +132,7 @@ struct ImageState {
 };
 
 struct ProgramState {
-  std::shared_ptr<Core> core;
+  std::shared_ptr<OpenDevice> core;
   std::string file_name;
   std::shared_ptr<backend::Module> module;
   std::shared_ptr<FromCudaModule> from_cuda;  ///< The same module, if it runs CUDA C++ as OpenCL C.
@@ -141,7 +144,7 @@ struct ProgramState {
 };
 
 struct KernelState {
-  std::shared_ptr<Core> core;
+  std::shared_ptr<OpenDevice> core;
   std::shared_ptr<const backend::Function> function;
   std::shared_ptr<const FromCudaFunction>
       from_cuda;  ///< The same function, if its dialect is translated_cuda.

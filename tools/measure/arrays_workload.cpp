@@ -6,7 +6,7 @@
 
 #include <kernwerk/kernwerk.hpp>
 
-#include "algo/block/choice.hpp"
+#include "algo/arrays/choice.hpp"
 #include "support/fail.hpp"
 #include "support/timing.hpp"
 

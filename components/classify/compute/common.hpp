@@ -6,6 +6,8 @@
 
 #include <kernwerk/classify/model.hpp>
 
+#include "support/arithmetic.hpp"
+
 namespace kernwerk::classify {
 
 [[noreturn]] void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args arguments);
@@ -33,8 +35,6 @@ std::string lowered(std::string_view text);
 
 /// The cores that this process may use.
 std::size_t core_count();
-
-inline std::size_t divide_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit; }
 
 /// The numbers below `count`, from the middle on, in an order whose first few already lie all over the range.
 std::vector<std::size_t> spread_order(std::size_t count);

@@ -6,6 +6,7 @@
 
 #include "loops/print/folding.hpp"
 #include "runtime/library.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk::loops {
 namespace {
@@ -16,8 +17,6 @@ constexpr std::size_t groups_per_unit = 8;
 /// With fewer for each compute unit, a GPU is mostly idle.
 constexpr std::size_t filling_work_items = 256;
 constexpr std::size_t vector_elements = 16;
-
-std::size_t parts_of(std::size_t whole, std::size_t part) { return (whole + part - 1) / part; }
 
 std::size_t as_size(Number count) {
   if (count > Number{1} << 62) fail(ErrorKind::invalid_argument, "a loop has more than 2^62 iterations");
@@ -86,11 +85,11 @@ void Launcher::form_blocks(Geometry& geometry, std::size_t units) const {
     if (task_.axes[d].period == 0) {
       // Inside a serial loop, short blocks would each fetch a sliver of every row.
       const bool is_inside = loop == dimension_of.begin()->first && plan_.node(loop).level() > task_.level;
-      std::size_t& block = geometry.block[d] = parts_of(geometry.size[d], is_inside ? units : wanted);
-      if (d == 0 && block > 4 * vector_elements) block = parts_of(block, vector_elements) * vector_elements;
-      geometry.size[d] = parts_of(geometry.size[d], block);
+      std::size_t& block = geometry.block[d] = divide_up(geometry.size[d], is_inside ? units : wanted);
+      if (d == 0 && block > 4 * vector_elements) block = divide_up(block, vector_elements) * vector_elements;
+      geometry.size[d] = divide_up(geometry.size[d], block);
     }
-    wanted = parts_of(wanted, geometry.size[d]);
+    wanted = divide_up(wanted, geometry.size[d]);
   }
 }
 
@@ -109,7 +108,7 @@ void Launcher::form_groups(Geometry& geometry, Form form, std::size_t units, std
   const Triple group{width, std::min(largest / width, std::bit_ceil(size[1])), 1};
   std::size_t spare = units * groups_per_unit;
   for (std::size_t d = 0; d < 3; ++d) {
-    const std::size_t groups = std::min(parts_of(size[d], group[d]), spare);
+    const std::size_t groups = std::min(divide_up(size[d], group[d]), spare);
     size[d] = groups * group[d];
     spare /= groups;
   }

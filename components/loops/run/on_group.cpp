@@ -8,6 +8,7 @@
 #include "group/state.hpp"
 #include "loops/print/folding.hpp"
 #include "loops/run/footprint.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk {
 namespace loops {
@@ -144,7 +145,7 @@ class GroupCall : public Call {
         job.bytes_per_chunk += one * element;
       }
     }
-    job.options.bytes_per_item = (split_bytes + job.items - 1) / job.items;
+    job.options.bytes_per_item = divide_up(split_bytes, job.items);
     return replicated;
   }
 

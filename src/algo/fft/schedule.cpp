@@ -9,6 +9,7 @@
 #include "algo/fft/roots.hpp"
 #include "runtime/library.hpp"
 #include "runtime/tuning.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk::fft_parts {
 namespace {
@@ -20,7 +21,6 @@ constexpr std::size_t register_file = 65536;
 constexpr std::size_t bank_row_bytes = 128;
 constexpr std::size_t sector_bytes = 32;
 
-std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 double ratio(std::size_t a, std::size_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 bool is_prime(std::size_t n) { return prime_factors(n).size() == 1; }
 

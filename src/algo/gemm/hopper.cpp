@@ -16,16 +16,16 @@ constexpr std::size_t ring_overhead = 1024 + 128;  // for its alignment and barr
 Range resident_blocks(const Queue& queue, const Launch& launch, const Plan& plan, std::size_t tile_n) {
   const Problem& problem = launch.problem;
   const std::size_t cluster = plan["CLUSTER"];
-  const std::size_t needed = steps_over(problem.m(), tile_m * cluster) * steps_over(problem.n(), tile_n) *
+  const std::size_t needed = divide_up(problem.m(), tile_m * cluster) * divide_up(problem.n(), tile_n) *
                              launch.slices() * problem.c.count;
   const std::size_t resident = queue.context().device().properties().compute_units / cluster;
   return Range{std::min(needed, resident) * cluster * block_threads}.group(block_threads);
 }
 
 std::size_t split_blocks(const Problem& problem) {
-  return (problem.a.count * steps_over(problem.m(), tile_m) +
-          problem.b.count * steps_over(problem.n(), tile_m)) *
-         steps_over(problem.k(), tile_k);
+  return (problem.a.count * divide_up(problem.m(), tile_m) +
+          problem.b.count * divide_up(problem.n(), tile_m)) *
+         divide_up(problem.k(), tile_k);
 }
 
 /// The copy engine needs aligned lines.
@@ -71,7 +71,7 @@ void run_tensor_split(const Queue& queue, const Launch& launch, const Plan& plan
   };
   const std::size_t count = split_blocks(problem);
   const std::size_t tiles =
-      steps_over(problem.m(), tile_m) * steps_over(problem.n(), tile_m) * launch.slices() * problem.c.count;
+      divide_up(problem.m(), tile_m) * divide_up(problem.n(), tile_m) * launch.slices() * problem.c.count;
   const auto blocks = queue.temporary<std::uint8_t>(count * split_block_bytes);
   const auto notes = queue.temporary<std::uint8_t>(count * sizeof(std::uint32_t) + tiles);
   const auto summaries = notes.view(0, count * sizeof(std::uint32_t)).as<std::int32_t>();
@@ -98,8 +98,8 @@ void run_tensor_half(const Queue& queue, const Launch& launch, const Plan& plan)
 void run_tensor_double(const Queue& queue, const Launch& launch, const Plan& plan) {
   const Problem& problem = launch.problem;
   const std::size_t threads = plan["TILE_M"] / plan["WARP_M"] * (plan["TILE_N"] / plan["WARP_N"]) * 32;
-  const std::size_t blocks = steps_over(problem.m(), plan["TILE_M"]) *
-                             steps_over(problem.n(), plan["TILE_N"]) * launch.slices() * problem.c.count;
+  const std::size_t blocks = divide_up(problem.m(), plan["TILE_M"]) * divide_up(problem.n(), plan["TILE_N"]) *
+                             launch.slices() * problem.c.count;
   const Kernel kernel = product_kernel(queue.context(), "tensor_double.cu", "tensor_double", Type::f64,
                                        *plan.parameters, switches_of(problem));
   launch(queue, kernel, Range{blocks * threads}.group(threads),

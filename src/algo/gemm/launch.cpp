@@ -30,7 +30,7 @@ Launch::Launch(const Problem& of, std::size_t slices)
       c{of.c.region},
       doubles{of.alpha, of.beta},
       floats{std::complex<float>{of.alpha}, std::complex<float>{of.beta}} {
-  const std::size_t slice_k = round_up(steps_over(std::max<std::size_t>(of.k(), 1), slices), slice_step);
+  const std::size_t slice_k = round_up(divide_up(std::max<std::size_t>(of.k(), 1), slices), slice_step);
   product = {.a = operand_of(of.a),
              .b = operand_of(of.b),
              .c_row_step = static_cast<long>(of.c.row_step()),
@@ -39,7 +39,7 @@ Launch::Launch(const Problem& of, std::size_t slices)
              .n = static_cast<int>(of.n()),
              .k = static_cast<int>(of.k()),
              .count = static_cast<int>(of.c.count),
-             .slices = static_cast<int>(steps_over(of.k(), slice_k)),
+             .slices = static_cast<int>(divide_up(of.k(), slice_k)),
              .slice_k = static_cast<int>(slice_k),
              .lowest = band_limit(of.lowest),
              .highest = band_limit(of.highest),

@@ -65,14 +65,14 @@ Plan estimated(const Device& device, const Problem& problem, Plan plan) {
   const std::size_t units = device.properties().compute_units;
   const Costs costs = costs_of(problem, plan);
   const std::size_t tiles =
-      steps_over(problem.m(), costs.tile_m) * steps_over(problem.n(), costs.tile_n) * problem.c.count;
+      divide_up(problem.m(), costs.tile_m) * divide_up(problem.n(), costs.tile_n) * problem.c.count;
   const std::size_t c_bytes = problem.m() * problem.n() * problem.c.count * problem.c.region.element.size;
   const std::size_t most =
-      std::min({steps_over(problem.k(), slice_step), max_partial_bytes / c_bytes, 8 * units / tiles});
+      std::min({divide_up(problem.k(), slice_step), max_partial_bytes / c_bytes, 8 * units / tiles});
   plan.cycles = std::numeric_limits<double>::infinity();
   for (std::size_t slices = 1; slices == 1 || slices <= most; slices += 1 + slices / 8) {
-    const double k = real(std::min(problem.k(), round_up(steps_over(problem.k(), slices), slice_step)));
-    const double turns = real(steps_over(tiles * slices, units));
+    const double k = real(std::min(problem.k(), round_up(divide_up(problem.k(), slices), slice_step)));
+    const double turns = real(divide_up(tiles * slices, units));
     const double launches = costs.launches + (slices == 1 ? 0 : 1);
     const double bytes = costs.bytes + (slices == 1 ? 0 : real((slices + 1) * c_bytes));
     const double on_device = launches * launch_cycles + cycles_to_move(device, bytes) +
@@ -96,9 +96,9 @@ Plan vector_plan(const Device& device, const Problem& problem) {
   const bool by_rows = problem.a.column_step() == 1, cpu = device.kind() == DeviceKind::cpu;
   const std::size_t units = device.properties().compute_units;
   const std::size_t groups =
-      problem.c.count * steps_over(problem.m(), by_rows ? plan["ROWS"] : plan["ITEMS"] * plan["UNROLL"]);
+      problem.c.count * divide_up(problem.m(), by_rows ? plan["ROWS"] : plan["ITEMS"] * plan["UNROLL"]);
   const std::size_t least_k = cpu ? 65536 : by_rows ? 4096 : 64;
-  plan.slices = std::clamp<std::size_t>(problem.k() / least_k, 1, steps_over(units * (cpu ? 1 : 16), groups));
+  plan.slices = std::clamp<std::size_t>(problem.k() / least_k, 1, divide_up(units * (cpu ? 1 : 16), groups));
   plan.cycles = 2 * host_cycles +
                 cycles_to_move(device, real(problem.m() * problem.k() * problem.a.region.element.size));
   return plan;

@@ -24,7 +24,7 @@ std::size_t panel_bytes(const Problem& problem, const Plan& plan) {
 
 /// The length of nearly equal pieces of `extent`: a multiple of `step`, and about `most` at most.
 std::size_t piece_of(std::size_t extent, std::size_t most, std::size_t step) {
-  return round_up(steps_over(extent, steps_over(extent, std::max(most, step))), step);
+  return round_up(divide_up(extent, divide_up(extent, std::max(most, step))), step);
 }
 
 }  // namespace
@@ -55,14 +55,13 @@ void run_vector(const Queue& queue, const Launch& launch, const Plan& plan) {
   Launch adapted = launch;
   adapted.product.b = operand_of(x);
   adapted(queue, kernel,
-          Range{steps_over(problem.m(), rows) * items, launch.slices(), problem.c.count}.group(items), {},
+          Range{divide_up(problem.m(), rows) * items, launch.slices(), problem.c.count}.group(items), {},
           stored(problem.a), stored(x), launch.c);
 }
 
 std::size_t packed_workspace(const Problem& problem, const Plan& plan) {
   const MatrixView& a = problem.a;
-  return problem.b.count * steps_over(problem.n(), panel_columns(problem, plan)) *
-             panel_bytes(problem, plan) +
+  return problem.b.count * divide_up(problem.n(), panel_columns(problem, plan)) * panel_bytes(problem, plan) +
          (can_read_in_place(a) ? 0
                                : a.count * a.rows * round_up(a.columns * problem.c.region.element.size, 16));
 }
@@ -78,11 +77,11 @@ void run_packed(const Queue& queue, const Problem& problem, const Plan& plan) {
   Launch launch{problem, 1};
   launch.product.a = operand_of(a);
 
-  const std::size_t width = panel_columns(problem, plan), panel_count = steps_over(problem.n(), width);
+  const std::size_t width = panel_columns(problem, plan), panel_count = divide_up(problem.n(), width);
   const detail::Region panels =
       detail::temporary(queue, real, problem.b.count * panel_count * panel_bytes(problem, plan) / real.size);
   queue.launch(kernel("pack"),
-               Range{panel_count, steps_over(problem.k(), pack_depth), problem.b.count}.group(1),
+               Range{panel_count, divide_up(problem.k(), pack_depth), problem.b.count}.group(1),
                launch.product, stored(problem.b), panels);
 
   const std::size_t depth = piece_of(problem.k(), plan["depth"] / element.lanes, 4);
@@ -90,12 +89,12 @@ void run_packed(const Queue& queue, const Problem& problem, const Plan& plan) {
       piece_of(problem.n(), (plan["block_kib"] << 10) / (depth * element.lanes * element.size), width);
   // Tall blocks reuse the cached panels best, but every core needs several, and the same number.
   const std::size_t units = queue.context().device().properties().compute_units;
-  const std::size_t across = steps_over(problem.n(), columns);
+  const std::size_t across = divide_up(problem.n(), columns);
   const std::size_t down =
-      round_up(steps_over(problem.m(), 384), steps_over(2 * units, across * problem.c.count));
-  const std::size_t rows = round_up(steps_over(problem.m(), down), plan["ROWS"]);
+      round_up(divide_up(problem.m(), 384), divide_up(2 * units, across * problem.c.count));
+  const std::size_t rows = round_up(divide_up(problem.m(), down), plan["ROWS"]);
   launch.product.slice_k = static_cast<int>(depth);
-  launch(queue, kernel("packed"), Range{steps_over(problem.m(), rows), across, problem.c.count}.group(1), {},
+  launch(queue, kernel("packed"), Range{divide_up(problem.m(), rows), across, problem.c.count}.group(1), {},
          a.region, panels, launch.c, rows, columns);
 }
 
@@ -104,8 +103,8 @@ void run_tiled(const Queue& queue, const Launch& launch, const Plan& plan,
   const Problem& problem = launch.problem;
   const std::size_t items = plan["TILE_M"] / plan["ITEM_M"] * (plan["TILE_N"] / plan["ITEM_N"]);
   const bool turned = plan.variant == Variant::narrow && problem.m() < problem.n();
-  const std::size_t tiles = steps_over(problem.m(), plan[turned ? "TILE_N" : "TILE_M"]) *
-                            steps_over(problem.n(), plan[turned ? "TILE_M" : "TILE_N"]);
+  const std::size_t tiles = divide_up(problem.m(), plan[turned ? "TILE_N" : "TILE_M"]) *
+                            divide_up(problem.n(), plan[turned ? "TILE_M" : "TILE_N"]);
   Switches switches = switches_of(problem);
   switches.turned = turned;
   const Kernel kernel =
@@ -132,8 +131,8 @@ void copy_matrix(const Queue& queue, const MatrixView& from, const MatrixView& t
       {"EDGE", edge}, {"ACROSS", across}, {"DOWN", down}, {"WIDEN", type_of(from) != type_of(to)}};
   queue.launch(
       product_kernel(queue.context(), "copy.cl", "copy", type_of(from), parameters),
-      Range{steps_over(from.columns, edge) * across, steps_over(from.rows, edge) * down, to.count}.group(
-          across, down),
+      Range{divide_up(from.columns, edge) * across, divide_up(from.rows, edge) * down, to.count}.group(across,
+                                                                                                       down),
       stored(from), operand_of(from), stored(to), operand_of(to), from.rows, from.columns);
 }
 

@@ -8,6 +8,7 @@
 #include "algo/gemm/kernels/product.clh"
 #include "algo/gemm/multiply.hpp"
 #include "runtime/tuning.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk::gemm_parts {
 
@@ -24,11 +25,6 @@ inline int result_bytes(Type type) { return real_bytes(type) * (is_complex(type)
 
 /// Kernels count in ints, so larger problems are cut up.
 inline constexpr std::size_t max_extent = std::size_t{1} << 28;
-
-constexpr std::size_t steps_over(std::size_t extent, std::size_t step) { return (extent + step - 1) / step; }
-constexpr std::size_t round_up(std::size_t extent, std::size_t step) {
-  return steps_over(extent, step) * step;
-}
 
 /// c = alpha * a * transpose(b) + beta * c: the rows of both operands run along k.
 struct Problem {

@@ -72,7 +72,7 @@ Kernel Pass::kernel(std::string_view file, std::string_view name, std::size_t la
 }
 
 Range Pass::rows_range(const Kernel& kernel, std::size_t across, std::size_t rows) const {
-  const std::size_t bands = steps_over(to.size[1], rows);
+  const std::size_t bands = divide_up(to.size[1], rows);
   if (form() == Form::cpu) return Range{1, bands, to.size[2]}.group(1);
   return grouped(device(), kernel, {across, bands, to.size[2]}, parameter("width", 32),
                  parameter("height", 4));

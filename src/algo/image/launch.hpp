@@ -9,6 +9,7 @@
 #include <kernwerk/filters.hpp>
 
 #include "runtime/tuning.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk::imaging {
 
@@ -109,8 +110,6 @@ SampleType type_of(const PixelView& view);
 
 /// "640x480"
 std::string size_text(const Extent& size);
-
-inline std::size_t steps_over(std::size_t count, std::size_t step) { return (count + step - 1) / step; }
 
 /// Has a kernel add its taps in batches if they are many: see SETTLE in kernels/pixels.clh.
 inline Defines macros_for_sums(std::size_t taps) {

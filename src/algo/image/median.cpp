@@ -168,7 +168,7 @@ void run_network(const Pass& pass, int taps_x, int taps_y) {
     defines["NETWORK"] = Network{taps_x, taps_y, tile_x, tile_y}.text();
     return pass.kernel("median.cl", "median_network", pass.lanes(), defines);
   });
-  const std::size_t tiles = steps_over(pass.to.size[0], static_cast<std::size_t>(tile_x)) * pass.to.channels;
+  const std::size_t tiles = divide_up(pass.to.size[0], static_cast<std::size_t>(tile_x)) * pass.to.channels;
   pass.launch(kernel, pass.rows_range(kernel, tiles, static_cast<std::size_t>(tile_y)), pass.outside);
 }
 

@@ -28,7 +28,7 @@ struct Shares {
 /// For an axis that goes from `from` pixels to `to`.
 Shares shares_of(const Pass& pass, std::size_t from, std::size_t to, Interpolation interpolation) {
   const std::size_t taps = interpolation == Interpolation::area
-                               ? steps_over(to - std::gcd(from, to) + from, to)
+                               ? divide_up(to - std::gcd(from, to) + from, to)
                                : taps_of(interpolation);
   const auto table = pass.queue.temporary<Share>(taps * to);
   const Kernel kernel = library_kernel(pass.queue.context(), "algo/image/kernels/shares.cl", "find_shares");

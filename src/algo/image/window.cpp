@@ -100,12 +100,12 @@ void run_march(const Pass& pass, Defines defines, const Block& block) {
   const Kernel kernel = pass.kernel("march.cl", "march", 1, defines);
 
   // A band reads taps_y - 1 rows that it does not write, so it is tall unless that leaves the device idle.
-  const std::size_t across = steps_over(pass.to.row_length(), 4), height = pass.to.size[1];
+  const std::size_t across = divide_up(pass.to.row_length(), 4), height = pass.to.size[1];
   const std::size_t busy =
       across * height * pass.to.size[2] / (pass.device().properties().compute_units * 1024);
   const std::size_t wanted =
       parameter("band", std::clamp<std::size_t>(busy, 2, std::max<std::size_t>(5 * (taps_y - 1), 8)));
-  const std::size_t band = steps_over(wanted + taps_y - 1, batch) * batch - (taps_y - 1);
+  const std::size_t band = divide_up(wanted + taps_y - 1, batch) * batch - (taps_y - 1);
 
   std::array<float, max_march_weights> weights{};
   std::ranges::copy(block.weights, weights.begin());
@@ -114,7 +114,7 @@ void run_march(const Pass& pass, Defines defines, const Block& block) {
   } const by_value{weights};
   const std::size_t width = parameter("width", across > 256 ? 64 : 32);
   pass.launch(kernel,
-              grouped(pass.device(), kernel, {across, steps_over(height, band), pass.to.size[2]}, width,
+              grouped(pass.device(), kernel, {across, divide_up(height, band), pass.to.size[2]}, width,
                       parameter("height", 128 / width)),
               pass.outside, by_value, band, int{rows_are_aligned(pass.from) && rows_are_aligned(pass.to)});
 }
@@ -128,7 +128,7 @@ Block plane_of(const Line& x, const Line& y) {
 constexpr std::size_t strip_step = 128;
 
 std::size_t line_length(const Pass& pass, std::size_t strip, const Line& x) {
-  return strip + steps_over((x.size() - 1) * pass.from.channels, 16) * 16;
+  return strip + divide_up((x.size() - 1) * pass.from.channels, 16) * 16;
 }
 
 /// The samples across a strip; 0 if not even the narrowest fits in local memory.
@@ -141,13 +141,12 @@ std::size_t strip_for(const Pass& pass, const Line& x, const Line& y) {
 }
 
 void run_lines(const Pass& pass, Combine combine, const Line& x, const Line& y, std::size_t strip) {
-  const std::size_t strips = steps_over(pass.to.row_length(), strip), height = pass.to.size[1];
-  strip = steps_over(steps_over(pass.to.row_length(), strips), strip_step) * strip_step;
-  const std::size_t bands =
-      steps_over(4 * pass.device().properties().compute_units, strips * pass.to.size[2]);
-  const std::size_t band = parameter("band", std::max(steps_over(height, bands), 2 * y.size()));
+  const std::size_t strips = divide_up(pass.to.row_length(), strip), height = pass.to.size[1];
+  strip = divide_up(divide_up(pass.to.row_length(), strips), strip_step) * strip_step;
+  const std::size_t bands = divide_up(4 * pass.device().properties().compute_units, strips * pass.to.size[2]);
+  const std::size_t band = parameter("band", std::max(divide_up(height, bands), 2 * y.size()));
   pass.launch(pass.kernel("lines.cl", "filter_lines", 16, macros_of(combine, std::max(x.size(), y.size()))),
-              Range{strips, steps_over(height, band), pass.to.size[2]}.group(1), pass.outside,
+              Range{strips, divide_up(height, band), pass.to.size[2]}.group(1), pass.outside,
               pass.upload(joined(x, y)), x.size(), y.size(), x.before, y.before, strip, band,
               Local<float>{strip * y.size()}, Local<float>{line_length(pass, strip, x)});
 }
@@ -159,7 +158,7 @@ bool changes_nothing(const Line& line) { return line.size() == 1 && line.weights
 /// Two passes that meet in a temporary image. `done` is what the first does to a constant border.
 std::pair<Pass, Pass> split(const Pass& pass, Combine combine, std::initializer_list<const Line*> done) {
   const Extent& size = pass.from.size;
-  const std::size_t pitch = steps_over(pass.from.row_length(), 4) * 4;
+  const std::size_t pitch = divide_up(pass.from.row_length(), 4) * 4;
   const PixelView between = PixelView::of(region_of(pass.queue.temporary<float>(pitch * size[1] * size[2])),
                                           size, {.channels = pass.from.channels, .pitch = pitch});
   Outside outside = pass.outside;

@@ -70,15 +70,15 @@ Leftovers solve_at_once(const Plan& plan, Batching batching, const MatrixView& a
   if (batching == Batching::rows) {
     const std::size_t size = std::max<std::size_t>(std::bit_ceil(a.rows), 4), per_group = 64 / size;
     plan.queue.launch(plan.kernel("batch_rows.cl", "solve_systems", {{"SIZE", size}, {"SYSTEMS", per_group}}),
-                      Range{steps_over(a.count, per_group) * size, per_group}.group(size, per_group), systems,
+                      Range{divide_up(a.count, per_group) * size, per_group}.group(size, per_group), systems,
                       a.region, b.region, tally, notes, pivots);
   } else {
-    const std::size_t down = a.rows <= 64 ? steps_over(plan.down, 2) : plan.down;
+    const std::size_t down = a.rows <= 64 ? divide_up(plan.down, 2) : plan.down;
     plan.queue.launch(
         plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
         Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
         notes, pivots, pitch_of(plan, a.rows),
-        Local<std::array<std::uint32_t, 4>>{steps_over(local_bytes(plan, a.rows), 16)});
+        Local<std::array<std::uint32_t, 4>>{divide_up(local_bytes(plan, a.rows), 16)});
   }
   const auto count = static_cast<std::size_t>(plan.queue.read(tally)[0]);
   if (count == 0) return {};

@@ -48,7 +48,7 @@ std::vector<double> summary_of(const Plan& plan, const Attempt& attempt, const M
   const std::size_t height =
       plan.serial() ? 32 : plan.down * (factors.method == Method::lu ? 1 : plan.across);
   const std::size_t groups =
-      std::max(steps_over(order, height), std::min(x.columns / columns_per_group, most_groups_for_columns));
+      std::max(divide_up(order, height), std::min(x.columns / columns_per_group, most_groups_for_columns));
   const detail::Region none, summary = plan.temporary(groups * SUMMARY_SIZE);
   plan.launch(plan.kernel("summarize.cl", "summarize", {{"ACROSS", plan.across}, {"DOWN", plan.down}}),
               Range{groups * plan.across, plan.down}.group(plan.across, plan.down),

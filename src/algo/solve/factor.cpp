@@ -52,7 +52,7 @@ class LuElimination {
     const std::size_t rows = a_.rows - first;
     const detail::Region panel = a_.block(first, first, rows, width).region;
     if (in_cluster(rows)) {
-      const std::size_t thread_rows = std::bit_ceil(steps_over(rows, cluster_threads));
+      const std::size_t thread_rows = std::bit_ceil(divide_up(rows, cluster_threads));
       plan_.queue.launch(
           plan_.kernel("cluster_panel.cu", "factor_panel", {{"WIDTH", width}, {"ROWS", thread_rows}}),
           Range{cluster_threads}.group(block_threads),
@@ -67,7 +67,7 @@ class LuElimination {
     const std::size_t columns = a_.rows + ROW_NUMBER_OFFSET + 1;
     plan_.queue.launch(
         plan_.row_kernel("move_rows"),
-        Range{steps_over(columns, plan_.lanes), plan_.down}.group(plan_.across, plan_.down).round_up(),
+        Range{divide_up(columns, plan_.lanes), plan_.down}.group(plan_.across, plan_.down).round_up(),
         a_.block(first, 0, rows, a_.columns).region, a_.stride, columns, first, width, moves_);
   }
 
@@ -98,14 +98,13 @@ void eliminate_symmetric(const Plan& plan, const MatrixView& a, std::size_t firs
 
 /// Fills the workspace from `a`, and returns what Factors calls the column sums.
 MatrixView load_workspace(const Plan& plan, const MatrixView& a, bool symmetric, const MatrixView& work) {
-  const std::size_t edge = plan.single() && !plan.serial() ? 64 : 32, tiles = steps_over(a.rows, edge);
+  const std::size_t edge = plan.single() && !plan.serial() ? 64 : 32, tiles = divide_up(a.rows, edge);
   MatrixView sums = MatrixView::of(plan.temporary(tiles * a.rows), tiles, a.rows);
-  plan.launch(
-      plan.kernel("load.cl", "load", {{"EDGE", edge}, {"ACROSS", plan.across}, {"DOWN", plan.down}}),
-      Range{steps_over(work.stride, edge) * plan.across, steps_over(work.rows, edge) * plan.down}.group(
-          plan.across, plan.down),
-      a.region, a.row_step(), a.column_step(), a.rows, symmetric ? 1 : 0, work.region, work.stride, work.rows,
-      sums.region);
+  plan.launch(plan.kernel("load.cl", "load", {{"EDGE", edge}, {"ACROSS", plan.across}, {"DOWN", plan.down}}),
+              Range{divide_up(work.stride, edge) * plan.across, divide_up(work.rows, edge) * plan.down}.group(
+                  plan.across, plan.down),
+              a.region, a.row_step(), a.column_step(), a.rows, symmetric ? 1 : 0, work.region, work.stride,
+              work.rows, sums.region);
   return sums;
 }
 

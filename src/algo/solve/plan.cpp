@@ -124,7 +124,7 @@ void subtract_product(const Plan& plan, const MatrixView& a, const MatrixView& b
   const Kernel kernel = narrow <= 2
                             ? plan.kernel("two_columns.cl", "subtract_two_columns", {{"ROWS", rows_at_once}})
                             : plan.kernel("narrow.cl", "subtract_narrow", {{"ROWS", rows_at_once}});
-  plan.queue.launch(kernel, Range{steps_over(c.rows, rows_at_once)}.group(1), a.region, a.row_step(),
+  plan.queue.launch(kernel, Range{divide_up(c.rows, rows_at_once)}.group(1), a.region, a.row_step(),
                     a.column_step(), a.rows, a.columns, b.block(0, wide, b.rows, narrow).region, b.stride,
                     c.block(0, wide, c.rows, narrow).region, c.stride);
 }

@@ -10,6 +10,7 @@
 #include "algo/gemm/multiply.hpp"
 #include "algo/solve/kernels/shared.clh"
 #include "runtime/tuning.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk::solve_parts {
 
@@ -81,11 +82,6 @@ struct Plan {
   /// The length of the first of the two parts into which a recursion cuts `extent`, a multiple of `leaf`.
   std::size_t first_part(std::size_t extent, std::size_t leaf) const;
 };
-
-constexpr std::size_t steps_over(std::size_t extent, std::size_t step) { return (extent + step - 1) / step; }
-constexpr std::size_t round_up(std::size_t extent, std::size_t step) {
-  return steps_over(extent, step) * step;
-}
 
 inline Steps steps_of(const MatrixView& m) {
   return {static_cast<long>(m.row_step()), static_cast<long>(m.column_step()),

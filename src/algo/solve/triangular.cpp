@@ -27,7 +27,7 @@ void substitute_at_once(const Plan& plan, const MatrixView& t, Triangle triangle
       plan.kernel("triangle.cl", "substitute",
                   {{"ORDER", plan.triangle_order}, {"ACROSS", plan.across}, {"DOWN", plan.down}});
   if (plan.serial()) {
-    return launch(plan, kernel, Range{steps_over(x.columns, plan.lanes)}.group(1), {}, t, triangle, diagonal,
+    return launch(plan, kernel, Range{divide_up(x.columns, plan.lanes)}.group(1), {}, t, triangle, diagonal,
                   x);
   }
   const std::size_t bytes = plan.triangle_order * (plan.triangle_order + 4) * plan.element.size;
@@ -39,7 +39,7 @@ template <class Bits>
 void substitute_in_relay(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
                          const MatrixView& x) {
   constexpr std::size_t edge = 128, threads = 256;
-  const std::size_t blocks = steps_over(t.rows, edge) * x.columns;
+  const std::size_t blocks = divide_up(t.rows, edge) * x.columns;
   const auto post = plan.queue.temporary<Bits>(1 + blocks * edge);
   plan.queue.fill(post, ~Bits{0});
   launch(plan, plan.kernel("relay.cu", "substitute", {{"BY_ROWS", t.layout == Layout::row_major}}),
@@ -58,7 +58,7 @@ MatrixView gathered(const Plan& plan, const MatrixView& b, const MatrixView& num
   MatrixView x = MatrixView::of(plan.temporary(b.rows * stride), b.rows, columns, {.stride = stride});
   const MatrixView diagonal = probed && !probed->unit_diagonal ? probed->matrix : MatrixView{};
   plan.launch(plan.row_kernel("gather_rows"),
-              Range{steps_over(stride, gathered_columns) * plan.across, b.rows}.group(plan.across), b.region,
+              Range{divide_up(stride, gathered_columns) * plan.across, b.rows}.group(plan.across), b.region,
               b.row_step(), b.column_step(), b.columns, numbers.region, numbers.stride, probed ? 1 : 0,
               diagonal.region, diagonal.stride + 1, x.region, stride);
   return x;

@@ -9,7 +9,7 @@
 namespace kernwerk {
 namespace {
 
-backend::cuda::CudaContext& cuda_side(const detail::Core& core) {
+backend::cuda::CudaContext& cuda_side(const detail::OpenDevice& core) {
   detail::require_backend(core.device, Backend::cuda);
   return static_cast<backend::cuda::CudaContext&>(*core.native);
 }

@@ -9,7 +9,7 @@
 namespace kernwerk {
 namespace {
 
-backend::opencl::OpenClContext& opencl_side(const detail::Core& core) {
+backend::opencl::OpenClContext& opencl_side(const detail::OpenDevice& core) {
   detail::require_backend(core.device, Backend::opencl);
   return static_cast<backend::opencl::OpenClContext&>(*core.native);
 }

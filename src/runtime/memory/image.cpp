@@ -6,7 +6,7 @@
 namespace kernwerk {
 namespace {
 
-using detail::Core;
+using detail::OpenDevice;
 using lang::ImageKind;
 
 bool is_valid(ImageFormat format) {
@@ -33,7 +33,7 @@ backend::Triple limits_of(const DeviceProperties& device, ImageKind kind) {
   return {device.max_image_buffer, 1, 1};
 }
 
-void check_format(const Core& core, ImageFormat format, ImageKind kind) {
+void check_format(const OpenDevice& core, ImageFormat format, ImageKind kind) {
   if (!is_valid(format)) {
     fail(ErrorKind::invalid_argument, "an image has 1, 2 or 4 channels of a ChannelType, not {}",
          format.channels);
@@ -45,7 +45,7 @@ void check_format(const Core& core, ImageFormat format, ImageKind kind) {
   }
 }
 
-std::shared_ptr<detail::ImageState> create(const std::shared_ptr<Core>& core,
+std::shared_ptr<detail::ImageState> create(const std::shared_ptr<OpenDevice>& core,
                                            const backend::ImageShape& shape, const backend::Memory* pixels) {
   const auto [width, height, depth] = shape.extent;
   const backend::Triple limit = limits_of(core->limits, shape.kind);

@@ -29,7 +29,8 @@ std::size_t bytes_of(std::size_t count, const ElementType& element) {
   return bytes;
 }
 
-void allocate_or_throw(Core& core, std::size_t bytes, bool on_host, const std::function<bool()>& allocate) {
+void allocate_or_throw(OpenDevice& core, std::size_t bytes, bool on_host,
+                       const std::function<bool()>& allocate) {
   for (const auto& lane : Lane::all(&core)) lane->poll();
   if (allocate()) return;
   Pool::trim_all(core.device);
@@ -49,7 +50,7 @@ void allocate_or_throw(Core& core, std::size_t bytes, bool on_host, const std::f
        bytes > limit && limit < core.limits.memory_bytes ? "; one allocation may have " + amount(limit) : "");
 }
 
-std::shared_ptr<backend::Memory> allocate_block(Core& core, MemoryKind kind, std::size_t bytes,
+std::shared_ptr<backend::Memory> allocate_block(OpenDevice& core, MemoryKind kind, std::size_t bytes,
                                                 std::byte* host) {
   std::shared_ptr<backend::Memory> block;
   if (bytes == 0) return block;
@@ -61,7 +62,7 @@ std::shared_ptr<backend::Memory> allocate_block(Core& core, MemoryKind kind, std
 
 Region allocate(const Context& context, MemoryKind kind, const ElementType& element, std::size_t count,
                 bool zeroed, const void* source) {
-  const std::shared_ptr<Core>& core = core_of(context);
+  const std::shared_ptr<OpenDevice>& core = core_of(context);
   const std::size_t bytes = bytes_of(count, element);
   if (kind == MemoryKind::constant && bytes > core->limits.constant_memory_bytes) {
     fail(ErrorKind::out_of_memory, "asked for {} bytes of constant memory, but {} has {}", bytes,
@@ -87,7 +88,7 @@ Region allocate(const Context& context, MemoryKind kind, const ElementType& elem
 
 Region register_memory(const Context& context, const ElementType& element, void* data, std::size_t count,
                        std::shared_ptr<void> owner) {
-  const std::shared_ptr<Core>& core = core_of(context);
+  const std::shared_ptr<OpenDevice>& core = core_of(context);
   const std::size_t bytes = bytes_of(count, element);
   auto memory = std::make_shared<Memory>(
       core, allocate_block(*core, MemoryKind::registered, bytes, static_cast<std::byte*>(data)));

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "runtime/queue/lane.hpp"
+#include "support/arithmetic.hpp"
 #include "support/fork.hpp"
 
 namespace kernwerk::detail {
@@ -11,7 +12,7 @@ namespace {
 /// Sizes within 3% of each other share their blocks; large ones, where waste counts, within 0.4%.
 std::size_t size_class(std::size_t bytes) {
   const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / (bytes >> 24 ? 256 : 32), 512);
-  return (bytes + step - 1) / step * step;
+  return round_up(bytes, step);
 }
 
 struct PoolRegistry {
@@ -26,7 +27,8 @@ PoolRegistry& pool_registry() {
 
 }  // namespace
 
-std::shared_ptr<Pool> Pool::create(const std::shared_ptr<Core>& core, const std::shared_ptr<Lane>& lane) {
+std::shared_ptr<Pool> Pool::create(const std::shared_ptr<OpenDevice>& core,
+                                   const std::shared_ptr<Lane>& lane) {
   auto pool = make_parent_owned<Pool>(core, lane);
   if (lane && lane->recording()) return pool;
   const std::lock_guard lock{pool_registry().mutex};
@@ -51,7 +53,7 @@ void Pool::trim_all(const Device& device) {
   drain();
 }
 
-Pool::Pool(std::shared_ptr<Core> core, const std::shared_ptr<Lane>& lane)
+Pool::Pool(std::shared_ptr<OpenDevice> core, const std::shared_ptr<Lane>& lane)
     : core_{std::move(core)}, lane_{lane}, lane_id_{lane ? lane->id() : 0} {}
 
 bool Pool::serves(const Lane& lane) const { return lane.id() == lane_id_; }

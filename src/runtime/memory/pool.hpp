@@ -8,12 +8,13 @@ namespace kernwerk::detail {
 /// without one, when its work is done.
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
-  static std::shared_ptr<Pool> create(const std::shared_ptr<Core>& core, const std::shared_ptr<Lane>& lane);
+  static std::shared_ptr<Pool> create(const std::shared_ptr<OpenDevice>& core,
+                                      const std::shared_ptr<Lane>& lane);
 
   /// Frees the idle blocks of a device's pools, once their work is done.
   static void trim_all(const Device& device);
 
-  Pool(std::shared_ptr<Core> core, const std::shared_ptr<Lane>& lane);
+  Pool(std::shared_ptr<OpenDevice> core, const std::shared_ptr<Lane>& lane);
 
   bool serves(const Lane& lane) const;
   std::shared_ptr<Lane> lane() const { return lane_.lock(); }
@@ -35,7 +36,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   void trim(std::size_t above_bytes);
 
-  std::shared_ptr<Core> core_;
+  std::shared_ptr<OpenDevice> core_;
   std::weak_ptr<Lane> lane_;
   std::uint64_t lane_id_;
   std::mutex mutex_;

@@ -256,7 +256,7 @@ backend::BuildRequest request_for_translation(const backend::BuildRequest& progr
 
 Event FromCudaFunction::launch(const Queue& queue, const Range& range, const LaunchOptions& options,
                                std::span<const Argument> arguments) const {
-  const Core& core = *Access::state(entry).core;
+  const OpenDevice& core = *Access::state(entry).core;
   backend::Launch shape{.function = this};
   set_geometry(shape, Access::range(range), core);
   const auto [width, height, depth] = shape.group;

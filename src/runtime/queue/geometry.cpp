@@ -1,4 +1,5 @@
 #include "runtime/queue/geometry.hpp"
+#include "support/arithmetic.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -10,8 +11,6 @@ namespace {
 
 using backend::Launch;
 using backend::Triple;
-
-std::size_t rounded_up(std::size_t size, std::size_t step) { return (size + step - 1) / step * step; }
 
 std::string text_of(const Triple& sizes, std::size_t dimensions) {
   while (dimensions < 3 && (sizes[dimensions] != 1 || sizes[2] != 1)) ++dimensions;
@@ -26,12 +25,12 @@ template <class... Args>
 }
 
 /// A kernel in CUDA C++ gets the same group on every device: its results may depend on it.
-bool is_shaped_for_cpu(const Launch& launch, const Core& core) {
+bool is_shaped_for_cpu(const Launch& launch, const OpenDevice& core) {
   return core.device.kind() == DeviceKind::cpu && is_opencl_c(launch.function->dialect);
 }
 
 /// Work-items in a group that we choose. Large groups cost least, as long as every compute unit gets several.
-std::size_t group_target(const Launch& launch, const Core& core, bool may_pad) {
+std::size_t group_target(const Launch& launch, const OpenDevice& core, bool may_pad) {
   const double work_items = static_cast<double>(launch.size[0]) * static_cast<double>(launch.size[1]) *
                             static_cast<double>(launch.size[2]);
   const auto each_unit_gets = [&](double least) {
@@ -58,7 +57,7 @@ std::size_t dividing_side(std::size_t size, std::size_t limit) {
   return side;
 }
 
-Triple choose_group(const Launch& launch, const Core& core, std::size_t most, bool may_pad) {
+Triple choose_group(const Launch& launch, const OpenDevice& core, std::size_t most, bool may_pad) {
   const bool cpu = is_shaped_for_cpu(launch, core);
   const auto side = [&](std::size_t d, std::size_t limit) {
     limit = std::min(limit, core.limits.max_group_extent[d]);
@@ -76,7 +75,7 @@ Triple choose_group(const Launch& launch, const Core& core, std::size_t most, bo
 
   // A kernel that cannot be split over several grids may still fit in one with a taller group.
   for (std::size_t d = 1; d < 3; ++d) {
-    if (rounded_up(launch.size[d], group[d]) / group[d] <= launch.function->max_group_count[d]) continue;
+    if (round_up(launch.size[d], group[d]) / group[d] <= launch.function->max_group_count[d]) continue;
     group = {1, 1, 1};
     group[d] = side(d, most);
     group[0] = side(0, most / group[d]);
@@ -84,7 +83,7 @@ Triple choose_group(const Launch& launch, const Core& core, std::size_t most, bo
   return group;
 }
 
-void check_group(const Launch& launch, const Core& core, std::size_t most) {
+void check_group(const Launch& launch, const OpenDevice& core, std::size_t most) {
   const Triple& group = launch.group;
   const auto text = [&] { return text_of(group, launch.dimensions); };
   for (std::size_t d = 0; d < 3; ++d) {
@@ -105,7 +104,7 @@ void check_group(const Launch& launch, const Core& core, std::size_t most) {
 
 }  // namespace
 
-void set_geometry(Launch& launch, const RangeState& range, const Core& core) {
+void set_geometry(Launch& launch, const RangeState& range, const OpenDevice& core) {
   const backend::Function& function = *launch.function;
   const auto& required = function.signature.required_group;
   const bool guarded = function.translation && !function.signature.uses_groups;
@@ -138,7 +137,7 @@ void set_geometry(Launch& launch, const RangeState& range, const Core& core) {
   if (empty) return;
 
   for (std::size_t d = 0; d < 3; ++d) {
-    if (range.round_up) launch.size[d] = rounded_up(launch.size[d], launch.group[d]);
+    if (range.round_up) launch.size[d] = round_up(launch.size[d], launch.group[d]);
     if (launch.size[d] % launch.group[d] != 0) {
       refuse(launch, "the group {} does not divide the range {}; round_up() grows the range",
              text_of(launch.group, launch.dimensions), text_of(launch.size, launch.dimensions));

@@ -19,7 +19,7 @@ constexpr const char* other_context = "belongs to another context";
 
 struct LaneRegistry {
   std::mutex mutex;
-  std::vector<std::pair<const Core*, std::weak_ptr<Lane>>> lanes;
+  std::vector<std::pair<const OpenDevice*, std::weak_ptr<Lane>>> lanes;
 };
 
 LaneRegistry& lane_registry() {
@@ -82,12 +82,12 @@ void Lane::Command::afterwards(std::function<void()> check) const {
   lane_.checks_.emplace_back(lane_.submitted_, std::move(check));
 }
 
-std::shared_ptr<Lane> Lane::create(const std::shared_ptr<Core>& core, bool timed) {
+std::shared_ptr<Lane> Lane::create(const std::shared_ptr<OpenDevice>& core, bool timed) {
   timed |= tracing();
   return create(core, core->native->create_stream(timed), timed ? Mode::timed : Mode::plain);
 }
 
-std::shared_ptr<Lane> Lane::create(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream,
+std::shared_ptr<Lane> Lane::create(std::shared_ptr<OpenDevice> core, std::unique_ptr<backend::Stream> stream,
                                    Mode mode) {
   refuse_forked_child();
   auto lane = make_parent_owned<Lane>(std::move(core), std::move(stream), mode);
@@ -98,7 +98,7 @@ std::shared_ptr<Lane> Lane::create(std::shared_ptr<Core> core, std::unique_ptr<b
   return lane;
 }
 
-std::vector<std::shared_ptr<Lane>> Lane::all(const Core* core) {
+std::vector<std::shared_ptr<Lane>> Lane::all(const OpenDevice* core) {
   refuse_forked_child();
   std::vector<std::shared_ptr<Lane>> lanes;
   const std::lock_guard lock{lane_registry().mutex};
@@ -109,7 +109,7 @@ std::vector<std::shared_ptr<Lane>> Lane::all(const Core* core) {
   return lanes;
 }
 
-Lane::Lane(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream, Mode mode)
+Lane::Lane(std::shared_ptr<OpenDevice> core, std::unique_ptr<backend::Stream> stream, Mode mode)
     : core_{std::move(core)}, stream_{std::move(stream)}, mode_{mode} {
   static std::atomic<std::uint64_t> count;
   id_ = ++count;

@@ -62,19 +62,19 @@ class Lane : public std::enable_shared_from_this<Lane> {
     std::string kernels;
   };
 
-  static std::shared_ptr<Lane> create(const std::shared_ptr<Core>& core, bool timed = false);
-  static std::shared_ptr<Lane> create(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream,
-                                      Mode mode);
+  static std::shared_ptr<Lane> create(const std::shared_ptr<OpenDevice>& core, bool timed = false);
+  static std::shared_ptr<Lane> create(std::shared_ptr<OpenDevice> core,
+                                      std::unique_ptr<backend::Stream> stream, Mode mode);
 
   /// Those of one context, or all; recordings aside.
-  static std::vector<std::shared_ptr<Lane>> all(const Core* core = nullptr);
+  static std::vector<std::shared_ptr<Lane>> all(const OpenDevice* core = nullptr);
 
-  Lane(std::shared_ptr<Core> core, std::unique_ptr<backend::Stream> stream, Mode mode);
+  Lane(std::shared_ptr<OpenDevice> core, std::unique_ptr<backend::Stream> stream, Mode mode);
   Lane(const Lane&) = delete;
   Lane& operator=(const Lane&) = delete;
   ~Lane();
 
-  const std::shared_ptr<Core>& core() const { return core_; }
+  const std::shared_ptr<OpenDevice>& core() const { return core_; }
   std::uint64_t id() const { return id_; }
   bool recording() const { return mode_ == Mode::recording; }
   bool timed() const { return mode_ == Mode::timed; }
@@ -145,7 +145,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
   const char* admit(const GlState& gl) const;
   Error explained(const Error& error) const;
 
-  std::shared_ptr<Core> core_;
+  std::shared_ptr<OpenDevice> core_;
   std::unique_ptr<backend::Stream> stream_;
   Mode mode_;
   std::uint64_t id_;

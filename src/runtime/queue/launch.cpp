@@ -17,7 +17,7 @@ const Region& region_in(const Argument& argument) { return *static_cast<const Re
 
 Bytes bytes_in(const Argument& argument) { return Bytes{region_in(argument).as(element_type<std::byte>)}; }
 
-void check_local_memory(const backend::Launch& launch, const Core& core) {
+void check_local_memory(const backend::Launch& launch, const OpenDevice& core) {
   const backend::Function& function = *launch.function;
   if (launch.shared_bytes > 0 && function.dialect != backend::Dialect::cuda) {
     fail(ErrorKind::invalid_argument, "kernel '{}': shared_bytes is for CUDA C++; OpenCL C takes kw::Local",
@@ -38,7 +38,7 @@ void check_local_memory(const backend::Launch& launch, const Core& core) {
 
 /// Whether the kernel must be given a copy: it cannot reach the memory, or the view is not aligned for its
 /// type.
-bool needs_copy(const Core& core, const backend::Function& function, std::size_t index,
+bool needs_copy(const OpenDevice& core, const backend::Function& function, std::size_t index,
                 const backend::LaunchArgument& bound) {
   if (!bound.memory) return false;
   if (!bound.memory->bindable || (bound.word != 0 && function.dialect == backend::Dialect::driver_opencl_c))

@@ -51,7 +51,7 @@ void download(backend::Stream& stream, std::array<std::byte*, 2> chunks, const N
 
 }  // namespace
 
-void Stager::run(Core& core, const Copy& copy) {
+void Stager::run(OpenDevice& core, const Copy& copy) {
   const std::lock_guard lock{mutex_};
   if (std::exchange(chunk_bytes_, core.transfers.chunk_bytes) != chunk_bytes_) channels_.clear();
   const std::vector<Copy> pieces = pieces_of(copy, chunk_bytes_);

@@ -11,7 +11,7 @@ namespace kernwerk::detail {
 class Stager {
  public:
   /// Blocks, and is ordered with nothing.
-  void run(Core& core, const backend::Copy& copy);
+  void run(OpenDevice& core, const backend::Copy& copy);
 
  private:
   struct Channel {

@@ -10,7 +10,7 @@ using backend::Copy;
 using backend::Endpoint;
 
 /// Null for the host's memory.
-const std::shared_ptr<Core>* device_of(const Side& side) {
+const std::shared_ptr<OpenDevice>* device_of(const Side& side) {
   if (side.image) return &Access::state(*side.image).core;
   return side.endpoint.host ? nullptr : &side.region.memory->core;
 }
@@ -40,7 +40,7 @@ TraceLabel label_of(const Copy& copy) {
           copy.bytes()};
 }
 
-bool is_pageable(const Core& core, const Copy& copy) {
+bool is_pageable(const OpenDevice& core, const Copy& copy) {
   const Endpoint& side = copy.from.host ? copy.from : copy.to;
   return side.host && !core.native->is_pinned(side.host, span_of(side, copy.extent));
 }
@@ -61,12 +61,12 @@ Event submit(Lane& lane, const TransferPlan& plan, const std::vector<Event>& aft
 }
 
 Event submit_async(Lane& lane, const TransferPlan& plan, const std::vector<Event>& after = {}) {
-  const Core& core = *lane.core();
+  const OpenDevice& core = *lane.core();
   return submit(lane, plan, after, core.transfers.pageable_copies_block && is_pageable(core, plan.copy()));
 }
 
 Event submit_blocking(Lane& lane, const TransferPlan& plan, const std::vector<Event>& after) {
-  Core& core = *lane.core();
+  OpenDevice& core = *lane.core();
   const Copy copy = simplified(plan.copy());
   const bool large = copy.bytes() >= core.transfers.staged_from && !(copy.from.host && copy.to.host);
   if ((large || core.transfers.pageable_copies_block) && is_pageable(core, copy)) {
@@ -91,7 +91,7 @@ bool only_host_reaches(const Side& side) {
          !(*device_of(side))->capabilities.copies_1d_layers_to_buffers;
 }
 
-bool are_peers(const Core& a, const Core& b) {
+bool are_peers(const OpenDevice& a, const OpenDevice& b) {
   return a.capabilities.copies_to_peers && b.capabilities.copies_to_peers &&
          a.device.backend() == b.device.backend();
 }

@@ -89,7 +89,7 @@ Side image_side(const Image& image, const Window& window, const Triple& box, std
           pixels};
 }
 
-Side array_side(const Core& core, const Place& place, const Window& window, const Triple& box,
+Side array_side(const OpenDevice& core, const Place& place, const Window& window, const Triple& box,
                 std::size_t unit, std::string_view role) {
   const std::size_t row = window.row_pitch != 0 ? std::size_t{window.row_pitch} : box[0];
   const std::size_t slice =
@@ -132,7 +132,8 @@ Side array_side(const Core& core, const Place& place, const Window& window, cons
 
 }  // namespace
 
-TransferPlan plan_transfer(const Core& core, const Place& from, const Place& to, const CopyOptions& options) {
+TransferPlan plan_transfer(const OpenDevice& core, const Place& from, const Place& to,
+                           const CopyOptions& options) {
   const std::size_t unit = unit_of(from, to);
   const Triple box = box_of(from, to, options, unit);
   if (box[0] == 0 || box[1] == 0 || box[2] == 0) return {};

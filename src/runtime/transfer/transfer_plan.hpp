@@ -22,6 +22,7 @@ struct TransferPlan {
 };
 
 /// Checks types, sizes and windows. `core` is the queue's.
-TransferPlan plan_transfer(const Core& core, const Place& from, const Place& to, const CopyOptions& options);
+TransferPlan plan_transfer(const OpenDevice& core, const Place& from, const Place& to,
+                           const CopyOptions& options);
 
 }  // namespace kernwerk::detail

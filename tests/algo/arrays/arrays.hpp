@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "algo/block/choice.hpp"
+#include "algo/arrays/choice.hpp"
 #include "support/devices.hpp"
 
 namespace kernwerk::arrays {

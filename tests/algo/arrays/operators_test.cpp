@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 
-#include "algo/block/kernel_text.hpp"
-#include "algo/expr/node.hpp"
+#include "algo/arrays/expr/node.hpp"
+#include "algo/arrays/kernel_text.hpp"
 #include "arrays.hpp"
 
 namespace kernwerk::arrays::operators {

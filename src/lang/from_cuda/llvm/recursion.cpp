@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lang/from_cuda/llvm/reader.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kernwerk::lang::from_cuda {
 namespace {
@@ -35,7 +36,7 @@ Value lasting_variables(const Kernel& kernel, std::size_t first) {
 Operand Reader::stack_object(std::uint64_t bytes, std::uint64_t alignment) {
   if (std::ranges::none_of(frames_, [](const Frame& each) { return each.recursion.is_possible; }))
     return out_.add({.kind = Object::Kind::stack, .bytes = bytes, .alignment = alignment});
-  const std::uint64_t stride = (bytes + alignment - 1) / alignment * alignment;
+  const std::uint64_t stride = round_up(bytes, alignment);
   const Object levels{
       .kind = Object::Kind::stack, .bytes = stride * (deepest_recursion + 1), .alignment = alignment};
   return out_.offset(out_.add(levels), depth_, stride);

@@ -1,4 +1,5 @@
 #include "lang/from_cuda/llvm/text.hpp"
+#include "support/arithmetic.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -17,8 +18,6 @@ bool starts_type(std::string_view token) {
   return is_one_of(token, "ptr float double void half bfloat fp128 metadata label { [ <") ||
          token.starts_with('%') || (token.size() > 1 && token[0] == 'i' && is_digit(token[1]));
 }
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
 
 LlvmType scalar_type(LlvmType::Kind kind, int bits) {
   const std::uint64_t bytes = std::bit_ceil((static_cast<std::uint64_t>(bits) + 7) / 8);

@@ -1,0 +1,77 @@
+#include "algo/arrays/choice.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "support/fail.hpp"
+
+namespace kernwerk::arrays {
+namespace {
+
+thread_local const ForcedChoice::Choices* forced = nullptr;
+
+/// ITEMS is for elements of 4 bytes. Wider ones get fewer, and so no more shared memory.
+TuningSpace sort_space(const char* name, int bytes) {
+  return {name,
+          {{"GROUP", {256, 384, 512}},
+           {"ITEMS", {12, 16, 20, 24, 28, 32, 36, 40, 48}},
+           {"RESIDENT", {1, 2, 3, 4, 5}},
+           {"LOOK", {2, 4, 8, 16}}},
+          [bytes](const Device& device, const Parameters& p) {
+            const int group = p.at("GROUP"), tile = group * p.at("ITEMS");
+            const int registers = 65536 / (group * p.at("RESIDENT"));
+            const int shared_bytes = tile * bytes + group * 32 + 4096;
+            return registers >= p.at("ITEMS") * bytes / 4 + 16 &&
+                   static_cast<std::size_t>(shared_bytes) <= device.properties().local_memory_bytes;
+          }};
+}
+
+}  // namespace
+
+ForcedChoice::ForcedChoice(Choices choices) : choices_{std::move(choices)}, outer_{forced} {
+  forced = &choices_;
+}
+
+ForcedChoice::~ForcedChoice() { forced = outer_; }
+
+Variant variant_for(const Device& device) {
+  if (forced && forced->variant) return *forced->variant;
+  if (device.properties().cuda_kernels) return Variant::cuda;
+  return device.kind() == DeviceKind::cpu ? Variant::serial : Variant::portable;
+}
+
+const TuningSpace& space_of(Space space) {
+  const auto always = [](const Device&, const Parameters&) { return true; };
+  static const auto& spaces = *new std::array{
+      TuningSpace{"reduce",
+                  {{"group", {128, 256}}, {"runs", {2, 4, 8}}, {"parts_per_unit", {4, 8, 16, 32, 64}}},
+                  always},
+      TuningSpace{"scan",
+                  {{"group", {64, 128, 256}}, {"runs", {8, 12, 16, 20, 24, 32}}},
+                  [](const Device&, const Parameters& p) { return p.at("group") * p.at("runs") <= 4096; }},
+      sort_space("sort.keys", 4), sort_space("sort.pairs", 8)};
+  return spaces[static_cast<std::size_t>(space)];
+}
+
+const Parameters& parameters_for(const Device& device, Space space) {
+  if (forced && forced->space == space) return forced->parameters;
+  const Parameters* parameters = tuned(device, space_of(space));
+  if (!parameters)
+    fail(ErrorKind::unsupported, "no kernel for {} fits {}", space_of(space).name, device.id());
+  return *parameters;
+}
+
+std::size_t group_size(const Device& device, Variant variant, std::size_t wanted) {
+  if (variant == Variant::serial) return 1;
+  const DeviceProperties& limits = device.properties();
+  return std::bit_floor(std::min({wanted, limits.max_group_size, limits.max_group_extent[0]}));
+}
+
+Partition partition(std::size_t count, std::size_t tile, std::size_t wanted_parts, std::size_t most_tiles) {
+  const std::size_t tiles = std::max<std::size_t>(divide_up(count, tile), 1);
+  const std::size_t share = std::min(divide_up(tiles, std::max<std::size_t>(wanted_parts, 1)), most_tiles);
+  return {divide_up(tiles, share), share * tile};
+}
+
+}  // namespace kernwerk::arrays
