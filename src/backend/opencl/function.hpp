@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/opencl/context.hpp"
-#include "backend/opencl/turns.hpp"
+#include "backend/opencl/launch_order.hpp"
 
 namespace kernwerk::backend::opencl {
 
@@ -12,7 +12,7 @@ class OpenClFunction final : public Function {
   cl_kernel handle() const { return handle_.get(); }
   void launch(const Launch& launch, cl_command_queue queue, cl_event* event) const;
 
-  Turns* turns = nullptr;  ///< Null unless the driver needs them.
+  LaunchOrder* launch_order = nullptr;  ///< Null unless the driver needs one.
 
  private:
   void set(cl_uint index, std::size_t bytes, const void* value) const;

@@ -99,7 +99,7 @@ class OpenClModule final : public Module {
     auto function = std::make_shared<OpenClFunction>(context_, program_.get(),
                                                      translation_ ? translation_->entry_names[index] : name);
     if (may_divide_unguarded()) allow_unguarded_division();
-    if (quirks().miscounts_overlapping_launches) function->turns = &Turns::of(identity_ + name);
+    if (quirks().miscounts_overlapping_launches) function->launch_order = &LaunchOrder::of(identity_ + name);
     function->translation = translation_;
     function->checks_bounds = checks_bounds_;
     function->dialect = translation_ ? Dialect::opencl_c : Dialect::driver_opencl_c;

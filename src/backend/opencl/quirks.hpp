@@ -19,7 +19,7 @@ struct Quirks {
   bool binary_lacks_later_groups = false;
   /// Asked for a binary when memory is short, the driver crashes.
   bool crashes_without_room_for_binary = false;
-  /// The driver aborts when launches of one kernel with different ranges overlap: see turns.hpp.
+  /// The driver aborts when launches of one kernel with different ranges overlap: see launch_order.hpp.
   bool miscounts_overlapping_launches = false;
   /// Images of one float16 channel are listed, but are read and written as if they had another format.
   bool misreads_half_images = false;

@@ -125,11 +125,11 @@ class OpenClStream final : public Stream {
   void launch(const Launch& launch) override {
     const auto& function = *static_cast<const OpenClFunction*>(launch.function);
     const auto command = [&](cl_event* event) { function.launch(launch, handle(), event); };
-    if (!function.turns) {
+    if (!function.launch_order) {
       enqueue(command);
       return;
     }
-    function.turns->take(launch, *this, [&](const Turns::Fences& after) {
+    function.launch_order->add(launch, *this, [&](const LaunchOrder::Fences& after) {
       auto starts = std::exchange(starts_, {});  // Waiting is no part of the launch's time.
       for (const auto& fence : after) wait(fence);
       starts_ = std::move(starts);

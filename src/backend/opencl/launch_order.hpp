@@ -13,16 +13,16 @@
 namespace kernwerk::backend::opencl {
 
 /// Orders the launches of one kernel.
-class Turns {
+class LaunchOrder {
  public:
   using Fences = std::vector<std::shared_ptr<const Fence>>;
 
   /// `identity` is the same for what the driver takes to be the same kernel.
-  static Turns& of(const std::string& identity);
+  static LaunchOrder& of(const std::string& identity);
 
   /// `enqueue` makes the launch wait for the fences that it is given, and returns the launch's own.
-  void take(const Launch& launch, const Stream& stream,
-            const std::function<std::shared_ptr<const Fence>(const Fences&)>& enqueue);
+  void add(const Launch& launch, const Stream& stream,
+           const std::function<std::shared_ptr<const Fence>(const Fences&)>& enqueue);
 
  private:
   /// A stream's last launch. The stream keeps each fence until it is done.

@@ -1,18 +1,18 @@
-#include "backend/opencl/turns.hpp"
+#include "backend/opencl/launch_order.hpp"
 
 #include <algorithm>
 
 namespace kernwerk::backend::opencl {
 
-Turns& Turns::of(const std::string& identity) {
+LaunchOrder& LaunchOrder::of(const std::string& identity) {
   static std::mutex mutex;
-  static auto& all = *new std::map<std::string, Turns>;
+  static auto& all = *new std::map<std::string, LaunchOrder>;
   const std::lock_guard lock{mutex};
   return all[identity];
 }
 
-void Turns::take(const Launch& launch, const Stream& stream,
-                 const std::function<std::shared_ptr<const Fence>(const Fences&)>& enqueue) {
+void LaunchOrder::add(const Launch& launch, const Stream& stream,
+                      const std::function<std::shared_ptr<const Fence>(const Fences&)>& enqueue) {
   // As PoCL measures it: the range's depth does not count.
   const std::size_t width =
       std::max({launch.group_count(0) * launch.group[0], launch.group_count(1) * launch.group[1],
