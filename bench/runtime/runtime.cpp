@@ -240,7 +240,7 @@ class Bench {
   // The driver's calls need the context current, as it is in a program that mixes them with ours.
   std::unique_ptr<cuda::Current> current_ =
       on_cuda() ? std::make_unique<cuda::Current>(
-                      static_cast<cuda::CudaContext&>(*kw::detail::core_of(context_)->native))
+                      static_cast<cuda::CudaContext&>(*kw::detail::open_device_of(context_)->native))
                 : nullptr;
 };
 

@@ -106,7 +106,7 @@ Launch whole_launch(const GroupKernelState& state, const RangeState& range) {
   Launch whole;
   for (const Kernel& kernel : state.kernels) {
     whole = {.function = &function_of(kernel)};
-    set_geometry(whole, range, *Access::state(kernel).core);
+    set_geometry(whole, range, *Access::state(kernel).open_device);
   }
   if (!grouped) whole.group = {1, 1, 1};
   return whole;

@@ -6,7 +6,7 @@
 #include "backend/list.hpp"
 #include "runtime/library.hpp"
 #include "runtime/program/bundle/loaded.hpp"
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 #include "runtime/transfer/staging.hpp"
 #include "support/files.hpp"
 #include "support/fork.hpp"
@@ -153,8 +153,8 @@ detail::OpenDevice::OpenDevice(const Device& device_, std::shared_ptr<backend::C
 
 Context detail::make_context(const Device& device, std::shared_ptr<backend::Context> native) {
   auto state = make_parent_owned<ContextState>();
-  state->core = make_parent_owned<OpenDevice>(device, std::move(native));
-  state->service = Lane::create(state->core);
+  state->open_device = make_parent_owned<OpenDevice>(device, std::move(native));
+  state->service = TrackedStream::create(state->open_device);
   prepare_for_exit();
   return Access::make<Context>(std::move(state));
 }
@@ -163,12 +163,12 @@ Context::Context(const Device& device) : Context{open_context(device)} {}
 
 const Device& Context::device() const {
   refuse_forked_child();
-  return state_->core->device;
+  return state_->open_device->device;
 }
 
 std::size_t Context::free_memory() const {
   refuse_forked_child();
-  return state_->core->native->free_bytes();
+  return state_->open_device->native->free_bytes();
 }
 
 }  // namespace kernwerk

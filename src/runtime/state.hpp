@@ -21,7 +21,7 @@ namespace kernwerk::detail {
 struct FromCudaFunction;
 struct FromCudaModule;
 class Faults;
-class Lane;
+class TrackedStream;
 class Pool;
 class Stager;
 
@@ -56,7 +56,7 @@ struct TransferPolicy {
   bool maps_in_place = true;
 };
 
-/// The part of a context that its memory, programs and lanes keep alive. It holds none of them.
+/// The part of a context that its memory, programs and streams keep alive. It holds none of them.
 struct OpenDevice {
   OpenDevice(const Device& device, std::shared_ptr<backend::Context> native);
 
@@ -74,8 +74,8 @@ struct ContextState {
     std::optional<Program> program;
   };
 
-  std::shared_ptr<OpenDevice> core;
-  std::shared_ptr<Lane> service;  ///< For the work of constructors.
+  std::shared_ptr<OpenDevice> open_device;
+  std::shared_ptr<TrackedStream> service;  ///< For the work of constructors.
   std::mutex mutex;
   std::map<std::string, LibraryProgram> library;
   std::map<std::string, Kernel, std::less<>> remembered;
@@ -83,8 +83,8 @@ struct ContextState {
 
 Context make_context(const Device& device, std::shared_ptr<backend::Context> native);
 
-inline const std::shared_ptr<OpenDevice>& core_of(const Context& context) {
-  return Access::state(context).core;
+inline const std::shared_ptr<OpenDevice>& open_device_of(const Context& context) {
+  return Access::state(context).open_device;
 }
 
 struct GlState {
@@ -94,12 +94,12 @@ struct GlState {
 
 struct Memory {
   Memory(std::shared_ptr<OpenDevice> owner, std::shared_ptr<backend::Memory> block)
-      : core{std::move(owner)}, native{std::move(block)} {}
+      : open_device{std::move(owner)}, native{std::move(block)} {}
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();
 
-  std::shared_ptr<OpenDevice> core;
+  std::shared_ptr<OpenDevice> open_device;
   std::shared_ptr<void> owner;              ///< Of host memory or a GL resource; outlives `native`.
   std::shared_ptr<backend::Memory> native;  ///< Null if it is empty.
   bool constant = false;
@@ -107,7 +107,7 @@ struct Memory {
   std::shared_ptr<Pool> pool;
   std::size_t pooled_bytes = 0;
   std::uint64_t free_after =
-      0;  ///< The command of the pool's lane up to which others may have used the block.
+      0;  ///< The command of the pool's stream up to which others may have used the block.
 
   GlState gl;
   std::atomic<bool> is_mapped = false;  ///< In any part: OpenCL lets no kernel use such a buffer.
@@ -117,14 +117,14 @@ struct Memory {
 std::size_t bytes_of(std::size_t count, const ElementType& element);
 
 /// Tries `allocate` again once finished work and pools have given back what they hold.
-void allocate_or_throw(OpenDevice& core, std::size_t bytes, bool on_host,
+void allocate_or_throw(OpenDevice& open_device, std::size_t bytes, bool on_host,
                        const std::function<bool()>& allocate);
 
-std::shared_ptr<backend::Memory> allocate_block(OpenDevice& core, MemoryKind kind, std::size_t bytes,
+std::shared_ptr<backend::Memory> allocate_block(OpenDevice& open_device, MemoryKind kind, std::size_t bytes,
                                                 std::byte* host = nullptr);
 
 struct ImageState {
-  std::shared_ptr<OpenDevice> core;
+  std::shared_ptr<OpenDevice> open_device;
   std::shared_ptr<void> owner;
   Region pixels;  ///< Of an image over a buffer.
   std::shared_ptr<backend::Image> native;
@@ -132,7 +132,7 @@ struct ImageState {
 };
 
 struct ProgramState {
-  std::shared_ptr<OpenDevice> core;
+  std::shared_ptr<OpenDevice> open_device;
   std::string file_name;
   std::shared_ptr<backend::Module> module;
   std::shared_ptr<FromCudaModule> from_cuda;  ///< The same module, if it runs CUDA C++ as OpenCL C.
@@ -144,34 +144,34 @@ struct ProgramState {
 };
 
 struct KernelState {
-  std::shared_ptr<OpenDevice> core;
+  std::shared_ptr<OpenDevice> open_device;
   std::shared_ptr<const backend::Function> function;
   std::shared_ptr<const FromCudaFunction>
       from_cuda;  ///< The same function, if its dialect is translated_cuda.
 };
 
 struct EventState {
-  std::shared_ptr<Lane> lane;
+  std::shared_ptr<TrackedStream> stream;
   std::uint64_t sequence = 0;
-  std::shared_ptr<const backend::Fence> start;  ///< Only on timed lanes.
-  std::shared_ptr<const backend::Fence> end;    ///< Made when needed, under the lane's lock.
+  std::shared_ptr<const backend::Fence> start;  ///< Only on timed streams.
+  std::shared_ptr<const backend::Fence> end;    ///< Made when needed, under the stream's lock.
 };
 
-/// An in-order queue has a lane. An out-of-order one has in-order parts instead.
+/// An in-order queue has a stream. An out-of-order one has in-order parts instead.
 struct QueueState {
-  QueueState(const Context& context, std::shared_ptr<Lane> lane);
+  QueueState(const Context& context, std::shared_ptr<TrackedStream> stream);
   QueueState(const QueueState&) = delete;
   QueueState& operator=(const QueueState&) = delete;
   ~QueueState();
 
   Context context;
-  std::shared_ptr<Lane> lane;
+  std::shared_ptr<TrackedStream> stream;
   std::vector<Queue> parts;
   std::atomic<std::size_t> turn = 0;
   std::shared_ptr<Pool> pool;
 };
 
-Queue make_queue(const Context& context, std::shared_ptr<Lane> lane);
+Queue make_queue(const Context& context, std::shared_ptr<TrackedStream> stream);
 
 /// A queue for a constructor's own work.
 inline Queue service_queue(const Context& context) {
@@ -181,6 +181,6 @@ inline Queue service_queue(const Context& context) {
 /// The queue itself, or the part of an out-of-order one that suits a command with these dependences.
 const Queue& in_order(const Queue& queue, const std::vector<Event>& after);
 
-inline Lane& lane_of(const Queue& in_order_queue) { return *Access::state(in_order_queue).lane; }
+inline TrackedStream& stream_of(const Queue& in_order_queue) { return *Access::state(in_order_queue).stream; }
 
 }  // namespace kernwerk::detail

@@ -52,7 +52,7 @@ Event RoundTripProgram::launch(const Queue& queue, const std::string& name, cons
   shape_of_source.signature = translation_.kernels[index_of(name)];
   shape_of_source.max_group_size = kernel.max_group_size();
   backend::Launch shape{.function = &shape_of_source};
-  set_geometry(shape, detail::Access::range(range), *detail::core_of(queue.context()));
+  set_geometry(shape, detail::Access::range(range), *detail::open_device_of(queue.context()));
   lang::CudaLaunch place{.dimensions = static_cast<std::uint32_t>(shape.dimensions)};
   for (std::size_t d = 0; d < 3; ++d) {
     place.first_id[d] = place.global_offset[d] = shape.offset[d];

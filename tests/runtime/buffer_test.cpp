@@ -211,7 +211,7 @@ TEST_P(Buffers, ConstantMemory) {
 TEST_P(Buffers, Mapping) {
   for (const bool in_place : {true, false}) {
     const Context own{device()};
-    detail::core_of(own)->transfers = {.pageable_copies_block = !in_place, .maps_in_place = in_place};
+    detail::open_device_of(own)->transfers = {.pageable_copies_block = !in_place, .maps_in_place = in_place};
     const Queue queue{own};
     const Buffer<int> buffer{own, counting(6)};
     queue.fill(buffer.view(2, 1), 20);

@@ -52,7 +52,7 @@ class Transfers : public DeviceTest {
   /// A queue that sends even tiny transfers through pinned chunks, as a GPU's does with large ones.
   Queue staging_queue() const {
     const Context own{device()};
-    detail::core_of(own)->transfers = {
+    detail::open_device_of(own)->transfers = {
         .staged_from = 1, .chunk_bytes = 48, .threads = 3, .pageable_copies_block = true};
     return Queue{own};
   }

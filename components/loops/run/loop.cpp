@@ -68,7 +68,7 @@ loops::Sizes LoopState::sizes_of(const Queue& queue, std::span<const Argument> a
       sizes.elements[i] = std::exchange(typed.bytes, 0) / routine.signature.parameters[i].element.size;
       argument.object = &typed;
     }
-    const std::uint64_t word = detail::bind(lane_of(queue), function_, i, argument).word;
+    const std::uint64_t word = detail::bind(stream_of(queue), function_, i, argument).word;
     if (!type->is_integer()) continue;
     const int unused = 64 - 8 * static_cast<int>(size_of(type));
     sizes.values[i] = lang::is_signed(type->scalar)

@@ -9,9 +9,9 @@
 namespace kernwerk {
 namespace {
 
-backend::cuda::CudaContext& cuda_side(const detail::OpenDevice& core) {
-  detail::require_backend(core.device, Backend::cuda);
-  return static_cast<backend::cuda::CudaContext&>(*core.native);
+backend::cuda::CudaContext& cuda_side(const detail::OpenDevice& open_device) {
+  detail::require_backend(open_device.device, Backend::cuda);
+  return static_cast<backend::cuda::CudaContext&>(*open_device.native);
 }
 
 }  // namespace
@@ -23,11 +23,11 @@ void* detail::cuda_pointer(const Region& region) {
 
 detail::Region detail::adopt_cuda(const Context& context, void* pointer, std::size_t count,
                                   const ElementType& element) {
-  backend::cuda::CudaContext& native = cuda_side(*core_of(context));
+  backend::cuda::CudaContext& native = cuda_side(*open_device_of(context));
   const std::size_t bytes = bytes_of(count, element);
   auto block =
       bytes > 0 ? native.adopt_memory(reinterpret_cast<backend::cuda::Address>(pointer), bytes) : nullptr;
-  return {std::make_shared<Memory>(core_of(context), std::move(block)), 0, bytes, element};
+  return {std::make_shared<Memory>(open_device_of(context), std::move(block)), 0, bytes, element};
 }
 
 CUstream_st* native::cuda_stream(const Queue& queue) {
@@ -35,7 +35,7 @@ CUstream_st* native::cuda_stream(const Queue& queue) {
 }
 
 Queue native::adopt_cuda_stream(const Context& context, CUstream_st* stream) {
-  return detail::queue_on(context, cuda_side(*detail::core_of(context)).adopt_stream(stream));
+  return detail::queue_on(context, cuda_side(*detail::open_device_of(context)).adopt_stream(stream));
 }
 
 }  // namespace kernwerk

@@ -9,9 +9,9 @@
 namespace kernwerk {
 namespace {
 
-backend::opencl::OpenClContext& opencl_side(const detail::OpenDevice& core) {
-  detail::require_backend(core.device, Backend::opencl);
-  return static_cast<backend::opencl::OpenClContext&>(*core.native);
+backend::opencl::OpenClContext& opencl_side(const detail::OpenDevice& open_device) {
+  detail::require_backend(open_device.device, Backend::opencl);
+  return static_cast<backend::opencl::OpenClContext&>(*open_device.native);
 }
 
 }  // namespace
@@ -24,10 +24,11 @@ _cl_mem* detail::opencl_memory(const Region& region) {
 }
 
 detail::Region detail::adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element) {
-  auto block = opencl_side(*core_of(context)).adopt_memory(memory);
+  auto block = opencl_side(*open_device_of(context)).adopt_memory(memory);
   const auto bytes =
       backend::opencl::query<std::size_t>(backend::opencl::api().clGetMemObjectInfo, memory, CL_MEM_SIZE);
-  return Region{std::make_shared<Memory>(core_of(context), std::move(block)), 0, bytes, element}.as(element);
+  return Region{std::make_shared<Memory>(open_device_of(context), std::move(block)), 0, bytes, element}.as(
+      element);
 }
 
 _cl_device_id* native::opencl_device(const Device& device) {
@@ -36,7 +37,7 @@ _cl_device_id* native::opencl_device(const Device& device) {
 }
 
 _cl_context* native::opencl_context(const Context& context) {
-  return opencl_side(*detail::core_of(context)).handle.get();
+  return opencl_side(*detail::open_device_of(context)).handle.get();
 }
 
 Context native::adopt_opencl_context(_cl_context* context, _cl_device_id* handle) {
@@ -56,7 +57,7 @@ _cl_command_queue* native::opencl_queue(const Queue& queue) {
 }
 
 Queue native::adopt_opencl_queue(const Context& context, _cl_command_queue* queue) {
-  return detail::queue_on(context, opencl_side(*detail::core_of(context)).adopt_stream(queue));
+  return detail::queue_on(context, opencl_side(*detail::open_device_of(context)).adopt_stream(queue));
 }
 
 }  // namespace kernwerk

@@ -1,6 +1,6 @@
 #include "runtime/interop/gl_sharing.hpp"
 
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 #include "support/fork.hpp"
 
 namespace kernwerk::detail {
@@ -18,9 +18,10 @@ Context GlShare::open(const Device& device, const std::vector<std::intptr_t>& pr
 }
 
 GlShare::GlShare(const Context& context, unsigned buffer, std::size_t bytes)
-    : context_{context}, resource_{bytes > 0 ? core_of(context)->native->share_gl_buffer(buffer) : nullptr} {
+    : context_{context},
+      resource_{bytes > 0 ? open_device_of(context)->native->share_gl_buffer(buffer) : nullptr} {
   if (resource_) {
-    bytes_ = {std::make_shared<Memory>(core_of(context), resource_->memory), 0, bytes,
+    bytes_ = {std::make_shared<Memory>(open_device_of(context), resource_->memory), 0, bytes,
               element_type<std::byte>};
     bytes_.memory->owner = resource_;
   } else {
@@ -33,11 +34,11 @@ GlShare::GlShare(const Context& context, unsigned target, unsigned texture, Imag
                  const Extent& extent)
     : context_{context} {
   const lang::ImageKind kind = extent.dimensions() == 3 ? lang::ImageKind::d3 : lang::ImageKind::d2;
-  resource_ = core_of(context)->native->share_gl_texture(target, texture,
-                                                         {kind, format, {extent[0], extent[1], extent[2]}});
+  resource_ = open_device_of(context)->native->share_gl_texture(
+      target, texture, {kind, format, {extent[0], extent[1], extent[2]}});
   if (resource_) {
     auto state = std::make_shared<ImageState>();
-    state->core = core_of(context);
+    state->open_device = open_device_of(context);
     state->owner = resource_;
     state->native = resource_->image;
     image_ = Access::make<Image>(std::move(state));
@@ -50,21 +51,22 @@ GlShare::GlShare(const Context& context, unsigned target, unsigned texture, Imag
 void GlShare::acquire(const Queue& queue) {
   if (queue.context() != context_)
     fail(ErrorKind::invalid_argument, "the GL object is registered with another context");
-  Lane& lane = lane_of(in_order(queue, {}));
-  if (lane.recording()) fail(ErrorKind::unsupported, "a recording cannot acquire a GL object");
+  TrackedStream& stream = stream_of(in_order(queue, {}));
+  if (stream.recording()) fail(ErrorKind::unsupported, "a recording cannot acquire a GL object");
   if (state_of(*this).holder) fail(ErrorKind::invalid_argument, "the GL object is acquired already");
   if (resource_) {
-    lane.submit({}, {}, [&](const Lane::Command& command) { resource_->acquire(command.stream()); });
-    if (!Access::state(queue).lane) queue.barrier();
+    stream.submit({}, {},
+                  [&](const TrackedStream::Command& command) { resource_->acquire(command.stream()); });
+    if (!Access::state(queue).stream) queue.barrier();
   }
-  state_of(*this).holder = lane.faults().get();
+  state_of(*this).holder = stream.faults().get();
 }
 
 void GlShare::release(const Queue& queue) {
   state_of(*this).holder = nullptr;
   if (resource_) {
     const std::vector<Event> after{queue.marker()};
-    lane_of(in_order(queue, after)).submit(after, {}, [&](const Lane::Command& command) {
+    stream_of(in_order(queue, after)).submit(after, {}, [&](const TrackedStream::Command& command) {
       resource_->release(command.stream());
     });
   }
@@ -72,7 +74,7 @@ void GlShare::release(const Queue& queue) {
 }
 
 void GlShare::defer(const Queue& queue, std::exception_ptr error) {
-  if (!in_forked_child) lane_of(in_order(queue, {})).faults()->keep(std::move(error));
+  if (!in_forked_child) stream_of(in_order(queue, {})).faults()->keep(std::move(error));
 }
 
 }  // namespace kernwerk::detail

@@ -1,7 +1,7 @@
 #include "runtime/interop/native.hpp"
 
 #include "backend/list.hpp"
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 namespace kernwerk::detail {
 
@@ -13,21 +13,22 @@ void require_backend(const Device& device, Backend wanted) {
 
 backend::Stream& native_stream(const Queue& queue, Backend wanted) {
   require_backend(queue.context().device(), wanted);
-  const auto& lane = Access::state(queue).lane;
-  if (!lane || lane->recording()) {
+  const auto& stream = Access::state(queue).stream;
+  if (!stream || stream->recording()) {
     fail(ErrorKind::unsupported, "an out-of-order or recording queue has no single native handle");
   }
-  return lane->stream();
+  return stream->native();
 }
 
 Queue queue_on(const Context& context, std::unique_ptr<backend::Stream> stream) {
-  return make_queue(context, Lane::create(core_of(context), std::move(stream), Lane::Mode::plain));
+  return make_queue(
+      context, TrackedStream::create(open_device_of(context), std::move(stream), TrackedStream::Mode::plain));
 }
 
 const backend::Memory* native_block(const Region& region, Backend wanted) {
   if (region.bytes == 0) return nullptr;
   const Memory& memory = *region.memory;
-  require_backend(memory.core->device, wanted);
+  require_backend(memory.open_device->device, wanted);
   if (!memory.native->bindable || (memory.gl.shared && !memory.gl.holder)) {
     fail(ErrorKind::unsupported, "the device cannot reach this buffer directly, so it has no native handle");
   }

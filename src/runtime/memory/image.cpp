@@ -33,31 +33,31 @@ backend::Triple limits_of(const DeviceProperties& device, ImageKind kind) {
   return {device.max_image_buffer, 1, 1};
 }
 
-void check_format(const OpenDevice& core, ImageFormat format, ImageKind kind) {
+void check_format(const OpenDevice& open_device, ImageFormat format, ImageKind kind) {
   if (!is_valid(format)) {
     fail(ErrorKind::invalid_argument, "an image has 1, 2 or 4 channels of a ChannelType, not {}",
          format.channels);
   }
-  if (!core.limits.images) fail(ErrorKind::unsupported, "{} has no images", core.device.id());
-  if (!core.native->supports(format, kind)) {
-    fail(ErrorKind::unsupported, "{} has no images of {} {} channels", core.device.id(), format.channels,
-         backend::info_of(format.type).name);
+  if (!open_device.limits.images) fail(ErrorKind::unsupported, "{} has no images", open_device.device.id());
+  if (!open_device.native->supports(format, kind)) {
+    fail(ErrorKind::unsupported, "{} has no images of {} {} channels", open_device.device.id(),
+         format.channels, backend::info_of(format.type).name);
   }
 }
 
-std::shared_ptr<detail::ImageState> create(const std::shared_ptr<OpenDevice>& core,
+std::shared_ptr<detail::ImageState> create(const std::shared_ptr<OpenDevice>& open_device,
                                            const backend::ImageShape& shape, const backend::Memory* pixels) {
   const auto [width, height, depth] = shape.extent;
-  const backend::Triple limit = limits_of(core->limits, shape.kind);
+  const backend::Triple limit = limits_of(open_device->limits, shape.kind);
   if (width == 0 || height == 0 || depth == 0) fail(ErrorKind::invalid_argument, "an image cannot be empty");
   if (width > limit[0] || height > limit[1] || depth > limit[2]) {
     fail(ErrorKind::unsupported, "an image of {}x{}x{} is past the limit of {}x{}x{} on {}", width, height,
-         depth, limit[0], limit[1], limit[2], core->device.id());
+         depth, limit[0], limit[1], limit[2], open_device->device.id());
   }
   auto state = std::make_shared<detail::ImageState>();
-  state->core = core;
-  detail::allocate_or_throw(*core, width * height * depth * shape.pixel_bytes(), false, [&] {
-    return (state->native = core->native->create_image(shape, pixels)) != nullptr;
+  state->open_device = open_device;
+  detail::allocate_or_throw(*open_device, width * height * depth * shape.pixel_bytes(), false, [&] {
+    return (state->native = open_device->native->create_image(shape, pixels)) != nullptr;
   });
   return state;
 }
@@ -72,14 +72,14 @@ std::shared_ptr<detail::ImageState> create(const Context& context, ImageFormat f
     shape.kind = dimensions == 1 ? ImageKind::d1_array : ImageKind::d2_array;
     shape.extent[dimensions] = layers;
   }
-  check_format(*detail::core_of(context), format, shape.kind);
-  return create(detail::core_of(context), shape, nullptr);
+  check_format(*detail::open_device_of(context), format, shape.kind);
+  return create(detail::open_device_of(context), shape, nullptr);
 }
 
 std::shared_ptr<detail::ImageState> create(const detail::Region& pixels, ImageFormat format) {
   if (pixels.bytes == 0) fail(ErrorKind::invalid_argument, "an image cannot be empty");
   const detail::Memory& memory = *pixels.memory;
-  check_format(*memory.core, format, ImageKind::d1_buffer);
+  check_format(*memory.open_device, format, ImageKind::d1_buffer);
   backend::ImageShape shape{ImageKind::d1_buffer, format};
   if (pixels.offset != 0 || pixels.bytes % shape.pixel_bytes() != 0 || pixels.host() || memory.constant ||
       memory.gl.shared) {
@@ -87,7 +87,7 @@ std::shared_ptr<detail::ImageState> create(const detail::Region& pixels, ImageFo
          "an image needs whole pixels from the start of an ordinary device buffer");
   }
   shape.extent[0] = pixels.bytes / shape.pixel_bytes();
-  auto state = create(memory.core, shape, memory.native.get());
+  auto state = create(memory.open_device, shape, memory.native.get());
   state->pixels = pixels;
   return state;
 }
@@ -123,7 +123,7 @@ Image::Image(const detail::Region& pixels, ImageFormat format) : Handle{create(p
 
 bool Image::supported(const Context& context, ImageFormat format, std::size_t dimensions) {
   return is_valid(format) && dimensions >= 1 && dimensions <= 3 &&
-         detail::core_of(context)->native->supports(format, static_cast<ImageKind>(dimensions - 1));
+         detail::open_device_of(context)->native->supports(format, static_cast<ImageKind>(dimensions - 1));
 }
 
 ImageFormat Image::format() const { return state_->native->shape.format; }

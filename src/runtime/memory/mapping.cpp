@@ -1,6 +1,6 @@
 #include <new>
 
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 #include "support/fork.hpp"
 
 namespace kernwerk::detail {
@@ -18,7 +18,7 @@ struct MappingState {
     try {
       unmap(*this);
     } catch (...) {
-      lane_of(queue).faults()->keep(std::current_exception());
+      stream_of(queue).faults()->keep(std::current_exception());
     }
     if (owns_host) ::operator delete(host, alignment);
   }
@@ -39,19 +39,19 @@ std::pair<std::shared_ptr<MappingState>, void*> map(const Queue& queue, const Re
                                                     const CommandOptions& options) {
   using Way = MappingState::Way;
   const Queue& part = in_order(queue, options.after);
-  Lane& lane = lane_of(part);
-  if (const char* problem = lane.admit(region))
+  TrackedStream& stream = stream_of(part);
+  if (const char* problem = stream.admit(region))
     fail(ErrorKind::invalid_argument, "the buffer to map {}", problem);
-  lane.marker(options.after);
-  lane.finish();
+  stream.marker(options.after);
+  stream.finish();
   const auto state = std::make_shared<MappingState>(part, region, mode);
   if (region.bytes == 0) return {state, nullptr};
 
   Way way = Way::host_buffer;
   state->host = region.host();
-  if (!state->host && lane.core()->transfers.maps_in_place) {
+  if (!state->host && stream.open_device()->transfers.maps_in_place) {
     way = Way::in_place;
-    lane.submit({}, {}, [&](const Lane::Command& command) {
+    stream.submit({}, {}, [&](const TrackedStream::Command& command) {
       state->host = command.stream().map(*region.memory->native, region.offset, region.bytes);
     });
   }
@@ -75,7 +75,7 @@ void unmap(MappingState& mapping) {
   if (way == Way::nothing) return;
   mapping.region.memory->is_mapped = false;
   if (way == Way::in_place) {
-    lane_of(mapping.queue).submit({}, {}, [&](const Lane::Command& command) {
+    stream_of(mapping.queue).submit({}, {}, [&](const TrackedStream::Command& command) {
       command.stream().unmap(*mapping.region.memory->native, mapping.host);
     });
     mapping.queue.finish();

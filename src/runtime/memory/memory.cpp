@@ -4,7 +4,7 @@
 #include "backend/element_types.hpp"
 #include "runtime/library.hpp"
 #include "runtime/memory/pool.hpp"
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 namespace kernwerk {
 namespace detail {
@@ -29,46 +29,49 @@ std::size_t bytes_of(std::size_t count, const ElementType& element) {
   return bytes;
 }
 
-void allocate_or_throw(OpenDevice& core, std::size_t bytes, bool on_host,
+void allocate_or_throw(OpenDevice& open_device, std::size_t bytes, bool on_host,
                        const std::function<bool()>& allocate) {
-  for (const auto& lane : Lane::all(&core)) lane->poll();
+  for (const auto& stream : TrackedStream::all(&open_device)) stream->poll();
   if (allocate()) return;
-  Pool::trim_all(core.device);
+  Pool::trim_all(open_device.device);
   if (allocate()) return;
 
-  const std::string& id = core.device.id();
+  const std::string& id = open_device.device.id();
   if (on_host)
     fail(ErrorKind::out_of_memory, "out of memory: the host cannot pin {} for {}", amount(bytes), id);
-  const std::size_t limit = core.limits.max_allocation_bytes;
-  if (core.device.kind() == DeviceKind::cpu && bytes <= std::min(limit, core.native->free_bytes())) {
+  const std::size_t limit = open_device.limits.max_allocation_bytes;
+  if (open_device.device.kind() == DeviceKind::cpu &&
+      bytes <= std::min(limit, open_device.native->free_bytes())) {
     fail(ErrorKind::out_of_memory,
          "out of memory on {}: asked for {}, which the system refuses this process; see ulimit -v", id,
          amount(bytes));
   }
   fail(ErrorKind::out_of_memory, "out of memory on {}: asked for {}, and {} are free{}", id, amount(bytes),
-       amount(core.native->free_bytes()),
-       bytes > limit && limit < core.limits.memory_bytes ? "; one allocation may have " + amount(limit) : "");
+       amount(open_device.native->free_bytes()),
+       bytes > limit && limit < open_device.limits.memory_bytes ? "; one allocation may have " + amount(limit)
+                                                                : "");
 }
 
-std::shared_ptr<backend::Memory> allocate_block(OpenDevice& core, MemoryKind kind, std::size_t bytes,
+std::shared_ptr<backend::Memory> allocate_block(OpenDevice& open_device, MemoryKind kind, std::size_t bytes,
                                                 std::byte* host) {
   std::shared_ptr<backend::Memory> block;
   if (bytes == 0) return block;
-  allocate_or_throw(core, bytes, kind == MemoryKind::pinned || kind == MemoryKind::registered,
-                    [&] { return (block = core.native->allocate(kind, bytes, host)) != nullptr; });
+  allocate_or_throw(open_device, bytes, kind == MemoryKind::pinned || kind == MemoryKind::registered,
+                    [&] { return (block = open_device.native->allocate(kind, bytes, host)) != nullptr; });
   block->bytes = bytes;
   return block;
 }
 
 Region allocate(const Context& context, MemoryKind kind, const ElementType& element, std::size_t count,
                 bool zeroed, const void* source) {
-  const std::shared_ptr<OpenDevice>& core = core_of(context);
+  const std::shared_ptr<OpenDevice>& open_device = open_device_of(context);
   const std::size_t bytes = bytes_of(count, element);
-  if (kind == MemoryKind::constant && bytes > core->limits.constant_memory_bytes) {
+  if (kind == MemoryKind::constant && bytes > open_device->limits.constant_memory_bytes) {
     fail(ErrorKind::out_of_memory, "asked for {} bytes of constant memory, but {} has {}", bytes,
-         core->device.id(), core->limits.constant_memory_bytes);
+         open_device->device.id(), open_device->limits.constant_memory_bytes);
   }
-  Region region{std::make_shared<Memory>(core, allocate_block(*core, kind, bytes)), 0, bytes, element};
+  Region region{std::make_shared<Memory>(open_device, allocate_block(*open_device, kind, bytes)), 0, bytes,
+                element};
   region.memory->constant = kind == MemoryKind::constant;
   if (bytes == 0) return region;
 
@@ -88,10 +91,10 @@ Region allocate(const Context& context, MemoryKind kind, const ElementType& elem
 
 Region register_memory(const Context& context, const ElementType& element, void* data, std::size_t count,
                        std::shared_ptr<void> owner) {
-  const std::shared_ptr<OpenDevice>& core = core_of(context);
+  const std::shared_ptr<OpenDevice>& open_device = open_device_of(context);
   const std::size_t bytes = bytes_of(count, element);
-  auto memory = std::make_shared<Memory>(
-      core, allocate_block(*core, MemoryKind::registered, bytes, static_cast<std::byte*>(data)));
+  auto memory = std::make_shared<Memory>(open_device, allocate_block(*open_device, MemoryKind::registered,
+                                                                     bytes, static_cast<std::byte*>(data)));
   memory->owner = std::move(owner);
   return {memory, 0, bytes, element};
 }
@@ -99,8 +102,9 @@ Region register_memory(const Context& context, const ElementType& element, void*
 Region temporary(const Queue& queue, const ElementType& element, std::size_t count) {
   const QueueState& state = Access::state(queue);
   const std::size_t bytes = bytes_of(count, element);
-  return {bytes > 0 ? state.pool->take(bytes) : std::make_shared<Memory>(core_of(state.context), nullptr), 0,
-          bytes, element};
+  return {
+      bytes > 0 ? state.pool->take(bytes) : std::make_shared<Memory>(open_device_of(state.context), nullptr),
+      0, bytes, element};
 }
 
 Region Region::view(std::size_t first, std::size_t count) const {
@@ -126,7 +130,7 @@ std::byte* Region::host() const {
 }  // namespace detail
 
 void detail::require_context(const Queue& queue, const detail::Region& region, std::string_view what) {
-  if (region.memory && region.memory->core != detail::core_of(queue.context())) {
+  if (region.memory && region.memory->open_device != detail::open_device_of(queue.context())) {
     fail(ErrorKind::invalid_argument, "{} belongs to another context", what);
   }
 }

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fork.hpp"
 
@@ -27,10 +27,10 @@ PoolRegistry& pool_registry() {
 
 }  // namespace
 
-std::shared_ptr<Pool> Pool::create(const std::shared_ptr<OpenDevice>& core,
-                                   const std::shared_ptr<Lane>& lane) {
-  auto pool = make_parent_owned<Pool>(core, lane);
-  if (lane && lane->recording()) return pool;
+std::shared_ptr<Pool> Pool::create(const std::shared_ptr<OpenDevice>& open_device,
+                                   const std::shared_ptr<TrackedStream>& stream) {
+  auto pool = make_parent_owned<Pool>(open_device, stream);
+  if (stream && stream->recording()) return pool;
   const std::lock_guard lock{pool_registry().mutex};
   std::erase_if(pool_registry().pools, [](const auto& entry) { return entry.expired(); });
   pool_registry().pools.push_back(pool);
@@ -39,8 +39,8 @@ std::shared_ptr<Pool> Pool::create(const std::shared_ptr<OpenDevice>& core,
 
 void Pool::trim_all(const Device& device) {
   const auto drain = [&] {
-    for (const auto& lane : Lane::all()) {
-      if (lane->core()->device == device) lane->drain();
+    for (const auto& stream : TrackedStream::all()) {
+      if (stream->open_device()->device == device) stream->drain();
     }
   };
   drain();
@@ -48,19 +48,19 @@ void Pool::trim_all(const Device& device) {
   const std::vector<std::weak_ptr<Pool>> pools = pool_registry().pools;
   lock.unlock();
   for (const auto& entry : pools) {
-    if (const auto pool = entry.lock(); pool && pool->core_->device == device) pool->trim(0);
+    if (const auto pool = entry.lock(); pool && pool->open_device_->device == device) pool->trim(0);
   }
   drain();
 }
 
-Pool::Pool(std::shared_ptr<OpenDevice> core, const std::shared_ptr<Lane>& lane)
-    : core_{std::move(core)}, lane_{lane}, lane_id_{lane ? lane->id() : 0} {}
+Pool::Pool(std::shared_ptr<OpenDevice> open_device, const std::shared_ptr<TrackedStream>& stream)
+    : open_device_{std::move(open_device)}, stream_{stream}, stream_id_{stream ? stream->id() : 0} {}
 
-bool Pool::serves(const Lane& lane) const { return lane.id() == lane_id_; }
+bool Pool::serves(const TrackedStream& stream) const { return stream.id() == stream_id_; }
 
 std::shared_ptr<Memory> Pool::take(std::size_t asked) {
   refuse_forked_child();
-  const std::size_t limit = core_->limits.max_allocation_bytes;
+  const std::size_t limit = open_device_->limits.max_allocation_bytes;
   const std::size_t bytes = asked < limit ? std::min(size_class(asked), limit) : asked;
   Block block;
   {
@@ -73,11 +73,11 @@ std::shared_ptr<Memory> Pool::take(std::size_t asked) {
   }
   if (!block.memory) {
     // Sizes have changed: do not sit on the old ones.
-    trim(core_->limits.memory_bytes / 8);
-    block.memory = allocate_block(*core_, MemoryKind::device, bytes);
+    trim(open_device_->limits.memory_bytes / 8);
+    block.memory = allocate_block(*open_device_, MemoryKind::device, bytes);
   }
   block.memory->bytes = asked;
-  auto memory = std::make_shared<Memory>(core_, std::move(block.memory));
+  auto memory = std::make_shared<Memory>(open_device_, std::move(block.memory));
   memory->pool = shared_from_this();
   memory->pooled_bytes = bytes;
   memory->free_after = block.free_after;
@@ -86,7 +86,7 @@ std::shared_ptr<Memory> Pool::take(std::size_t asked) {
 
 void Pool::give_back(std::size_t bytes, std::shared_ptr<backend::Memory> block) {
   if (in_forked_child) return;
-  const std::shared_ptr<Lane> home = lane();
+  const std::shared_ptr<TrackedStream> home = stream();
   const std::lock_guard lock{mutex_};
   if (closed_) return;
   idle_[bytes].push_back({std::move(block), home ? home->submitted() : 0});
@@ -99,8 +99,8 @@ void Pool::trim(std::size_t above_bytes) {
   const auto blocks = std::make_shared<Blocks>(std::exchange(idle_, {}));
   idle_bytes_ = 0;
   lock.unlock();
-  if (const auto home = lane())
-    home->submit({}, {}, [&](const Lane::Command& command) { command.hold(blocks); });
+  if (const auto home = stream())
+    home->submit({}, {}, [&](const TrackedStream::Command& command) { command.hold(blocks); });
 }
 
 std::size_t Pool::idle_bytes() {

@@ -4,20 +4,20 @@
 
 namespace kernwerk::detail {
 
-/// The temporaries of a queue. With a lane, a block is reused as soon as it is dropped, by that lane's order;
-/// without one, when its work is done.
+/// The temporaries of a queue. With a stream, a block is reused as soon as it is dropped, by that stream's
+/// order; without one, when its work is done.
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
-  static std::shared_ptr<Pool> create(const std::shared_ptr<OpenDevice>& core,
-                                      const std::shared_ptr<Lane>& lane);
+  static std::shared_ptr<Pool> create(const std::shared_ptr<OpenDevice>& open_device,
+                                      const std::shared_ptr<TrackedStream>& stream);
 
   /// Frees the idle blocks of a device's pools, once their work is done.
   static void trim_all(const Device& device);
 
-  Pool(std::shared_ptr<OpenDevice> core, const std::shared_ptr<Lane>& lane);
+  Pool(std::shared_ptr<OpenDevice> open_device, const std::shared_ptr<TrackedStream>& stream);
 
-  bool serves(const Lane& lane) const;
-  std::shared_ptr<Lane> lane() const { return lane_.lock(); }
+  bool serves(const TrackedStream& stream) const;
+  std::shared_ptr<TrackedStream> stream() const { return stream_.lock(); }
 
   std::shared_ptr<Memory> take(std::size_t asked);
   void give_back(std::size_t bytes, std::shared_ptr<backend::Memory> block);
@@ -36,9 +36,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   void trim(std::size_t above_bytes);
 
-  std::shared_ptr<OpenDevice> core_;
-  std::weak_ptr<Lane> lane_;
-  std::uint64_t lane_id_;
+  std::shared_ptr<OpenDevice> open_device_;
+  std::weak_ptr<TrackedStream> stream_;
+  std::uint64_t stream_id_;
   std::mutex mutex_;
   Blocks idle_;
   std::size_t idle_bytes_ = 0;

@@ -49,7 +49,7 @@ void dump_translation(const std::filesystem::path& stem, const KernelState& kern
   const auto& translation = launched.function->translation;
   if (!translation || translation->text.empty()) return;
   replace_file(fmt::format("{}.translated-{}.{}", stem.string(), short_digest(translation->text),
-                           kernel.core->capabilities.translates_opencl_c ? "cu" : "cl"),
+                           kernel.open_device->capabilities.translates_opencl_c ? "cu" : "cl"),
                translation->text);
 }
 

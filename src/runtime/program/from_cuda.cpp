@@ -141,7 +141,7 @@ class TranslatedModule final : public FromCudaModule {
           request_for_translation(request_, std::move(translated.text), part.manifest,
                                   capabilities_of(context_.device()).rounds_division_correctly);
       request.prebuilt = std::move(bundled);
-      part.module = core_of(context_)->native->build(request);
+      part.module = open_device_of(context_)->native->build(request);
     }
     compiled |= translated.compiled || (part.module && part.module->compiled);
     create_variables(part);
@@ -204,7 +204,7 @@ class TranslatedModule final : public FromCudaModule {
 
     auto function = std::make_shared<FromCudaFunction>(
         Access::make<Kernel>(std::shared_ptr<const KernelState>{std::make_shared<KernelWithVariables>(
-            KernelWithVariables{{core_of(context_), entry}, variables_})}));
+            KernelWithVariables{{open_device_of(context_), entry}, variables_})}));
     function->signature = {.name = name, .parameters = parameters, .prints = entry->signature.prints};
     function->signature.parameters.resize(kernel.parameters.size());
     function->dialect = backend::Dialect::translated_cuda;
@@ -256,9 +256,9 @@ backend::BuildRequest request_for_translation(const backend::BuildRequest& progr
 
 Event FromCudaFunction::launch(const Queue& queue, const Range& range, const LaunchOptions& options,
                                std::span<const Argument> arguments) const {
-  const OpenDevice& core = *Access::state(entry).core;
+  const OpenDevice& open_device = *Access::state(entry).open_device;
   backend::Launch shape{.function = this};
-  set_geometry(shape, Access::range(range), core);
+  set_geometry(shape, Access::range(range), open_device);
   const auto [width, height, depth] = shape.group;
   const Range whole = Range{shape.size[0], shape.size[1], shape.size[2]}.group(width, height, depth);
 
@@ -267,9 +267,9 @@ Event FromCudaFunction::launch(const Queue& queue, const Range& range, const Lau
                                      (width * height * depth + 31) / 32 * scratch_bytes_per_warp};
   const std::size_t needed =
       std::min<std::size_t>(dynamic.count, SIZE_MAX / 2) + scratch.count + static_local_bytes;
-  if (needed > core.limits.local_memory_bytes) {
+  if (needed > open_device.limits.local_memory_bytes) {
     fail(ErrorKind::invalid_argument, "kernel '{}' needs {} bytes of local memory, but {} has {}",
-         signature.name, needed, core.device.id(), core.limits.local_memory_bytes);
+         signature.name, needed, open_device.device.id(), open_device.limits.local_memory_bytes);
   }
   std::vector<Argument> all{arguments.begin(), arguments.end()};
   for (const Region& variable : variables) all.push_back(argument(variable));

@@ -12,7 +12,7 @@
 #include "runtime/program/from_cuda.hpp"
 #include "runtime/program/language.hpp"
 #include "runtime/queue/arguments.hpp"
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 #include "support/embedded.hpp"
 #include "support/files.hpp"
 #include "support/fork.hpp"
@@ -118,11 +118,11 @@ backend::BuildRequest detail::request_for(std::string text, const std::string& f
 std::shared_ptr<detail::ProgramState> detail::build_program(const Context& context,
                                                             const backend::BuildRequest& request) {
   auto state = std::make_shared<ProgramState>();
-  state->core = core_of(context);
+  state->open_device = open_device_of(context);
   state->file_name = request.source.file_name;
   state->dump_stem = dump_source(request);  // First, since a build may fail.
   if (runs_from_cuda(context, request)) state->from_cuda = build_from_cuda(context, request);
-  state->module = state->from_cuda ? state->from_cuda : state->core->native->build(request);
+  state->module = state->from_cuda ? state->from_cuda : state->open_device->native->build(request);
   return state;
 }
 
@@ -155,8 +155,8 @@ Kernel Program::kernel(std::string_view name) const {
          names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
   }
   if (state_->recorder) state_->recorder->add_kernel(std::string{name});
-  const auto state =
-      std::make_shared<const detail::KernelState>(detail::KernelState{state_->core, function, from_cuda});
+  const auto state = std::make_shared<const detail::KernelState>(
+      detail::KernelState{state_->open_device, function, from_cuda});
   detail::dump_translation(state_->dump_stem, *state);
   return state_->kernels.emplace(name, Access::make<Kernel>(state)).first->second;
 }
@@ -176,7 +176,7 @@ detail::Region Program::variable(std::string_view name, const detail::ElementTyp
       fail(ErrorKind::unsupported,
            "the host cannot reach variables of OpenCL C, such as '{}': pass a ConstantBuffer", name);
     }
-    const auto memory = std::make_shared<detail::Memory>(state_->core, variable.memory);
+    const auto memory = std::make_shared<detail::Memory>(state_->open_device, variable.memory);
     known =
         state_->variables.emplace(name, detail::Region{memory, 0, variable.bytes, variable.element}).first;
   }
@@ -190,7 +190,7 @@ detail::Region Program::variable(std::string_view name, const detail::ElementTyp
 const std::string& Kernel::name() const { return state_->function->signature.name; }
 
 std::size_t Kernel::max_group_size() const {
-  return std::min(state_->function->max_group_size, state_->core->limits.max_group_size);
+  return std::min(state_->function->max_group_size, state_->open_device->limits.max_group_size);
 }
 
 Kernel library_kernel(const Context& context, std::string_view file, std::string_view name,

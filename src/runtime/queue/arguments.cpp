@@ -37,8 +37,9 @@ bool fits(Number number) {
 
 class Binder {
  public:
-  Binder(Lane& lane, const backend::Function& function, std::size_t index, const Argument& argument)
-      : lane_{lane},
+  Binder(TrackedStream& stream, const backend::Function& function, std::size_t index,
+         const Argument& argument)
+      : stream_{stream},
         function_{function},
         index_{index},
         parameter_{function.signature.parameters[index]},
@@ -94,8 +95,8 @@ class Binder {
         refuse("a ConstantBuffer needs a pointer to const");
       }
     }
-    if (const char* problem = lane_.admit(region)) refuse(fmt::format("the buffer {}", problem));
-    if (const std::size_t limit = lane_.core()->limits.constant_memory_bytes;
+    if (const char* problem = stream_.admit(region)) refuse(fmt::format("the buffer {}", problem));
+    if (const std::size_t limit = stream_.open_device()->limits.constant_memory_bytes;
         constant && region.bytes > limit) {
       refuse(fmt::format("{} bytes are more than the device's {} of constant memory", region.bytes, limit));
     }
@@ -115,7 +116,7 @@ class Binder {
     if (!elements_match(argument_.element, parameter_.element)) {
       mismatch("local memory of " + backend::name_of(argument_.element));
     }
-    const std::size_t limit = lane_.core()->limits.local_memory_bytes;
+    const std::size_t limit = stream_.open_device()->limits.local_memory_bytes;
     const std::size_t count = object<Size>();
     if (count > limit / argument_.element.size) {
       refuse(fmt::format("{} elements are more than the device's {} bytes of local memory", count, limit));
@@ -179,7 +180,8 @@ class Binder {
   }
 
   const backend::Image* admitted(const Image& image) const {
-    if (const char* problem = lane_.admit(Access::state(image))) refuse(fmt::format("the image {}", problem));
+    if (const char* problem = stream_.admit(Access::state(image)))
+      refuse(fmt::format("the image {}", problem));
     return Access::state(image).native.get();
   }
 
@@ -235,7 +237,7 @@ class Binder {
            (sampler.filter == Filter::linear ? bits::linear : bits::nearest);
   }
 
-  Lane& lane_;
+  TrackedStream& stream_;
   const backend::Function& function_;
   std::size_t index_;
   const lang::Parameter& parameter_;
@@ -268,9 +270,9 @@ KERNWERK_API void check_count(const backend::Function& function, std::size_t giv
   }
 }
 
-KERNWERK_API backend::LaunchArgument bind(Lane& lane, const backend::Function& function, std::size_t index,
-                                          const Argument& argument) {
-  return Binder{lane, function, index, argument}.bind();
+KERNWERK_API backend::LaunchArgument bind(TrackedStream& stream, const backend::Function& function,
+                                          std::size_t index, const Argument& argument) {
+  return Binder{stream, function, index, argument}.bind();
 }
 
 std::string describe_parameter(const backend::Function& function, std::size_t index) {

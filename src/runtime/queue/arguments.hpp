@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 namespace kernwerk::detail {
 
@@ -10,7 +10,7 @@ bool elements_match(const ElementType& host, const ElementType& device);
 void check_count(const backend::Function& function, std::size_t given);
 
 /// Checks an argument against its parameter, and converts it.
-backend::LaunchArgument bind(Lane& lane, const backend::Function& function, std::size_t index,
+backend::LaunchArgument bind(TrackedStream& stream, const backend::Function& function, std::size_t index,
                              const Argument& argument);
 
 /// "kernel 'add', parameter 2 (__global float* b)"

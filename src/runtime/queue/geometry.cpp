@@ -25,19 +25,19 @@ template <class... Args>
 }
 
 /// A kernel in CUDA C++ gets the same group on every device: its results may depend on it.
-bool is_shaped_for_cpu(const Launch& launch, const OpenDevice& core) {
-  return core.device.kind() == DeviceKind::cpu && is_opencl_c(launch.function->dialect);
+bool is_shaped_for_cpu(const Launch& launch, const OpenDevice& open_device) {
+  return open_device.device.kind() == DeviceKind::cpu && is_opencl_c(launch.function->dialect);
 }
 
 /// Work-items in a group that we choose. Large groups cost least, as long as every compute unit gets several.
-std::size_t group_target(const Launch& launch, const OpenDevice& core, bool may_pad) {
+std::size_t group_target(const Launch& launch, const OpenDevice& open_device, bool may_pad) {
   const double work_items = static_cast<double>(launch.size[0]) * static_cast<double>(launch.size[1]) *
                             static_cast<double>(launch.size[2]);
   const auto each_unit_gets = [&](double least) {
-    return work_items >= least * static_cast<double>(core.limits.compute_units);
+    return work_items >= least * static_cast<double>(open_device.limits.compute_units);
   };
   if (!is_opencl_c(launch.function->dialect)) return 256;
-  if (core.device.kind() != DeviceKind::cpu) return each_unit_gets(512) || !may_pad ? 256 : 64;
+  if (open_device.device.kind() != DeviceKind::cpu) return each_unit_gets(512) || !may_pad ? 256 : 64;
   // Few sizes, since a CPU's driver compiles the kernel again for each.
   if (each_unit_gets(8 * 2048) && may_pad) return 2048;
   return each_unit_gets(4 * 128) ? 128 : each_unit_gets(4 * 8) ? 8 : 1;
@@ -57,14 +57,14 @@ std::size_t dividing_side(std::size_t size, std::size_t limit) {
   return side;
 }
 
-Triple choose_group(const Launch& launch, const OpenDevice& core, std::size_t most, bool may_pad) {
-  const bool cpu = is_shaped_for_cpu(launch, core);
+Triple choose_group(const Launch& launch, const OpenDevice& open_device, std::size_t most, bool may_pad) {
+  const bool cpu = is_shaped_for_cpu(launch, open_device);
   const auto side = [&](std::size_t d, std::size_t limit) {
-    limit = std::min(limit, core.limits.max_group_extent[d]);
+    limit = std::min(limit, open_device.limits.max_group_extent[d]);
     return may_pad ? padded_side(launch.size[d], limit, d == 0 ? 32 : 1)
                    : dividing_side(launch.size[d], limit);
   };
-  const std::size_t target = std::min(group_target(launch, core, may_pad), most);
+  const std::size_t target = std::min(group_target(launch, open_device, may_pad), most);
   if (launch.dimensions == 1) return {side(0, target), 1, 1};
 
   // A GPU's caches favour tiles, a CPU's vectors long rows. What y and z leave over goes back to x.
@@ -83,14 +83,14 @@ Triple choose_group(const Launch& launch, const OpenDevice& core, std::size_t mo
   return group;
 }
 
-void check_group(const Launch& launch, const OpenDevice& core, std::size_t most) {
+void check_group(const Launch& launch, const OpenDevice& open_device, std::size_t most) {
   const Triple& group = launch.group;
   const auto text = [&] { return text_of(group, launch.dimensions); };
   for (std::size_t d = 0; d < 3; ++d) {
     if (group[d] == 0) refuse(launch, "the group {} is empty", text());
-    if (group[d] > core.limits.max_group_extent[d]) {
+    if (group[d] > open_device.limits.max_group_extent[d]) {
       refuse(launch, "the group {} is past the device's limit of {}", text(),
-             text_of(core.limits.max_group_extent, 3));
+             text_of(open_device.limits.max_group_extent, 3));
     }
     if (d >= launch.dimensions && group[d] > 1) {
       refuse(launch, "the group {} has more dimensions than the range", text());
@@ -98,17 +98,17 @@ void check_group(const Launch& launch, const OpenDevice& core, std::size_t most)
   }
   if (group[0] * group[1] * group[2] > most) {
     refuse(launch, "the group {} is past the limit of {} work-items for this kernel on {}", text(), most,
-           core.device.id());
+           open_device.device.id());
   }
 }
 
 }  // namespace
 
-void set_geometry(Launch& launch, const RangeState& range, const OpenDevice& core) {
+void set_geometry(Launch& launch, const RangeState& range, const OpenDevice& open_device) {
   const backend::Function& function = *launch.function;
   const auto& required = function.signature.required_group;
   const bool guarded = function.translation && !function.signature.uses_groups;
-  const std::size_t most = std::min(function.max_group_size, core.limits.max_group_size);
+  const std::size_t most = std::min(function.max_group_size, open_device.limits.max_group_size);
 
   launch.dimensions = range.size.dimensions();
   launch.size = {range.size[0], range.size[1], range.size[2]};
@@ -129,9 +129,9 @@ void set_geometry(Launch& launch, const RangeState& range, const OpenDevice& cor
       refuse(launch, "it requires the group {}, not {}", text_of(*required, launch.dimensions),
              text_of(launch.group, launch.dimensions));
     }
-    check_group(launch, core, most);
+    check_group(launch, open_device, most);
   } else if (!empty) {
-    launch.group = choose_group(launch, core, most, guarded || range.round_up);
+    launch.group = choose_group(launch, open_device, most, guarded || range.round_up);
     if (guarded) return;
   }
   if (empty) return;

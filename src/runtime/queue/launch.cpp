@@ -17,13 +17,13 @@ const Region& region_in(const Argument& argument) { return *static_cast<const Re
 
 Bytes bytes_in(const Argument& argument) { return Bytes{region_in(argument).as(element_type<std::byte>)}; }
 
-void check_local_memory(const backend::Launch& launch, const OpenDevice& core) {
+void check_local_memory(const backend::Launch& launch, const OpenDevice& open_device) {
   const backend::Function& function = *launch.function;
   if (launch.shared_bytes > 0 && function.dialect != backend::Dialect::cuda) {
     fail(ErrorKind::invalid_argument, "kernel '{}': shared_bytes is for CUDA C++; OpenCL C takes kw::Local",
          function.signature.name);
   }
-  const std::size_t limit = core.limits.local_memory_bytes;
+  const std::size_t limit = open_device.limits.local_memory_bytes;
   std::size_t bytes = std::min(launch.shared_bytes, SIZE_MAX / 2);
   for (const backend::LaunchArgument& argument : launch.arguments) {
     if (argument.kind != backend::LaunchArgument::Kind::local) continue;
@@ -32,20 +32,20 @@ void check_local_memory(const backend::Launch& launch, const OpenDevice& core) {
   }
   if (bytes > 0 && bytes + function.static_local_bytes > limit) {
     fail(ErrorKind::invalid_argument, "kernel '{}' needs {} bytes of local memory, but {} has {}",
-         function.signature.name, bytes + function.static_local_bytes, core.device.id(), limit);
+         function.signature.name, bytes + function.static_local_bytes, open_device.device.id(), limit);
   }
 }
 
 /// Whether the kernel must be given a copy: it cannot reach the memory, or the view is not aligned for its
 /// type.
-bool needs_copy(const OpenDevice& core, const backend::Function& function, std::size_t index,
+bool needs_copy(const OpenDevice& open_device, const backend::Function& function, std::size_t index,
                 const backend::LaunchArgument& bound) {
   if (!bound.memory) return false;
   if (!bound.memory->bindable || (bound.word != 0 && function.dialect == backend::Dialect::driver_opencl_c))
     return true;
   const lang::Parameter& parameter = function.signature.parameters[index];
-  if (parameter.kind == lang::ParameterKind::constant_pointer && !core.capabilities.binds_views &&
-      bound.memory->bytes > core.limits.constant_memory_bytes) {
+  if (parameter.kind == lang::ParameterKind::constant_pointer && !open_device.capabilities.binds_views &&
+      bound.memory->bytes > open_device.limits.constant_memory_bytes) {
     return true;
   }
   if (parameter.kind == lang::ParameterKind::opaque || parameter.element.size == 0) return false;
@@ -67,7 +67,7 @@ Event launch_on_copies(const Queue& queue, const Kernel& kernel, const Range& ra
   // Arguments that are the same view share a copy, so that they still alias.
   std::vector<std::optional<std::size_t>> copy_of(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (copy_of[i] || !needs_copy(*Access::state(kernel).core, function, i, bound[i])) continue;
+    if (copy_of[i] || !needs_copy(*Access::state(kernel).open_device, function, i, bound[i])) continue;
     for (std::size_t j = 0; j < arguments.size(); ++j) {
       if (!bound[j].memory || !overlap(region_in(arguments[i]), region_in(arguments[j]))) continue;
       if (location_of(region_in(arguments[j])) == location_of(region_in(arguments[i])) &&
@@ -103,7 +103,7 @@ Event launch_on_copies(const Queue& queue, const Kernel& kernel, const Range& ra
   });
 }
 
-void hold_arguments(const Lane::Command& command, std::span<const Argument> arguments) {
+void hold_arguments(const TrackedStream::Command& command, std::span<const Argument> arguments) {
   for (const Argument& argument : arguments) {
     using enum Argument::Kind;
     if (argument.kind == buffer) command.use(region_in(argument));
@@ -113,10 +113,10 @@ void hold_arguments(const Lane::Command& command, std::span<const Argument> argu
   }
 }
 
-Event submit(Lane& lane, const Kernel& kernel, const backend::Launch& launch, const std::vector<Event>& after,
-             std::span<const Argument> arguments) {
+Event submit(TrackedStream& stream, const Kernel& kernel, const backend::Launch& launch,
+             const std::vector<Event>& after, std::span<const Argument> arguments) {
   const std::string& name = launch.function->signature.name;
-  return lane.submit(after, {TraceKind::kernel, name}, [&](const Lane::Command& command) {
+  return stream.submit(after, {TraceKind::kernel, name}, [&](const TrackedStream::Command& command) {
     hold_arguments(command, arguments);
     command.hold(Access::pointer(kernel), &name);
     command.stream().launch(launch);
@@ -130,7 +130,7 @@ Event submit_checked(const Queue& queue, const Kernel& kernel, backend::Launch l
     const auto seen = std::make_shared<lang::CheckReport>();
     part.fill(report, {});
     launch.check_report = region_of(report).memory->native.get();
-    submit(lane_of(part), kernel, launch, {}, arguments);
+    submit(stream_of(part), kernel, launch, {}, arguments);
     transfer(part, place(report), host_place(std::span{seen.get(), 1}, seen), {}, false);
     part.call([seen, function = Access::state(kernel).function] {
       if (!seen->claimed) return;
@@ -145,10 +145,10 @@ Event submit_checked(const Queue& queue, const Kernel& kernel, backend::Launch l
 Event launch(const Queue& queue, const Kernel& kernel, const Range& range, const LaunchOptions& options,
              std::span<const Argument> arguments) {
   const Queue& part = in_order(queue, options.after);
-  Lane& lane = lane_of(part);
+  TrackedStream& stream = stream_of(part);
   const KernelState& state = Access::state(kernel);
   const backend::Function& function = *state.function;
-  if (state.core != lane.core()) {
+  if (state.open_device != stream.open_device()) {
     fail(ErrorKind::invalid_argument, "kernel '{}' belongs to another context than the queue",
          function.signature.name);
   }
@@ -161,18 +161,18 @@ Event launch(const Queue& queue, const Kernel& kernel, const Range& range, const
   bool copies = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     // In place: copying what has just been written stalls the processor.
-    new (&bound[i]) backend::LaunchArgument{bind(lane, function, i, arguments[i])};
-    copies |= needs_copy(*state.core, function, i, bound[i]);
+    new (&bound[i]) backend::LaunchArgument{bind(stream, function, i, arguments[i])};
+    copies |= needs_copy(*state.open_device, function, i, bound[i]);
   }
 
   backend::Launch launch{.function = &function, .shared_bytes = options.shared_bytes, .arguments = bound};
-  set_geometry(launch, Access::range(range), *state.core);
-  check_local_memory(launch, *state.core);
+  set_geometry(launch, Access::range(range), *state.open_device);
+  check_local_memory(launch, *state.open_device);
 
-  if (std::ranges::count(launch.size, 0U) > 0) return lane.marker(options.after);
+  if (std::ranges::count(launch.size, 0U) > 0) return stream.marker(options.after);
   if (copies) return launch_on_copies(part, kernel, range, options, arguments, bound);
   if (function.checks_bounds) return submit_checked(part, kernel, launch, options.after, arguments);
-  return submit(lane, kernel, launch, options.after, arguments);
+  return submit(stream, kernel, launch, options.after, arguments);
 }
 
 }  // namespace kernwerk::detail

@@ -1,11 +1,11 @@
 #include "runtime/library.hpp"
 #include "runtime/memory/pool.hpp"
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 #include "support/fork.hpp"
 
 namespace kernwerk {
 
-using detail::Lane;
+using detail::TrackedStream;
 
 namespace {
 
@@ -16,11 +16,12 @@ constexpr std::size_t working_parts = 6;
 std::shared_ptr<detail::QueueState> create(const Context& context, const QueueOptions& options) {
   refuse_forked_child();
   auto state = std::make_shared<detail::QueueState>(
-      context, options.out_of_order ? nullptr : Lane::create(detail::core_of(context), options.timing));
+      context, options.out_of_order ? nullptr
+                                    : TrackedStream::create(detail::open_device_of(context), options.timing));
   if (!options.out_of_order) return state;
   for (std::size_t i = 0; i <= working_parts; ++i) {
-    Lane& part = detail::lane_of(state->parts.emplace_back(context, QueueOptions{options.timing}));
-    part.share_faults(detail::lane_of(state->parts.front()));
+    TrackedStream& part = detail::stream_of(state->parts.emplace_back(context, QueueOptions{options.timing}));
+    part.share_faults(detail::stream_of(state->parts.front()));
   }
   return state;
 }
@@ -42,35 +43,35 @@ void run_callback(const std::function<void()>& function, detail::Faults& faults)
 
 }  // namespace
 
-detail::QueueState::QueueState(const Context& context_, std::shared_ptr<Lane> lane_)
-    : context{context_}, lane{std::move(lane_)}, pool{Pool::create(core_of(context), lane)} {}
+detail::QueueState::QueueState(const Context& context_, std::shared_ptr<TrackedStream> stream_)
+    : context{context_}, stream{std::move(stream_)}, pool{Pool::create(open_device_of(context), stream)} {}
 
 detail::QueueState::~QueueState() {
   if (in_forked_child) return;
-  if (lane) lane->drain();
+  if (stream) stream->drain();
   parts.clear();
   pool->close();
 }
 
-Queue detail::make_queue(const Context& context, std::shared_ptr<Lane> lane) {
-  return Access::make<Queue>(std::make_shared<QueueState>(context, std::move(lane)));
+Queue detail::make_queue(const Context& context, std::shared_ptr<TrackedStream> stream) {
+  return Access::make<Queue>(std::make_shared<QueueState>(context, std::move(stream)));
 }
 
 const Queue& detail::in_order(const Queue& queue, const std::vector<Event>& after) {
   refuse_forked_child();
   QueueState& state = Access::state(queue);
-  if (state.lane) return queue;
+  if (state.stream) return queue;
   const std::span parts{state.parts.data(), working_parts};
   // Behind a dependence that ends a part, or in an idle part, the command waits for nothing it need not.
   for (const Event& event : after) {
     const auto& earlier = Access::pointer(event);
-    if (!earlier || earlier->sequence != earlier->lane->submitted()) continue;
+    if (!earlier || earlier->sequence != earlier->stream->submitted()) continue;
     for (const Queue& part : parts) {
-      if (&lane_of(part) == earlier->lane.get()) return part;
+      if (&stream_of(part) == earlier->stream.get()) return part;
     }
   }
   for (const Queue& part : parts) {
-    if (lane_of(part).idle()) return part;
+    if (stream_of(part).idle()) return part;
   }
   return parts[state.turn++ % working_parts];
 }
@@ -79,7 +80,7 @@ const Queue& detail::in_order(const Queue& queue, const std::vector<Event>& afte
 Event detail::as_one_command(const Queue& queue, const std::vector<Event>& after,
                              const std::function<void(const Queue&)>& body) {
   const Queue& part = detail::in_order(queue, after);
-  return detail::lane_of(part).group(after, [&] { body(part); });
+  return detail::stream_of(part).group(after, [&] { body(part); });
 }
 
 Queue::Queue(const Context& context, const QueueOptions& options) : Handle{create(context, options)} {}
@@ -91,20 +92,20 @@ const Context& Queue::context() const {
 
 Event Queue::call(std::function<void()> function, const CommandOptions& options) const {
   if (!function) fail(ErrorKind::invalid_argument, "the callback is empty");
-  Lane& lane = detail::lane_of(detail::in_order(*this, options.after));
-  return lane.submit(
-      options.after, {detail::TraceKind::host_call, "callback"}, [&](const Lane::Command& command) {
+  TrackedStream& stream = detail::stream_of(detail::in_order(*this, options.after));
+  return stream.submit(
+      options.after, {detail::TraceKind::host_call, "callback"}, [&](const TrackedStream::Command& command) {
         command.call(
-            [faults = lane.faults(), function = std::move(function)] { run_callback(function, *faults); });
+            [faults = stream.faults(), function = std::move(function)] { run_callback(function, *faults); });
       });
 }
 
 Event Queue::marker(const CommandOptions& options) const {
   refuse_forked_child();
-  if (state_->lane) return state_->lane->marker(options.after);
+  if (state_->stream) return state_->stream->marker(options.after);
   std::vector<Event> after = options.after;
   for (const Queue& part : std::span{state_->parts.data(), working_parts}) {
-    if (!detail::lane_of(part).idle()) after.push_back(part.marker());
+    if (!detail::stream_of(part).idle()) after.push_back(part.marker());
   }
   return state_->parts.back().marker({after});
 }
@@ -117,16 +118,16 @@ Event Queue::barrier(const CommandOptions& options) const {
 
 void Queue::finish() const {
   refuse_forked_child();
-  if (state_->lane) return state_->lane->finish();
+  if (state_->stream) return state_->stream->finish();
   // All parts finish before the first error is thrown.
-  for (const Queue& part : state_->parts) detail::lane_of(part).drain();
-  detail::lane_of(state_->parts.front()).faults()->report();
+  for (const Queue& part : state_->parts) detail::stream_of(part).drain();
+  detail::stream_of(state_->parts.front()).faults()->report();
 }
 
-bool Event::done() const { return !state_ || state_->lane->done(*state_); }
+bool Event::done() const { return !state_ || state_->stream->done(*state_); }
 
 void Event::wait() const {
-  if (state_) state_->lane->wait(*state_);
+  if (state_) state_->stream->wait(*state_);
 }
 
 double Event::seconds() const {

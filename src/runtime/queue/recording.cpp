@@ -1,15 +1,15 @@
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 namespace kernwerk {
 
 using detail::Access;
-using detail::Lane;
+using detail::TrackedStream;
 
 struct detail::RecordingState {
   explicit RecordingState(const Queue& recorder) : queue{recorder} {}
 
-  Queue queue;  ///< Its lane never finishes, so it keeps every argument and temporary.
-  Lane::Recorded needs;
+  Queue queue;  ///< Its stream never finishes, so it keeps every argument and temporary.
+  TrackedStream::Recorded needs;
   std::unique_ptr<backend::Graph> graph;
   std::mutex mutex;
   Event last_replay;
@@ -84,15 +84,15 @@ class RecordingStream final : public backend::Stream {
 }  // namespace
 
 Recording Queue::record(const std::function<void(Queue&)>& body) const {
-  const auto& core = detail::core_of(context());
-  auto stream = std::make_unique<RecordingStream>();
-  RecordingStream& recording = *stream;
-  const auto lane = Lane::create(core, std::move(stream), Lane::Mode::recording);
-  Queue recorder = detail::make_queue(context(), lane);
+  const auto& open_device = detail::open_device_of(context());
+  auto native = std::make_unique<RecordingStream>();
+  RecordingStream& recording = *native;
+  const auto stream = TrackedStream::create(open_device, std::move(native), TrackedStream::Mode::recording);
+  Queue recorder = detail::make_queue(context(), stream);
   auto state = std::make_shared<detail::RecordingState>(recorder);
   body(recorder);
-  state->needs = lane->recorded();
-  state->graph = core->native->record([steps = recording.close()](backend::Stream& target) {
+  state->needs = stream->recorded();
+  state->graph = open_device->native->record([steps = recording.close()](backend::Stream& target) {
     for (const RecordingStream::Step& step : steps) step(target);
   });
   return Access::make<Recording>(std::move(state));
@@ -102,9 +102,9 @@ Event Queue::replay(const Recording& recording, const CommandOptions& options) c
   detail::RecordingState& state = Access::state(recording);
   if (state.queue.context() != context())
     fail(ErrorKind::invalid_argument, "the recording is of another context");
-  Lane& lane = detail::lane_of(detail::in_order(*this, options.after));
+  TrackedStream& stream = detail::stream_of(detail::in_order(*this, options.after));
   for (const detail::Region& region : state.needs.regions) {
-    if (const char* problem = lane.admit(region)) {
+    if (const char* problem = stream.admit(region)) {
       fail(ErrorKind::invalid_argument, "a buffer of the recording {}", problem);
     }
   }
@@ -112,12 +112,12 @@ Event Queue::replay(const Recording& recording, const CommandOptions& options) c
   const std::lock_guard lock{state.mutex};
   std::vector<Event> after = options.after;
   after.push_back(state.last_replay);
-  return state.last_replay =
-             lane.submit(after, {detail::TraceKind::kernel, "replay"}, [&](const Lane::Command& command) {
+  return state.last_replay = stream.submit(
+             after, {detail::TraceKind::kernel, "replay"}, [&](const TrackedStream::Command& command) {
                command.hold(Access::pointer(recording),
                             state.needs.kernels.empty() ? nullptr : &state.needs.kernels);
                command.stream().replay(*state.graph);
-               command.afterwards([faults = detail::lane_of(state.queue).faults()] { faults->report(); });
+               command.afterwards([faults = detail::stream_of(state.queue).faults()] { faults->report(); });
              });
 }
 

@@ -19,7 +19,7 @@ bool tracing();
 /// Seconds on the trace's clock.
 double trace_clock();
 
-/// Something that the host timed, from `start` until now. Track 0 is the host's; others are lanes.
+/// Something that the host timed, from `start` until now. Track 0 is the host's; others are streams.
 void trace_since(double start, const TraceLabel& label, std::uint64_t track = 0);
 
 /// Ties a timed stream's clock to the trace's.

@@ -3,7 +3,7 @@
 
 #include "backend/element_types.hpp"
 #include "runtime/library.hpp"
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 namespace kernwerk::detail {
 namespace {
@@ -19,16 +19,17 @@ std::size_t period_of(const std::byte* value, std::size_t size) {
   return 0;
 }
 
-Event fill_on_host(Lane& lane, const Region& region, const std::byte* value, const CommandOptions& options) {
-  return lane.submit(options.after, {TraceKind::host_call, "fill", region.bytes},
-                     [&](const Lane::Command& command) {
-                       command.use(region);
-                       command.call([host = region.host(), bytes = region.bytes,
-                                     pattern = std::vector(value, value + region.element.size)] {
-                         for (std::size_t i = 0; i < bytes; i += pattern.size())
-                           std::memcpy(host + i, pattern.data(), pattern.size());
+Event fill_on_host(TrackedStream& stream, const Region& region, const std::byte* value,
+                   const CommandOptions& options) {
+  return stream.submit(options.after, {TraceKind::host_call, "fill", region.bytes},
+                       [&](const TrackedStream::Command& command) {
+                         command.use(region);
+                         command.call([host = region.host(), bytes = region.bytes,
+                                       pattern = std::vector(value, value + region.element.size)] {
+                           for (std::size_t i = 0; i < bytes; i += pattern.size())
+                             std::memcpy(host + i, pattern.data(), pattern.size());
+                         });
                        });
-                     });
 }
 
 Event fill_by_kernel(const Queue& queue, const Region& region, const void* value,
@@ -58,14 +59,14 @@ Event fill_by_kernel(const Queue& queue, const Region& region, const void* value
 
 Event fill(const Queue& queue, const Region& region, const void* value, const CommandOptions& options) {
   const Queue& part = in_order(queue, options.after);
-  Lane& lane = lane_of(part);
-  if (const char* problem = lane.admit(region))
+  TrackedStream& stream = stream_of(part);
+  if (const char* problem = stream.admit(region))
     fail(ErrorKind::invalid_argument, "the buffer to fill {}", problem);
-  if (region.bytes == 0) return lane.marker(options.after);
+  if (region.bytes == 0) return stream.marker(options.after);
 
   const auto* bytes = static_cast<const std::byte*>(value);
   const backend::Memory& memory = *region.memory->native;
-  if (memory.on_host) return fill_on_host(lane, region, bytes, options);
+  if (memory.on_host) return fill_on_host(stream, region, bytes, options);
   const std::size_t period = period_of(bytes, region.element.size);
   if (period == 0 || alignment_of(region) < period) return fill_by_kernel(part, region, value, options);
 
@@ -73,14 +74,14 @@ Event fill(const Queue& queue, const Region& region, const void* value, const Co
   const std::size_t width = region.bytes % 4 == 0 && alignment_of(region) >= 4 ? 4 : period;
   std::array<std::byte, 4> pattern{};
   for (std::size_t i = 0; i < pattern.size(); ++i) pattern[i] = bytes[i % period];
-  if (region.offset + region.bytes > lane.core()->capabilities.fill_reach)
+  if (region.offset + region.bytes > stream.open_device()->capabilities.fill_reach)
     return fill_by_kernel(part, region.as({.size = width}), pattern.data(), options);
-  return lane.submit(options.after, {TraceKind::device_copy, "fill", region.bytes},
-                     [&](const Lane::Command& command) {
-                       command.use(region);
-                       command.stream().fill(memory, region.offset, region.bytes,
-                                             std::bit_cast<std::uint32_t>(pattern), width);
-                     });
+  return stream.submit(options.after, {TraceKind::device_copy, "fill", region.bytes},
+                       [&](const TrackedStream::Command& command) {
+                         command.use(region);
+                         command.stream().fill(memory, region.offset, region.bytes,
+                                               std::bit_cast<std::uint32_t>(pattern), width);
+                       });
 }
 
 }  // namespace kernwerk::detail

@@ -13,7 +13,7 @@ constexpr std::size_t slot_count = 3;
 
 bool is_pinned(const Context& context, const Place& host) {
   return host.host_bytes == 0 ||
-         core_of(context)->native->is_pinned(static_cast<std::byte*>(host.host), host.host_bytes);
+         open_device_of(context)->native->is_pinned(static_cast<std::byte*>(host.host), host.host_bytes);
 }
 
 /// One direction of the pipeline. Ordinary memory is fastest in blocking transfers, so those get a thread.
@@ -73,7 +73,7 @@ std::size_t choose_chunk(const Context& context, std::size_t items, std::size_t 
       std::min(context.free_memory() / 12, context.device().properties().max_allocation_bytes / 4);
   // Staging needs enough bytes to keep its threads busy.
   const std::size_t least =
-      pinned || core_of(context)->transfers.staged_from == SIZE_MAX ? 8 * mib : 64 * mib;
+      pinned || open_device_of(context)->transfers.staged_from == SIZE_MAX ? 8 * mib : 64 * mib;
   const std::size_t bytes = std::min(std::clamp(items * item_bytes / 48, least, 128 * mib), room);
   return std::max<std::size_t>(bytes / item_bytes, 1);
 }

@@ -51,14 +51,14 @@ void download(backend::Stream& stream, std::array<std::byte*, 2> chunks, const N
 
 }  // namespace
 
-void Stager::run(OpenDevice& core, const Copy& copy) {
+void Stager::run(OpenDevice& open_device, const Copy& copy) {
   const std::lock_guard lock{mutex_};
-  if (std::exchange(chunk_bytes_, core.transfers.chunk_bytes) != chunk_bytes_) channels_.clear();
+  if (std::exchange(chunk_bytes_, open_device.transfers.chunk_bytes) != chunk_bytes_) channels_.clear();
   const std::vector<Copy> pieces = pieces_of(copy, chunk_bytes_);
-  const std::size_t threads = std::min(core.transfers.threads, (pieces.size() + 1) / 2);
+  const std::size_t threads = std::min(open_device.transfers.threads, (pieces.size() + 1) / 2);
   while (channels_.size() < threads) {
-    channels_.push_back(
-        {core.native->create_stream(false), allocate_block(core, MemoryKind::pinned, 2 * chunk_bytes_)});
+    channels_.push_back({open_device.native->create_stream(false),
+                         allocate_block(open_device, MemoryKind::pinned, 2 * chunk_bytes_)});
   }
 
   std::atomic<std::size_t> taken = 0;
@@ -77,11 +77,11 @@ void Stager::run(OpenDevice& core, const Copy& copy) {
   for (std::future<void>& other : others) other.get();
 }
 
-void stage_in_order(Lane& lane, const Lane::Command& command, const Copy& copy) {
-  const std::size_t largest = 4 * lane.core()->transfers.chunk_bytes;
+void stage_in_order(TrackedStream& stream, const TrackedStream::Command& command, const Copy& copy) {
+  const std::size_t largest = 4 * stream.open_device()->transfers.chunk_bytes;
   const std::size_t chunk_bytes =
       std::min(std::bit_ceil(std::max<std::size_t>(copy.bytes(), 1 << 16)), largest);
-  std::byte* chunk = lane.staging(chunk_bytes, command);
+  std::byte* chunk = stream.staging(chunk_bytes, command);
   for (const Copy& piece : pieces_of(copy, chunk_bytes)) {
     const Legs legs = legs_of(piece, chunk);
     if (!piece.from.host) command.stream().copy(legs.device);

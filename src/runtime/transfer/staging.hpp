@@ -3,7 +3,7 @@
 // A driver copies ordinary host memory slowly, and some block while they do. These move it through pinned
 // chunks.
 
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 namespace kernwerk::detail {
 
@@ -11,7 +11,7 @@ namespace kernwerk::detail {
 class Stager {
  public:
   /// Blocks, and is ordered with nothing.
-  void run(OpenDevice& core, const backend::Copy& copy);
+  void run(OpenDevice& open_device, const backend::Copy& copy);
 
  private:
   struct Channel {
@@ -25,6 +25,6 @@ class Stager {
 };
 
 /// Queues the host's part of the copy as callbacks, so that the caller goes on at once.
-void stage_in_order(Lane& lane, const Lane::Command& command, const backend::Copy& copy);
+void stage_in_order(TrackedStream& stream, const TrackedStream::Command& command, const backend::Copy& copy);
 
 }  // namespace kernwerk::detail

@@ -11,22 +11,24 @@ using backend::Endpoint;
 
 /// Null for the host's memory.
 const std::shared_ptr<OpenDevice>* device_of(const Side& side) {
-  if (side.image) return &Access::state(*side.image).core;
-  return side.endpoint.host ? nullptr : &side.region.memory->core;
+  if (side.image) return &Access::state(*side.image).open_device;
+  return side.endpoint.host ? nullptr : &side.region.memory->open_device;
 }
 
-bool is_foreign(const Side& side, const Lane& lane) {
-  return device_of(side) && *device_of(side) != lane.core();
+bool is_foreign(const Side& side, const TrackedStream& stream) {
+  return device_of(side) && *device_of(side) != stream.open_device();
 }
 
-bool crosses_contexts(const TransferPlan& plan, const Lane& lane) {
-  return is_foreign(plan.from, lane) || is_foreign(plan.to, lane);
+bool crosses_contexts(const TransferPlan& plan, const TrackedStream& stream) {
+  return is_foreign(plan.from, stream) || is_foreign(plan.to, stream);
 }
 
-void admit(Lane& lane, const Side& side, std::string_view role) {
+void admit(TrackedStream& stream, const Side& side, std::string_view role) {
   // Any queue may copy a host buffer.
-  if (side.endpoint.host && side.region.memory && side.region.memory->core != lane.core()) return;
-  if (const char* problem = side.image ? lane.admit(Access::state(*side.image)) : lane.admit(side.region)) {
+  if (side.endpoint.host && side.region.memory && side.region.memory->open_device != stream.open_device())
+    return;
+  if (const char* problem =
+          side.image ? stream.admit(Access::state(*side.image)) : stream.admit(side.region)) {
     fail(ErrorKind::invalid_argument, "the {} of a copy {}", role, problem);
   }
 }
@@ -40,50 +42,52 @@ TraceLabel label_of(const Copy& copy) {
           copy.bytes()};
 }
 
-bool is_pageable(const OpenDevice& core, const Copy& copy) {
+bool is_pageable(const OpenDevice& open_device, const Copy& copy) {
   const Endpoint& side = copy.from.host ? copy.from : copy.to;
-  return side.host && !core.native->is_pinned(side.host, span_of(side, copy.extent));
+  return side.host && !open_device.native->is_pinned(side.host, span_of(side, copy.extent));
 }
 
 /// One copy that the device, or a callback, makes directly.
-Event submit(Lane& lane, const TransferPlan& plan, const std::vector<Event>& after, bool through_chunks) {
+Event submit(TrackedStream& stream, const TransferPlan& plan, const std::vector<Event>& after,
+             bool through_chunks) {
   const Copy copy = simplified(plan.copy());
-  return lane.submit(after, label_of(copy), [&](const Lane::Command& command) {
+  return stream.submit(after, label_of(copy), [&](const TrackedStream::Command& command) {
     for (const Side* side : {&plan.from, &plan.to}) {
       command.use(side->region);
       if (side->image) command.use(*side->image);
       if (side->owner) command.hold(side->owner);
     }
     if (copy.from.host && copy.to.host) return command.call([copy] { copy_on_host(copy); });
-    if (through_chunks) return stage_in_order(lane, command, copy);
+    if (through_chunks) return stage_in_order(stream, command, copy);
     for (const Copy& piece : pieces_of(copy)) command.stream().copy(piece);
   });
 }
 
-Event submit_async(Lane& lane, const TransferPlan& plan, const std::vector<Event>& after = {}) {
-  const OpenDevice& core = *lane.core();
-  return submit(lane, plan, after, core.transfers.pageable_copies_block && is_pageable(core, plan.copy()));
+Event submit_async(TrackedStream& stream, const TransferPlan& plan, const std::vector<Event>& after = {}) {
+  const OpenDevice& open_device = *stream.open_device();
+  return submit(stream, plan, after,
+                open_device.transfers.pageable_copies_block && is_pageable(open_device, plan.copy()));
 }
 
-Event submit_blocking(Lane& lane, const TransferPlan& plan, const std::vector<Event>& after) {
-  OpenDevice& core = *lane.core();
+Event submit_blocking(TrackedStream& stream, const TransferPlan& plan, const std::vector<Event>& after) {
+  OpenDevice& open_device = *stream.open_device();
   const Copy copy = simplified(plan.copy());
-  const bool large = copy.bytes() >= core.transfers.staged_from && !(copy.from.host && copy.to.host);
-  if ((large || core.transfers.pageable_copies_block) && is_pageable(core, copy)) {
-    // Wait here, not inside the driver, where the lane would stay locked.
-    if (!after.empty()) lane.marker(after);
-    lane.settle();
+  const bool large = copy.bytes() >= open_device.transfers.staged_from && !(copy.from.host && copy.to.host);
+  if ((large || open_device.transfers.pageable_copies_block) && is_pageable(open_device, copy)) {
+    // Wait here, not inside the driver, where the stream would stay locked.
+    if (!after.empty()) stream.marker(after);
+    stream.settle();
     if (large) {
-      return lane.group({}, [&] {
-        lane.marker();
+      return stream.group({}, [&] {
+        stream.marker();
         const double start = trace_clock();
-        core.stagers[copy.from.host ? 0 : 1]->run(core, copy);
-        trace_since(start, label_of(copy), lane.id());
-        lane.marker();
+        open_device.stagers[copy.from.host ? 0 : 1]->run(open_device, copy);
+        trace_since(start, label_of(copy), stream.id());
+        stream.marker();
       });
     }
   }
-  return submit(lane, plan, after, false);
+  return submit(stream, plan, after, false);
 }
 
 bool only_host_reaches(const Side& side) {
@@ -126,51 +130,51 @@ Event copy_through_temporary(const Queue& queue, const TransferPlan& plan, const
     const Region temporary = region_of(queue.temporary<std::byte>(plan.bytes()));
     middle = {packed({.memory = temporary.memory->native.get()}, plan.extent), temporary};
   }
-  Lane& lane = lane_of(queue);
-  return lane.group(after, [&] {
+  TrackedStream& stream = stream_of(queue);
+  return stream.group(after, [&] {
     for (const TransferPlan& step :
          {TransferPlan{plan.from, middle, plan.extent}, {middle, plan.to, plan.extent}}) {
-      if (crosses_contexts(step, lane)) {
+      if (crosses_contexts(step, stream)) {
         copy_between_devices(queue, step, {});
       } else {
-        submit_async(lane, step);
+        submit_async(stream, step);
       }
     }
   });
 }
 
-/// Through the host, a chunk at a time. The two devices' lanes hand the chunk back and forth by events.
+/// Through the host, a chunk at a time. The two devices' streams hand the chunk back and forth by events.
 Event copy_between_devices(const Queue& queue, const TransferPlan& plan, const std::vector<Event>& after) {
-  Lane& lane = lane_of(queue);
-  const bool from_here = !is_foreign(plan.from, lane);
+  TrackedStream& stream = stream_of(queue);
+  const bool from_here = !is_foreign(plan.from, stream);
   const Side& there = from_here ? plan.to : plan.from;
-  if (is_foreign(plan.from, lane) == is_foreign(plan.to, lane) || plan.from.image || plan.to.image ||
+  if (is_foreign(plan.from, stream) == is_foreign(plan.to, stream) || plan.from.image || plan.to.image ||
       !(from_here ? plan.from : plan.to).region.memory) {
     fail(ErrorKind::invalid_argument, "the {} of a copy belongs to another context",
          from_here ? "target" : "source");
   }
-  if (lane.recording()) fail(ErrorKind::unsupported, "a recording cannot copy between contexts");
-  const std::shared_ptr<Lane> other = Lane::create(*device_of(there));
-  Lane& source = from_here ? lane : *other;
-  Lane& target = from_here ? *other : lane;
+  if (stream.recording()) fail(ErrorKind::unsupported, "a recording cannot copy between contexts");
+  const std::shared_ptr<TrackedStream> other = TrackedStream::create(*device_of(there));
+  TrackedStream& source = from_here ? stream : *other;
+  TrackedStream& target = from_here ? *other : stream;
   admit(source, plan.from, "source");
   admit(target, plan.to, "target");
   // Two contexts can adopt the same memory.
   if (sides_overlap(plan)) return copy_through_temporary(queue, plan, after);
 
   const auto join = [&](const Event& last) {
-    lane.submit({last}, {}, [&](const Lane::Command& command) { command.hold(other); });
+    stream.submit({last}, {}, [&](const TrackedStream::Command& command) { command.hold(other); });
   };
   if (plan.from.endpoint.host || plan.to.endpoint.host) {
-    return lane.group(after, [&] { join(submit_async(*other, plan, {lane.marker()})); });
+    return stream.group(after, [&] { join(submit_async(*other, plan, {stream.marker()})); });
   }
-  if (are_peers(*lane.core(), *other->core())) {
-    return lane.group(after, [&] { submit(lane, plan, {other->marker()}, false); });
+  if (are_peers(*stream.open_device(), *other->open_device())) {
+    return stream.group(after, [&] { submit(stream, plan, {other->marker()}, false); });
   }
-  const std::size_t chunk_bytes = 8 * lane.core()->transfers.chunk_bytes;
+  const std::size_t chunk_bytes = 8 * stream.open_device()->transfers.chunk_bytes;
   const auto chunk = std::make_shared<std::vector<std::byte>>(std::min(plan.bytes(), chunk_bytes));
-  return lane.group(after, [&] {
-    Event last = lane.marker();
+  return stream.group(after, [&] {
+    Event last = stream.marker();
     for (const Copy& piece : pieces_of(simplified(plan.copy()), chunk_bytes)) {
       const Side middle{.endpoint = packed({.host = chunk->data()}, piece.extent), .owner = chunk};
       last = submit_async(source, {{piece.from, plan.from.region}, middle, piece.extent}, {last});
@@ -185,23 +189,23 @@ Event copy_between_devices(const Queue& queue, const TransferPlan& plan, const s
 Event transfer(const Queue& queue, const Place& from, const Place& to, const CopyOptions& options,
                bool block) {
   const Queue& part = in_order(queue, options.after);
-  Lane& lane = lane_of(part);
-  const TransferPlan plan = plan_transfer(*lane.core(), from, to, options);
-  if (block && lane.recording()) lane.finish();  // It refuses.
+  TrackedStream& stream = stream_of(part);
+  const TransferPlan plan = plan_transfer(*stream.open_device(), from, to, options);
+  if (block && stream.recording()) stream.finish();  // It refuses.
 
   Event event;
   if (plan.bytes() == 0) {
-    event = lane.marker(options.after);
-  } else if (crosses_contexts(plan, lane)) {
+    event = stream.marker(options.after);
+  } else if (crosses_contexts(plan, stream)) {
     event = copy_between_devices(part, plan, options.after);
   } else {
-    admit(lane, plan.from, "source");
-    admit(lane, plan.to, "target");
+    admit(stream, plan.from, "source");
+    admit(stream, plan.to, "target");
     event = needs_temporary(plan) ? copy_through_temporary(part, plan, options.after)
-            : block               ? submit_blocking(lane, plan, options.after)
-                                  : submit_async(lane, plan, options.after);
+            : block               ? submit_blocking(stream, plan, options.after)
+                                  : submit_async(stream, plan, options.after);
   }
-  if (block) lane.finish();
+  if (block) stream.finish();
   return event;
 }
 

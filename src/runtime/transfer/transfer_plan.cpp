@@ -89,7 +89,7 @@ Side image_side(const Image& image, const Window& window, const Triple& box, std
           pixels};
 }
 
-Side array_side(const OpenDevice& core, const Place& place, const Window& window, const Triple& box,
+Side array_side(const OpenDevice& open_device, const Place& place, const Window& window, const Triple& box,
                 std::size_t unit, std::string_view role) {
   const std::size_t row = window.row_pitch != 0 ? std::size_t{window.row_pitch} : box[0];
   const std::size_t slice =
@@ -121,7 +121,7 @@ Side array_side(const OpenDevice& core, const Place& place, const Window& window
   }
   side.region = {place.region->memory, place.region->offset + first * unit, span * unit, place.element};
   const Memory& memory = *side.region.memory;
-  if (memory.native->on_host || (memory.native->host && memory.core.get() != &core)) {
+  if (memory.native->on_host || (memory.native->host && memory.open_device.get() != &open_device)) {
     side.endpoint.host = side.region.host();
   } else {
     side.endpoint.memory = memory.native.get();
@@ -132,14 +132,14 @@ Side array_side(const OpenDevice& core, const Place& place, const Window& window
 
 }  // namespace
 
-TransferPlan plan_transfer(const OpenDevice& core, const Place& from, const Place& to,
+TransferPlan plan_transfer(const OpenDevice& open_device, const Place& from, const Place& to,
                            const CopyOptions& options) {
   const std::size_t unit = unit_of(from, to);
   const Triple box = box_of(from, to, options, unit);
   if (box[0] == 0 || box[1] == 0 || box[2] == 0) return {};
   const auto side = [&](const Place& place, const Window& window, std::string_view role) {
     return place.image ? image_side(*place.image, window, box, role)
-                       : array_side(core, place, window, box, unit, role);
+                       : array_side(open_device, place, window, box, unit, role);
   };
   return {
       side(from, options.from, "source"), side(to, options.to, "target"), {box[0] * unit, box[1], box[2]}};

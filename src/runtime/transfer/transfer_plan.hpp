@@ -21,8 +21,8 @@ struct TransferPlan {
   std::size_t bytes() const { return copy().bytes(); }
 };
 
-/// Checks types, sizes and windows. `core` is the queue's.
-TransferPlan plan_transfer(const OpenDevice& core, const Place& from, const Place& to,
+/// Checks types, sizes and windows. `open_device` is the queue's.
+TransferPlan plan_transfer(const OpenDevice& open_device, const Place& from, const Place& to,
                            const CopyOptions& options);
 
 }  // namespace kernwerk::detail

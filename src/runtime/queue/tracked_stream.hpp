@@ -8,7 +8,7 @@
 
 namespace kernwerk::detail {
 
-/// Carries the first error of a queue's finished work to its next wait. An out-of-order queue's lanes share
+/// Carries the first error of a queue's finished work to its next wait. An out-of-order queue's streams share
 /// one.
 class Faults {
  public:
@@ -24,19 +24,20 @@ class Faults {
 ///
 /// A driver's event costs as much as a launch, so one is made only for an Event that the caller still holds
 /// when the next command comes or when it is waited for.
-class Lane : public std::enable_shared_from_this<Lane> {
+class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
  public:
   enum class Mode { plain, timed, recording };
 
   /// What a command is given while it is queued.
   class Command {
    public:
-    backend::Stream& stream() const { return *lane_.stream_; }
+    backend::Stream& stream() const { return *stream_.native_; }
 
     /// Keeps it alive until the command is done. `kernel` names it if the work fails.
     template <class T>
     void hold(const std::shared_ptr<T>& object, const std::string* kernel = nullptr) const {
-      if (!holds(object.get())) lane_.held_.push_back({lane_.submitted_, lane_.submitted_, object, kernel});
+      if (!holds(object.get()))
+        stream_.held_.push_back({stream_.submitted_, stream_.submitted_, object, kernel});
     }
     void use(const Region& region) const;
     void use(const Image& image) const;
@@ -48,12 +49,12 @@ class Lane : public std::enable_shared_from_this<Lane> {
     void afterwards(std::function<void()> check) const;
 
    private:
-    friend class Lane;
-    explicit Command(Lane& lane) : lane_{lane} {}
+    friend class TrackedStream;
+    explicit Command(TrackedStream& stream) : stream_{stream} {}
     /// Extends the hold of a recent command, which is cheaper than a new one.
     bool holds(const void* object) const;
 
-    Lane& lane_;
+    TrackedStream& stream_;
   };
 
   /// What a recording needs at each replay.
@@ -62,29 +63,30 @@ class Lane : public std::enable_shared_from_this<Lane> {
     std::string kernels;
   };
 
-  static std::shared_ptr<Lane> create(const std::shared_ptr<OpenDevice>& core, bool timed = false);
-  static std::shared_ptr<Lane> create(std::shared_ptr<OpenDevice> core,
-                                      std::unique_ptr<backend::Stream> stream, Mode mode);
+  static std::shared_ptr<TrackedStream> create(const std::shared_ptr<OpenDevice>& open_device,
+                                               bool timed = false);
+  static std::shared_ptr<TrackedStream> create(std::shared_ptr<OpenDevice> open_device,
+                                               std::unique_ptr<backend::Stream> native, Mode mode);
 
   /// Those of one context, or all; recordings aside.
-  static std::vector<std::shared_ptr<Lane>> all(const OpenDevice* core = nullptr);
+  static std::vector<std::shared_ptr<TrackedStream>> all(const OpenDevice* open_device = nullptr);
 
-  Lane(std::shared_ptr<OpenDevice> core, std::unique_ptr<backend::Stream> stream, Mode mode);
-  Lane(const Lane&) = delete;
-  Lane& operator=(const Lane&) = delete;
-  ~Lane();
+  TrackedStream(std::shared_ptr<OpenDevice> open_device, std::unique_ptr<backend::Stream> native, Mode mode);
+  TrackedStream(const TrackedStream&) = delete;
+  TrackedStream& operator=(const TrackedStream&) = delete;
+  ~TrackedStream();
 
-  const std::shared_ptr<OpenDevice>& core() const { return core_; }
+  const std::shared_ptr<OpenDevice>& open_device() const { return open_device_; }
   std::uint64_t id() const { return id_; }
   bool recording() const { return mode_ == Mode::recording; }
   bool timed() const { return mode_ == Mode::timed; }
   std::uint64_t submitted() const { return submitted_; }
-  backend::Stream& stream() const { return *stream_; }
+  backend::Stream& native() const { return *native_; }
   const std::shared_ptr<Faults>& faults() const { return faults_; }
-  void share_faults(const Lane& other) { faults_ = other.faults_; }
+  void share_faults(const TrackedStream& other) { faults_ = other.faults_; }
   Recorded recorded() const;
 
-  /// Why commands of this lane cannot use it; null if they can.
+  /// Why commands of this stream cannot use it; null if they can.
   const char* admit(const Region& region);
   const char* admit(const ImageState& image);
 
@@ -145,8 +147,8 @@ class Lane : public std::enable_shared_from_this<Lane> {
   const char* admit(const GlState& gl) const;
   Error explained(const Error& error) const;
 
-  std::shared_ptr<OpenDevice> core_;
-  std::unique_ptr<backend::Stream> stream_;
+  std::shared_ptr<OpenDevice> open_device_;
+  std::unique_ptr<backend::Stream> native_;
   Mode mode_;
   std::uint64_t id_;
   std::optional<TraceTrack> track_;

@@ -1,4 +1,4 @@
-#include "runtime/queue/lane.hpp"
+#include "runtime/queue/tracked_stream.hpp"
 
 #include <algorithm>
 #include <set>
@@ -17,13 +17,13 @@ constexpr std::uint64_t poll_interval = 256;
 
 constexpr const char* other_context = "belongs to another context";
 
-struct LaneRegistry {
+struct StreamRegistry {
   std::mutex mutex;
-  std::vector<std::pair<const OpenDevice*, std::weak_ptr<Lane>>> lanes;
+  std::vector<std::pair<const OpenDevice*, std::weak_ptr<TrackedStream>>> streams;
 };
 
-LaneRegistry& lane_registry() {
-  static auto* const instance = new LaneRegistry;  // Used at exit.
+StreamRegistry& stream_registry() {
+  static auto* const instance = new StreamRegistry;  // Used at exit.
   return *instance;
 }
 
@@ -31,7 +31,7 @@ LaneRegistry& lane_registry() {
 
 void prepare_for_exit() {
   run_before_driver_exit([] {
-    for (const auto& lane : Lane::all()) lane->drain();
+    for (const auto& stream : TrackedStream::all()) stream->drain();
     write_trace();
   });
 }
@@ -46,79 +46,81 @@ void Faults::report() {
   if (first_) std::rethrow_exception(std::exchange(first_, {}));
 }
 
-bool Lane::Command::holds(const void* object) const {
+bool TrackedStream::Command::holds(const void* object) const {
   constexpr int recent = 8;
-  auto held = lane_.held_.end();
-  for (int seen = 0; seen < recent && held != lane_.held_.begin(); ++seen) {
+  auto held = stream_.held_.end();
+  for (int seen = 0; seen < recent && held != stream_.held_.begin(); ++seen) {
     if ((--held)->object.get() != object) continue;
-    held->sequence = lane_.submitted_;
+    held->sequence = stream_.submitted_;
     return true;
   }
   return false;
 }
 
-void Lane::Command::use(const Region& region) const {
+void TrackedStream::Command::use(const Region& region) const {
   const Memory* memory = region.memory.get();
-  // The lane's own temporaries go back to its pool early: whoever gets them next comes later in the lane.
-  if (!memory || (memory->pool && memory->pool->serves(lane_))) return;
+  // The stream's own temporaries go back to its pool early: whoever gets them next comes later in the stream.
+  if (!memory || (memory->pool && memory->pool->serves(stream_))) return;
   hold(region.memory);
-  if (!lane_.recording()) return;
-  lane_.recorded_regions_.push_back(region);
+  if (!stream_.recording()) return;
+  stream_.recorded_regions_.push_back(region);
 }
 
-void Lane::Command::use(const Image& image) const {
+void TrackedStream::Command::use(const Image& image) const {
   const ImageState& state = Access::state(image);
   hold(Access::pointer(image));
   use(state.pixels);
 }
 
-void Lane::Command::call(std::function<void()> function) const {
+void TrackedStream::Command::call(std::function<void()> function) const {
   const auto held = std::make_shared<const std::function<void()>>(std::move(function));
   hold(held);
   stream().call(held.get());
 }
 
-void Lane::Command::afterwards(std::function<void()> check) const {
-  lane_.checks_.emplace_back(lane_.submitted_, std::move(check));
+void TrackedStream::Command::afterwards(std::function<void()> check) const {
+  stream_.checks_.emplace_back(stream_.submitted_, std::move(check));
 }
 
-std::shared_ptr<Lane> Lane::create(const std::shared_ptr<OpenDevice>& core, bool timed) {
+std::shared_ptr<TrackedStream> TrackedStream::create(const std::shared_ptr<OpenDevice>& open_device,
+                                                     bool timed) {
   timed |= tracing();
-  return create(core, core->native->create_stream(timed), timed ? Mode::timed : Mode::plain);
+  return create(open_device, open_device->native->create_stream(timed), timed ? Mode::timed : Mode::plain);
 }
 
-std::shared_ptr<Lane> Lane::create(std::shared_ptr<OpenDevice> core, std::unique_ptr<backend::Stream> stream,
-                                   Mode mode) {
+std::shared_ptr<TrackedStream> TrackedStream::create(std::shared_ptr<OpenDevice> open_device,
+                                                     std::unique_ptr<backend::Stream> native, Mode mode) {
   refuse_forked_child();
-  auto lane = make_parent_owned<Lane>(std::move(core), std::move(stream), mode);
-  if (mode == Mode::recording) return lane;
-  const std::lock_guard lock{lane_registry().mutex};
-  std::erase_if(lane_registry().lanes, [](const auto& entry) { return entry.second.expired(); });
-  lane_registry().lanes.emplace_back(lane->core_.get(), lane);
-  return lane;
+  auto stream = make_parent_owned<TrackedStream>(std::move(open_device), std::move(native), mode);
+  if (mode == Mode::recording) return stream;
+  const std::lock_guard lock{stream_registry().mutex};
+  std::erase_if(stream_registry().streams, [](const auto& entry) { return entry.second.expired(); });
+  stream_registry().streams.emplace_back(stream->open_device_.get(), stream);
+  return stream;
 }
 
-std::vector<std::shared_ptr<Lane>> Lane::all(const OpenDevice* core) {
+std::vector<std::shared_ptr<TrackedStream>> TrackedStream::all(const OpenDevice* open_device) {
   refuse_forked_child();
-  std::vector<std::shared_ptr<Lane>> lanes;
-  const std::lock_guard lock{lane_registry().mutex};
-  for (const auto& [owner, entry] : lane_registry().lanes) {
-    if (core && owner != core) continue;
-    if (auto lane = entry.lock()) lanes.push_back(std::move(lane));
+  std::vector<std::shared_ptr<TrackedStream>> streams;
+  const std::lock_guard lock{stream_registry().mutex};
+  for (const auto& [owner, entry] : stream_registry().streams) {
+    if (open_device && owner != open_device) continue;
+    if (auto stream = entry.lock()) streams.push_back(std::move(stream));
   }
-  return lanes;
+  return streams;
 }
 
-Lane::Lane(std::shared_ptr<OpenDevice> core, std::unique_ptr<backend::Stream> stream, Mode mode)
-    : core_{std::move(core)}, stream_{std::move(stream)}, mode_{mode} {
+TrackedStream::TrackedStream(std::shared_ptr<OpenDevice> open_device, std::unique_ptr<backend::Stream> native,
+                             Mode mode)
+    : open_device_{std::move(open_device)}, native_{std::move(native)}, mode_{mode} {
   static std::atomic<std::uint64_t> count;
   id_ = ++count;
-  if (timed() && tracing()) track_.emplace(core_->device, id_, *stream_);
+  if (timed() && tracing()) track_.emplace(open_device_->device, id_, *native_);
 }
 
-Lane::~Lane() { drain(); }
+TrackedStream::~TrackedStream() { drain(); }
 
-Lane::Recorded Lane::recorded() const {
+TrackedStream::Recorded TrackedStream::recorded() const {
   const std::lock_guard lock{mutex_};
   Recorded recorded{recorded_regions_};
   std::set<std::string> names;
@@ -129,60 +131,60 @@ Lane::Recorded Lane::recorded() const {
   return recorded;
 }
 
-const char* Lane::admit(const Region& region) {
+const char* TrackedStream::admit(const Region& region) {
   Memory* memory = region.memory.get();
   if (!memory) return nullptr;
-  if (memory->core != core_) return other_context;
+  if (memory->open_device != open_device_) return other_context;
   if (const char* problem = admit(memory->gl)) return problem;
   if (memory->is_mapped) return "is mapped to the host";
   if (memory->pool && !memory->pool->serves(*this)) {
-    // The block's last tenant may still be at work in the pool's own lane.
-    const std::shared_ptr<Lane> home = memory->pool->lane();
+    // The block's last tenant may still be at work in the pool's own stream.
+    const std::shared_ptr<TrackedStream> home = memory->pool->stream();
     if (home && home->completed_ < memory->free_after) depend_on(home->marker());
   }
   return nullptr;
 }
 
-const char* Lane::admit(const ImageState& image) {
-  if (image.core != core_) return other_context;
+const char* TrackedStream::admit(const ImageState& image) {
+  if (image.open_device != open_device_) return other_context;
   if (const char* problem = admit(image.gl)) return problem;
   return admit(image.pixels);
 }
 
-const char* Lane::admit(const GlState& gl) const {
+const char* TrackedStream::admit(const GlState& gl) const {
   return gl.shared && gl.holder != faults_.get() ? "is a GL object that this queue has not acquired"
                                                  : nullptr;
 }
 
-void Lane::depend_on(const Event& event) {
+void TrackedStream::depend_on(const Event& event) {
   const std::shared_ptr<EventState>& state = Access::pointer(event);
-  if (!state || state->lane.get() == this) return;
+  if (!state || state->stream.get() == this) return;
   // A recording cannot point outside itself. What has happened now has happened before every replay.
   if (recording()) return event.wait();
-  const std::shared_ptr<const backend::Fence> fence = state->lane->fence_of(*state);
+  const std::shared_ptr<const backend::Fence> fence = state->stream->fence_of(*state);
   if (!fence) return;
   submit({}, {}, [&](const Command& command) {
     command.hold(fence);
     command.stream().wait(fence);
-    if (state->lane->core_ != core_) command.afterwards([fence] { fence->wait(); });
+    if (state->stream->open_device_ != open_device_) command.afterwards([fence] { fence->wait(); });
   });
 }
 
-void Lane::fence_last_event() {
+void TrackedStream::fence_last_event() {
   if (recording()) return;
-  if (const auto event = std::exchange(unfenced_, {}).lock()) event->end = stream_->fence();
+  if (const auto event = std::exchange(unfenced_, {}).lock()) event->end = native_->fence();
 }
 
-std::shared_ptr<EventState> Lane::begin() {
+std::shared_ptr<EventState> TrackedStream::begin() {
   fence_last_event();
   auto event = std::make_shared<EventState>(EventState{shared_from_this(), ++submitted_});
-  if (timed()) event->start = stream_->start();
+  if (timed()) event->start = native_->start();
   return event;
 }
 
-bool Lane::end(const std::shared_ptr<EventState>& event, const TraceLabel& label) {
+bool TrackedStream::end(const std::shared_ptr<EventState>& event, const TraceLabel& label) {
   if (timed()) {
-    event->end = stream_->fence();
+    event->end = native_->fence();
   } else {
     unfenced_ = event;
   }
@@ -192,37 +194,37 @@ bool Lane::end(const std::shared_ptr<EventState>& event, const TraceLabel& label
   return event->sequence % poll_interval == 0;
 }
 
-Event Lane::marker(const std::vector<Event>& after) {
+Event TrackedStream::marker(const std::vector<Event>& after) {
   return submit(after, {}, [](const Command&) {});
 }
 
-Event Lane::group(const std::vector<Event>& after, const std::function<void()>& body) {
+Event TrackedStream::group(const std::vector<Event>& after, const std::function<void()>& body) {
   for (const Event& event : after) depend_on(event);
   if (!timed()) {
     body();
     return marker();
   }
   std::unique_lock lock{mutex_};
-  std::shared_ptr<const backend::Fence> start = stream_->start();
+  std::shared_ptr<const backend::Fence> start = native_->start();
   lock.unlock();
   body();
   lock.lock();
   return Access::make<Event>(
-      std::make_shared<EventState>(EventState{shared_from_this(), ++submitted_, start, stream_->fence()}));
+      std::make_shared<EventState>(EventState{shared_from_this(), ++submitted_, start, native_->fence()}));
 }
 
 /// Null if the event is known to be done.
-std::shared_ptr<const backend::Fence> Lane::fence_of(EventState& event) {
+std::shared_ptr<const backend::Fence> TrackedStream::fence_of(EventState& event) {
   if (completed_ >= event.sequence) return nullptr;
   const std::lock_guard lock{mutex_};
   if (!event.end) {
-    event.end = stream_->fence();
+    event.end = native_->fence();
     unfenced_.reset();
   }
   return event.end;
 }
 
-bool Lane::done(EventState& event) {
+bool TrackedStream::done(EventState& event) {
   refuse_forked_child();
   try {
     const auto fence = fence_of(event);
@@ -234,7 +236,7 @@ bool Lane::done(EventState& event) {
   return true;
 }
 
-void Lane::wait(EventState& event) {
+void TrackedStream::wait(EventState& event) {
   refuse_forked_child();
   try {
     if (const auto fence = fence_of(event)) fence->wait();
@@ -245,24 +247,24 @@ void Lane::wait(EventState& event) {
   faults_->report();
 }
 
-void Lane::finish() {
+void TrackedStream::finish() {
   settle();
   faults_->report();
 }
 
-void Lane::settle() {
+void TrackedStream::settle() {
   std::unique_lock lock{mutex_};  // So that no command is half queued.
   const std::uint64_t sequence = submitted_;
   lock.unlock();
   try {
-    stream_->finish();
+    native_->finish();
   } catch (const Error& error) {
     throw explained(error);
   }
   retire(sequence);
 }
 
-void Lane::drain() noexcept {
+void TrackedStream::drain() noexcept {
   if (recording()) return;
   try {
     if (completed_ < submitted_) settle();
@@ -271,13 +273,13 @@ void Lane::drain() noexcept {
   }
 }
 
-void Lane::poll() noexcept {
+void TrackedStream::poll() noexcept {
   if (recording() || completed_ == submitted_) return;
   std::uint64_t reached = 0;
   try {
     const std::lock_guard lock{mutex_};
     if (checkpoints_.empty() || checkpoints_.back().first < submitted_) {
-      checkpoints_.emplace_back(submitted_, stream_->fence());
+      checkpoints_.emplace_back(submitted_, native_->fence());
     }
     for (const auto& [sequence, fence] : checkpoints_) {
       if (!fence->done()) break;
@@ -289,12 +291,12 @@ void Lane::poll() noexcept {
   retire(reached);
 }
 
-bool Lane::idle() {
+bool TrackedStream::idle() {
   poll();
   return completed_ == submitted_;
 }
 
-void Lane::retire(std::uint64_t sequence) {
+void TrackedStream::retire(std::uint64_t sequence) {
   std::vector<Held> released;  // Destroyed after the lock is, since freeing memory can wait for the device.
   const std::lock_guard lock{mutex_};
   for (; !checks_.empty() && checks_.front().first <= sequence; checks_.pop_front()) {
@@ -318,16 +320,16 @@ void Lane::retire(std::uint64_t sequence) {
 }
 
 /// A driver does not say which command failed, and on CUDA one fault fails every queue of the device.
-Error Lane::explained(const Error& error) const {
+Error TrackedStream::explained(const Error& error) const {
   constexpr std::string_view running = "; unfinished were: ";
   if (error.kind() != ErrorKind::fault ||
       std::string_view{error.what()}.find(running) != std::string_view::npos) {
     return error;
   }
   std::vector<std::string> names;
-  for (const auto& lane : all(core_.get())) {
-    const std::lock_guard lock{lane->mutex_};
-    for (const Held& held : lane->held_) {
+  for (const auto& stream : all(open_device_.get())) {
+    const std::lock_guard lock{stream->mutex_};
+    for (const Held& held : stream->held_) {
       if (held.kernel && std::ranges::count(names, *held.kernel) == 0) names.push_back(*held.kernel);
     }
   }
@@ -336,9 +338,9 @@ Error Lane::explained(const Error& error) const {
           fmt::format("{}{}kernel '{}'", error.what(), running, fmt::join(names, "', kernel '"))};
 }
 
-std::byte* Lane::staging(std::size_t bytes, const Command& command) {
+std::byte* TrackedStream::staging(std::size_t bytes, const Command& command) {
   if (staging_bytes_ < bytes) {
-    auto larger = core_->native->allocate(MemoryKind::pinned, bytes, nullptr);
+    auto larger = open_device_->native->allocate(MemoryKind::pinned, bytes, nullptr);
     if (!larger) fail(ErrorKind::out_of_memory, "cannot pin {} bytes of host memory for a transfer", bytes);
     staging_ = std::move(larger);
     staging_bytes_ = bytes;
