@@ -14,6 +14,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include <kernwerk/array.hpp>
+#include <kernwerk/operation.hpp>
 #include <kernwerk/queue.hpp>
 
 namespace kernwerk {
@@ -25,38 +27,71 @@ struct Node;
 /// An expression without its static type.
 using Term = std::shared_ptr<const Node>;
 
-KERNWERK_API Term array_term(const Region& region);
+KERNWERK_API Term array_term(const Array& array);
+inline Term array_term(const Region& region) { return array_term(Array{region}); }
 KERNWERK_API Term scalar_term(const ElementType& type, const void* value);
-KERNWERK_API Term index_term(std::size_t count);
+KERNWERK_API Term index_term(const Shape& shape);
+inline Term index_term(std::size_t count) { return index_term(Shape{count}); }
 KERNWERK_API Term cast_term(const Term& term, const ElementType& type);
-KERNWERK_API Term operation_term(std::string_view name, const ElementType& type,
+/// The operands have their final types, and broadcast.
+KERNWERK_API Term operation_term(Operation operation, const ElementType& type,
                                  std::initializer_list<Term> operands);
+/// The same for typed expressions, whose lengths must be equal.
+KERNWERK_API Term same_length_term(Operation operation, const ElementType& type,
+                                   std::initializer_list<Term> operands);
 KERNWERK_API std::size_t length_of(const Term& term);
 KERNWERK_API Event assign(const Queue& queue, const Region& output, const Term& term,
                           const CommandOptions& options);
 
 }  // namespace detail
 
-/// An array of T that is computed where it is used. It keeps its buffers alive, and copies of its scalars.
+template <class T>
+class Expression;
+
+/// An array that is computed where it is used, and whose type is known at run time. It keeps its arrays
+/// alive, and copies of its scalars.
+class KERNWERK_API ArrayExpression {
+ public:
+  /// The elements of an `Array`, or of anything that converts to one.
+  template <std::convertible_to<Array> A>
+  ArrayExpression(const A& array) : term_{detail::array_term(static_cast<const Array&>(array))} {}
+  template <class T>
+  ArrayExpression(const Expression<T>& expression) : term_{term_of(expression)} {}
+  explicit ArrayExpression(detail::Term term) : term_{std::move(term)} {}
+
+  // Moving copies, so that no expression is ever hollow.
+  ArrayExpression(const ArrayExpression&) = default;
+  ArrayExpression& operator=(const ArrayExpression&) = default;
+  ~ArrayExpression() = default;
+
+  DType dtype() const;
+  const Shape& shape() const;
+  /// The number of axes.
+  std::size_t rank() const { return shape().size(); }
+  /// The number of elements.
+  std::size_t size() const { return detail::length_of(term_); }
+
+  friend const detail::Term& term_of(const ArrayExpression& expression) { return expression.term_; }
+
+ private:
+  detail::Term term_;
+};
+
+/// An expression with one axis, and elements of type T.
 template <class T>
 class Expression {
  public:
   using value_type = T;
 
-  Expression(const Buffer<T>& buffer) : term_{detail::array_term(region_of(buffer))} {}
-  explicit Expression(detail::Term term) : term_{std::move(term)} {}
+  Expression(const Buffer<T>& buffer) : expression_{detail::array_term(region_of(buffer))} {}
+  explicit Expression(detail::Term term) : expression_{std::move(term)} {}
 
-  // Moving copies, so that no expression is ever hollow.
-  Expression(const Expression&) = default;
-  Expression& operator=(const Expression&) = default;
-  ~Expression() = default;
+  std::size_t size() const { return expression_.size(); }
 
-  std::size_t size() const { return detail::length_of(term_); }
-
-  friend const detail::Term& term_of(const Expression& expression) { return expression.term_; }
+  friend const detail::Term& term_of(const Expression& expression) { return term_of(expression.expression_); }
 
  private:
-  detail::Term term_;
+  ArrayExpression expression_;
 };
 
 /// An associative operator, as an OpenCL C expression of `a` and `b`: `Operator<int>{"a | b", 0}`. `a` stands
@@ -150,9 +185,9 @@ Term term(const A& array) {
 }
 
 template <class Result, class T, class... A>
-Expression<Result> operate(std::string_view name, const A&... operands) {
+Expression<Result> operate(Operation operation, const A&... operands) {
   return Expression<Result>{
-      operation_term(name, element_type<Result>, {term_as<Operand<T, A>>(operands)...})};
+      same_length_term(operation, element_type<Result>, {term_as<Operand<T, A>>(operands)...})};
 }
 
 }  // namespace detail
@@ -173,26 +208,26 @@ template <detail::Reals C, class A, class B>
 requires detail::Numbers<C, A, B>
 auto where(const C& condition, const A& a, const B& b) {
   using T = detail::Common<A, B>;
-  return Expression<T>{detail::operation_term(
-      "where", detail::element_type<T>,
+  return Expression<T>{detail::same_length_term(
+      Operation::where, detail::element_type<T>,
       {detail::term_as<bool>(condition), detail::term_as<T>(a), detail::term_as<T>(b)})};
 }
 
 // Each line below is: the function, what it takes, the type T that its operands convert to, and its result.
 // clang-format off
-#define KERNWERK_UNARY(function, Kind, Converted, Result)       \
+#define KERNWERK_UNARY(function, name, Kind, Converted, Result)       \
   /** Applies `function` to each element of an array. */        \
   template <detail::Kind A>                                     \
   auto function(const A& a) {                                   \
     using T = detail::Converted<detail::Value<A>>;              \
-    return detail::operate<Result, T>(#function, a);            \
+    return detail::operate<Result, T>(Operation::name, a);            \
   }
-#define KERNWERK_BINARY(function, Kind, Converted, Result)      \
+#define KERNWERK_BINARY(function, name, Kind, Converted, Result)      \
   /** Applies `function` to each pair of elements. */           \
   template <class A, class B> requires detail::Kind<A, B>       \
   auto function(const A& a, const B& b) {                       \
     using T = detail::Converted<A, B>;                          \
-    return detail::operate<Result, T>(#function, a, b);         \
+    return detail::operate<Result, T>(Operation::name, a, b);         \
   }
 namespace detail {
 template <class, class = void> using Truth = bool;
@@ -200,66 +235,66 @@ template <class A, class> using PromotedLeft = Common<Value<A>>;
 template <class A, class B> using ComplexPart = Floating<Common<A, B>>;
 }
 
-KERNWERK_UNARY(operator+, Numbers, Common, T)
-KERNWERK_UNARY(operator-, Numbers, Common, T)
-KERNWERK_UNARY(operator~, Integers, Common, T)
-KERNWERK_UNARY(operator!, Reals, Truth, T)
-KERNWERK_BINARY(operator+, Numbers, Common, T)
-KERNWERK_BINARY(operator-, Numbers, Common, T)
-KERNWERK_BINARY(operator*, Numbers, Common, T)
-KERNWERK_BINARY(operator/, Numbers, Common, T)
-KERNWERK_BINARY(operator%, Integers, Common, T)
-KERNWERK_BINARY(operator&, Integers, Common, T)
-KERNWERK_BINARY(operator|, Integers, Common, T)
-KERNWERK_BINARY(operator^, Integers, Common, T)
-KERNWERK_BINARY(operator<<, Integers, PromotedLeft, T)
-KERNWERK_BINARY(operator>>, Integers, PromotedLeft, T)
-KERNWERK_BINARY(operator&&, Reals, Truth, T)
-KERNWERK_BINARY(operator||, Reals, Truth, T)
-KERNWERK_BINARY(operator==, Numbers, Common, bool)
-KERNWERK_BINARY(operator!=, Numbers, Common, bool)
-KERNWERK_BINARY(operator<, Reals, Common, bool)
-KERNWERK_BINARY(operator<=, Reals, Common, bool)
-KERNWERK_BINARY(operator>, Reals, Common, bool)
-KERNWERK_BINARY(operator>=, Reals, Common, bool)
+KERNWERK_UNARY(operator+, positive, Numbers, Common, T)
+KERNWERK_UNARY(operator-, negative, Numbers, Common, T)
+KERNWERK_UNARY(operator~, bit_not, Integers, Common, T)
+KERNWERK_UNARY(operator!, logical_not, Reals, Truth, T)
+KERNWERK_BINARY(operator+, add, Numbers, Common, T)
+KERNWERK_BINARY(operator-, subtract, Numbers, Common, T)
+KERNWERK_BINARY(operator*, multiply, Numbers, Common, T)
+KERNWERK_BINARY(operator/, divide, Numbers, Common, T)
+KERNWERK_BINARY(operator%, remainder, Integers, Common, T)
+KERNWERK_BINARY(operator&, bit_and, Integers, Common, T)
+KERNWERK_BINARY(operator|, bit_or, Integers, Common, T)
+KERNWERK_BINARY(operator^, bit_xor, Integers, Common, T)
+KERNWERK_BINARY(operator<<, shift_left, Integers, PromotedLeft, T)
+KERNWERK_BINARY(operator>>, shift_right, Integers, PromotedLeft, T)
+KERNWERK_BINARY(operator&&, logical_and, Reals, Truth, T)
+KERNWERK_BINARY(operator||, logical_or, Reals, Truth, T)
+KERNWERK_BINARY(operator==, equal, Numbers, Common, bool)
+KERNWERK_BINARY(operator!=, not_equal, Numbers, Common, bool)
+KERNWERK_BINARY(operator<, less, Reals, Common, bool)
+KERNWERK_BINARY(operator<=, less_equal, Reals, Common, bool)
+KERNWERK_BINARY(operator>, greater, Reals, Common, bool)
+KERNWERK_BINARY(operator>=, greater_equal, Reals, Common, bool)
 
-KERNWERK_BINARY(min, Reals, Common, T)
-KERNWERK_BINARY(max, Reals, Common, T)
-KERNWERK_BINARY(pow, Reals, CommonFloating, T)
-KERNWERK_BINARY(atan2, Reals, CommonFloating, T)
-KERNWERK_BINARY(hypot, Reals, CommonFloating, T)
-KERNWERK_BINARY(fmod, Reals, CommonFloating, T)
-KERNWERK_BINARY(make_complex, Reals, ComplexPart, std::complex<T>)
+KERNWERK_BINARY(min, min, Reals, Common, T)
+KERNWERK_BINARY(max, max, Reals, Common, T)
+KERNWERK_BINARY(pow, pow, Reals, CommonFloating, T)
+KERNWERK_BINARY(atan2, atan2, Reals, CommonFloating, T)
+KERNWERK_BINARY(hypot, hypot, Reals, CommonFloating, T)
+KERNWERK_BINARY(fmod, fmod, Reals, CommonFloating, T)
+KERNWERK_BINARY(make_complex, make_complex, Reals, ComplexPart, std::complex<T>)
 
-KERNWERK_UNARY(abs, Numbers, Common, detail::Part<T>)
-KERNWERK_UNARY(real, Numbers, Value, detail::Part<T>)
-KERNWERK_UNARY(imag, Numbers, Value, detail::Part<T>)
-KERNWERK_UNARY(conj, Numbers, Value, T)
-KERNWERK_UNARY(exp, Numbers, Floating, T)
-KERNWERK_UNARY(expm1, Reals, Floating, T)
-KERNWERK_UNARY(log, Reals, Floating, T)
-KERNWERK_UNARY(log1p, Reals, Floating, T)
-KERNWERK_UNARY(log2, Reals, Floating, T)
-KERNWERK_UNARY(log10, Reals, Floating, T)
-KERNWERK_UNARY(sqrt, Reals, Floating, T)
-KERNWERK_UNARY(cbrt, Reals, Floating, T)
-KERNWERK_UNARY(sin, Reals, Floating, T)
-KERNWERK_UNARY(cos, Reals, Floating, T)
-KERNWERK_UNARY(tan, Reals, Floating, T)
-KERNWERK_UNARY(asin, Reals, Floating, T)
-KERNWERK_UNARY(acos, Reals, Floating, T)
-KERNWERK_UNARY(atan, Reals, Floating, T)
-KERNWERK_UNARY(sinh, Reals, Floating, T)
-KERNWERK_UNARY(cosh, Reals, Floating, T)
-KERNWERK_UNARY(tanh, Reals, Floating, T)
-KERNWERK_UNARY(erf, Reals, Floating, T)
-KERNWERK_UNARY(floor, Reals, Floating, T)
-KERNWERK_UNARY(ceil, Reals, Floating, T)
-KERNWERK_UNARY(round, Reals, Floating, T)
-KERNWERK_UNARY(trunc, Reals, Floating, T)
-KERNWERK_UNARY(isnan, Reals, Floating, bool)
-KERNWERK_UNARY(isinf, Reals, Floating, bool)
-KERNWERK_UNARY(isfinite, Reals, Floating, bool)
+KERNWERK_UNARY(abs, abs, Numbers, Common, detail::Part<T>)
+KERNWERK_UNARY(real, real, Numbers, Value, detail::Part<T>)
+KERNWERK_UNARY(imag, imag, Numbers, Value, detail::Part<T>)
+KERNWERK_UNARY(conj, conj, Numbers, Value, T)
+KERNWERK_UNARY(exp, exp, Numbers, Floating, T)
+KERNWERK_UNARY(expm1, expm1, Reals, Floating, T)
+KERNWERK_UNARY(log, log, Reals, Floating, T)
+KERNWERK_UNARY(log1p, log1p, Reals, Floating, T)
+KERNWERK_UNARY(log2, log2, Reals, Floating, T)
+KERNWERK_UNARY(log10, log10, Reals, Floating, T)
+KERNWERK_UNARY(sqrt, sqrt, Reals, Floating, T)
+KERNWERK_UNARY(cbrt, cbrt, Reals, Floating, T)
+KERNWERK_UNARY(sin, sin, Reals, Floating, T)
+KERNWERK_UNARY(cos, cos, Reals, Floating, T)
+KERNWERK_UNARY(tan, tan, Reals, Floating, T)
+KERNWERK_UNARY(asin, asin, Reals, Floating, T)
+KERNWERK_UNARY(acos, acos, Reals, Floating, T)
+KERNWERK_UNARY(atan, atan, Reals, Floating, T)
+KERNWERK_UNARY(sinh, sinh, Reals, Floating, T)
+KERNWERK_UNARY(cosh, cosh, Reals, Floating, T)
+KERNWERK_UNARY(tanh, tanh, Reals, Floating, T)
+KERNWERK_UNARY(erf, erf, Reals, Floating, T)
+KERNWERK_UNARY(floor, floor, Reals, Floating, T)
+KERNWERK_UNARY(ceil, ceil, Reals, Floating, T)
+KERNWERK_UNARY(round, round, Reals, Floating, T)
+KERNWERK_UNARY(trunc, trunc, Reals, Floating, T)
+KERNWERK_UNARY(isnan, isnan, Reals, Floating, bool)
+KERNWERK_UNARY(isinf, isinf, Reals, Floating, bool)
+KERNWERK_UNARY(isfinite, isfinite, Reals, Floating, bool)
 #undef KERNWERK_UNARY
 #undef KERNWERK_BINARY
 // clang-format on

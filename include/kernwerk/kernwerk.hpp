@@ -18,6 +18,7 @@
 #include <kernwerk/image.hpp>
 #include <kernwerk/indexing.hpp>
 #include <kernwerk/matrix.hpp>
+#include <kernwerk/operation.hpp>
 #include <kernwerk/pipeline.hpp>
 #include <kernwerk/pixels.hpp>
 #include <kernwerk/program.hpp>

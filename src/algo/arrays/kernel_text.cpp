@@ -12,7 +12,10 @@ bool is_signed_integer(const ElementType& type) {
   return type.scalar == i8 || type.scalar == i16 || type.scalar == i32 || type.scalar == i64;
 }
 
-ElementType stored(const ElementType& type) { return type.scalar == Scalar::boolean ? word_of(1) : type; }
+ElementType stored(const ElementType& type) {
+  using enum Scalar;
+  return type.scalar == boolean || type.scalar == f16 || type.scalar == bf16 ? word_of(type.size) : type;
+}
 
 ElementType word_of(std::size_t bytes) {
   if (bytes == 1) return element_type<std::uint8_t>;

@@ -22,7 +22,7 @@ inline bool same_type(const ElementType& a, const ElementType& b) {
   return a.scalar == b.scalar && a.size == b.size;
 }
 
-/// Kernels keep a bool in a uchar.
+/// Kernels keep a bool in a uchar, and the bits of a 16-bit float in a ushort.
 ElementType stored(const ElementType& type);
 inline Region stored(const Region& region) { return region.as(stored(region.element)); }
 

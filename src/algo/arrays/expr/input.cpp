@@ -55,9 +55,9 @@ const std::string& Input::name_for(const Node& node) {
 std::string Input::add_leaf(const Node& node) {
   const bool is_array = node.kind == Node::Kind::array;
   if (is_array) {
-    require_context(queue_, node.region, fmt::format("{}: an input", what_));
+    require_context(queue_, span_of(node.array), fmt::format("{}: an input", what_));
     for (const Leaf& leaf : leaves_) {
-      if (leaf.node->kind == node.kind && same_view(leaf.region, node.region) &&
+      if (leaf.node->kind == node.kind && same_view(leaf.region, span_of(node.array)) &&
           same_type(leaf.node->type, node.type)) {
         return leaf.name;
       }
@@ -70,7 +70,8 @@ std::string Input::add_leaf(const Node& node) {
          "{}: an expression takes {} buffers or {} scalars at most: assign a part of it to a buffer", what_,
          max_argument_bytes / 16, max_argument_bytes / 8);
   }
-  leaves_.push_back({&node, is_array ? stored(node.region) : Region{}, 'x' + std::to_string(leaves_.size())});
+  leaves_.push_back(
+      {&node, is_array ? stored(span_of(node.array)) : Region{}, 'x' + std::to_string(leaves_.size())});
   return leaves_.back().name;
 }
 

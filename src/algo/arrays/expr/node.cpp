@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "algo/arrays/kernel_text.hpp"
+#include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::detail {
@@ -16,20 +17,55 @@ using arrays::type_name;
 /// Walking and destroying a term recurse.
 constexpr std::size_t max_depth = 1000;
 
-Term inner_node(Node node) {
-  for (const Term& operand : node.operands) {
-    if (node.length && operand->length && node.length != operand->length) {
-      fail(ErrorKind::invalid_argument, "{}: the arrays have different lengths, {} and {}", node.name,
-           *node.length, *operand->length);
-    }
-    if (operand->length) node.length = operand->length;
-    node.depth = std::max(node.depth, operand->depth + 1);
+std::string_view spelling_of(Operation operation) {
+  static constexpr std::array names{
+      "operator+",    "operator-",  "operator~",  "operator!",  "operator+", "operator-",  "operator*",
+      "operator/",    "operator%",  "operator&",  "operator|",  "operator^", "operator<<", "operator>>",
+      "operator&&",   "operator||", "operator==", "operator!=", "operator<", "operator<=", "operator>",
+      "operator>=",   "min",        "max",        "pow",        "atan2",     "hypot",      "fmod",
+      "make_complex", "abs",        "real",       "imag",       "conj",      "exp",        "expm1",
+      "log",          "log1p",      "log2",       "log10",      "sqrt",      "cbrt",       "sin",
+      "cos",          "tan",        "asin",       "acos",       "atan",      "sinh",       "cosh",
+      "tanh",         "erf",        "floor",      "ceil",       "round",     "trunc",      "isnan",
+      "isinf",        "isfinite",   "where"};
+  return names.at(static_cast<std::size_t>(operation));
+}
+
+Term with_structure(std::shared_ptr<Node> node) {
+  const auto byte = [](auto value, int position) {
+    return static_cast<std::uint64_t>(value) << (8 * position);
+  };
+  node->structure = mixed({}, byte(node->kind, 0) | byte(node->operation, 1) | byte(node->type.scalar, 2) |
+                                  byte(node->type.lanes, 3));
+  for (const Term& operand : node->operands) {
+    for (const std::uint64_t word : operand->structure) node->structure = mixed(node->structure, word);
   }
-  if (node.depth > max_depth) {
+  return node;
+}
+
+Term inner_node(Node::Kind kind, Operation operation, const ElementType& type,
+                std::initializer_list<Term> operands) {
+  auto node = std::make_shared<Node>(kind, type);
+  node->operation = operation;
+  std::ranges::copy(operands, node->slots.begin());
+  node->operands = std::span{node->slots}.first(operands.size());
+  for (const Term& operand : operands) {
+    node->shape = broadcast_shape(node->shape, operand->shape);
+    node->depth = std::max(node->depth, operand->depth + 1);
+  }
+  node->size = element_count(node->shape);
+  if (node->depth > max_depth) {
     fail(ErrorKind::unsupported,
          "an expression is more than {} operations deep: assign a part of it to a buffer", max_depth);
   }
-  return std::make_shared<const Node>(std::move(node));
+  return with_structure(std::move(node));
+}
+
+/// The finalizer of SplitMix64, a bijection in which every bit reaches every other.
+std::uint64_t scrambled(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
 }
 
 std::string cast_code(const ElementType& from, const ElementType& to, const std::string& a) {
@@ -88,7 +124,7 @@ const char* signed_pattern(std::string_view name, bool unary) {
   return name == "%" ? "SIGNED_REMAINDER({1}, {2})" : nullptr;
 }
 
-const char* pattern_of(std::string_view name, const std::vector<Term>& operands) {
+const char* pattern_of(std::string_view name, std::span<const Term> operands) {
   const ElementType& type = operands.front()->type;
   const bool unary = operands.size() == 1;
   if (unary && name == "+") return "{1}";
@@ -109,7 +145,7 @@ std::string code_of(const Node& node, const std::array<std::string, 3>& operands
   const auto& [a, b, c] = operands;
   const ElementType& type = node.operands.front()->type;
   if (node.kind == Node::Kind::cast) return cast_code(type, node.type, a);
-  std::string_view name = node.name;
+  std::string_view name = spelling_of(node.operation);
   if (name == "where") return fmt::format("{} ? {} : {}", a, b, c);
 
   constexpr std::string_view prefix = "operator";
@@ -121,8 +157,14 @@ std::string code_of(const Node& node, const std::array<std::string, 3>& operands
   return is_operator ? fmt::format("{} {} {}", a, name, b) : fmt::format("{}({}, {})", name, a, b);
 }
 
-Term array_term(const Region& region) {
-  const ElementType& type = region.element;
+Structure mixed(const Structure& structure, std::uint64_t number) {
+  const std::uint64_t first = scrambled((structure[0] ^ number) + 0x9e3779b97f4a7c15);
+  const std::uint64_t second = scrambled(structure[1] + first + structure[0]);
+  return {second, first};
+}
+
+Term array_term(const Array& array) {
+  const ElementType& type = span_of(array).element;
   const bool is_number =
       type.scalar != Scalar::none && type.scalar != Scalar::f16 && type.scalar != Scalar::bf16;
   if (!is_number ||
@@ -130,31 +172,62 @@ Term array_term(const Region& region) {
     fail(ErrorKind::unsupported,
          "the array algorithms take integers, float, double, and 2 or 4 of them, not {}", type_name(type));
   }
-  return std::make_shared<const Node>(
-      Node{.kind = Node::Kind::array, .type = type, .length = arrays::count_of(region), .region = region});
+  auto node = std::make_shared<Node>(Node::Kind::array, type);
+  node->array = array;
+  node->shape = array.shape();
+  node->size = array.size();
+  return with_structure(std::move(node));
 }
 
 Term scalar_term(const ElementType& type, const void* value) {
-  Node node{.kind = Node::Kind::scalar, .type = type};
-  std::memcpy(node.value.data(), value, type.size);
-  return std::make_shared<const Node>(std::move(node));
+  auto node = std::make_shared<Node>(Node::Kind::scalar, type);
+  std::memcpy(node->value.data(), value, type.size);
+  return with_structure(std::move(node));
 }
 
-Term index_term(std::size_t count) {
-  return std::make_shared<const Node>(
-      Node{.kind = Node::Kind::index, .type = element_type<std::uint64_t>, .length = count});
+Term index_term(const Shape& shape) {
+  auto node = std::make_shared<Node>(Node::Kind::index, element_type<std::uint64_t>);
+  node->shape = shape;
+  node->size = element_count(shape);
+  return with_structure(std::move(node));
 }
 
 Term cast_term(const Term& term, const ElementType& type) {
   if (arrays::same_type(term->type, type)) return term;
-  return inner_node({.kind = Node::Kind::cast, .type = type, .operands = {term}});
+  return inner_node(Node::Kind::cast, {}, type, {term});
 }
 
-Term operation_term(std::string_view name, const ElementType& type, std::initializer_list<Term> operands) {
-  return inner_node(
-      {.kind = Node::Kind::operation, .type = type, .name = std::string{name}, .operands = operands});
+Term operation_term(Operation operation, const ElementType& type, std::initializer_list<Term> operands) {
+  return inner_node(Node::Kind::operation, operation, type, operands);
 }
 
-std::size_t length_of(const Term& term) { return term->length.value_or(1); }
+Term same_length_term(Operation operation, const ElementType& type, std::initializer_list<Term> operands) {
+  const Node* first = nullptr;
+  for (const Term& operand : operands) {
+    if (operand->shape.empty()) continue;
+    if (!first) first = operand.get();
+    if (first->size != operand->size) {
+      fail(ErrorKind::invalid_argument, "{}: the arrays have different lengths, {} and {}",
+           spelling_of(operation), first->size, operand->size);
+    }
+  }
+  return operation_term(operation, type, operands);
+}
+
+std::size_t length_of(const Term& term) { return term->size; }
 
 }  // namespace kernwerk::detail
+
+namespace kernwerk {
+
+DType ArrayExpression::dtype() const {
+  const std::size_t row = detail::dtype_row_of(term_->type);
+  if (row == detail::dtype_rows.size()) {
+    fail(ErrorKind::invalid_argument, "{} is not a number", arrays::type_name(term_->type));
+  }
+  return static_cast<DType>(row);
+}
+
+const Shape& ArrayExpression::shape() const { return term_->shape; }
+
+}  // namespace kernwerk

@@ -1,26 +1,51 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
 #include <kernwerk/expression.hpp>
 
 namespace kernwerk::detail {
 
-struct Node {
-  enum class Kind { array, scalar, index, cast, operation };
+/// A hash of a tree's kinds, types and operations. It leaves out values, shapes and memory, and so also which
+/// of the nodes are one and the same.
+using Structure = std::array<std::uint64_t, 2>;
 
-  Kind kind = Kind::array;
+/// Continues a hash with one more number.
+Structure mixed(const Structure& structure, std::uint64_t number);
+
+struct Node {
+  /// An index is an element's row-major position in the node's own shape.
+  enum class Kind : std::uint8_t { array, scalar, index, cast, operation };
+
+  Node(Kind its_kind, const ElementType& its_type) : kind{its_kind}, type{its_type} {}
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node() = default;
+
+  Kind kind;
+  Operation operation{};
   ElementType type;
-  std::optional<std::size_t> length;  ///< A scalar has none.
+  Shape shape;  ///< What the operands broadcast to. A scalar has no axes.
+  std::size_t size = 1;
   std::size_t depth = 0;
-  Region region;                      ///< Of an array.
+  Structure structure{};
+  Array array;                        ///< Of an array.
   std::array<std::byte, 16> value{};  ///< Of a scalar.
-  std::string name;                   ///< Of an operation, as in "operator+" and "sqrt".
-  std::vector<Term> operands;
+  std::span<const Term> operands;     ///< The start of `slots`.
+  std::array<Term, 3> slots;
 };
+
+inline bool is_half(const ElementType& type) {
+  return type.scalar == Scalar::f16 || type.scalar == Scalar::bf16;
+}
+
+/// A kernel holds a 16-bit float as its bits, in a ushort. This makes it a float, and leaves other types
+/// alone.
+inline Term widened(const Term& term) {
+  return is_half(term->type) ? cast_term(term, element_type<float>) : term;
+}
 
 /// The OpenCL C for a cast or an operation, given the names of its operands.
 std::string code_of(const Node& node, const std::array<std::string, 3>& operands);

@@ -112,7 +112,7 @@ LineSet rows_of(const MatrixView& matrix) {
                                           : (matrix.rows - 1) * matrix.row_step() +
                                                 (matrix.columns - 1) * matrix.column_step() + 1;
   Term term = array_term(matrix.region.view(0, span));
-  if (matrix.conjugated) term = operation_term("conj", term->type, {term});
+  if (matrix.conjugated) term = operation_term(Operation::conj, term->type, {term});
   return {term, matrix.rows, matrix.columns, matrix.row_step(), matrix.column_step()};
 }
 
