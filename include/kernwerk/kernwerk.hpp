@@ -4,6 +4,8 @@
 /// Includes all headers of the core library, except for native.hpp.
 
 #include <kernwerk/array.hpp>
+#include <kernwerk/array_expression.hpp>
+#include <kernwerk/assign.hpp>
 #include <kernwerk/buffer.hpp>
 #include <kernwerk/bundle.hpp>
 #include <kernwerk/device.hpp>
