@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <ranges>
 
 #include <kernwerk/buffer.hpp>
 #include <kernwerk/dtype.hpp>
@@ -15,9 +16,9 @@ namespace kernwerk {
 /// A part of an axis, as `start:stop:step` in Python. A negative index counts from the end, an index past an
 /// end stops there, and one that is left out means that end.
 struct Slice {
-  std::optional<std::ptrdiff_t> start;
-  std::optional<std::ptrdiff_t> stop;  ///< The first index that is not taken.
-  std::ptrdiff_t step = 1;             ///< Negative to go backwards. It cannot be 0.
+  std::optional<std::ptrdiff_t> start{};
+  std::optional<std::ptrdiff_t> stop{};  ///< The first index that is not taken.
+  std::ptrdiff_t step = 1;               ///< Negative to go backwards. It cannot be 0.
 };
 
 /// Elements on a device, laid out by a shape and strides. Copies and views share the memory, which the last
@@ -30,6 +31,12 @@ class KERNWERK_API Array {
   Array(const Context& context, DType dtype, const Shape& shape);
   /// Makes elements with unspecified values, in row-major order.
   Array(const Context& context, DType dtype, const Shape& shape, Uninitialized);
+
+  /// Copies a contiguous range, such as a `std::vector`, which has the elements in row-major order.
+  template <std::ranges::contiguous_range R>
+  requires detail::HasDType<std::ranges::range_value_t<R>> Array(const Context& context, const R& host,
+                                                                 const Shape& shape)
+      : Array{Array{Buffer{context, host}}.reshaped(shape)} {}
 
   /// A buffer's elements, along one axis.
   template <detail::HasDType T>
@@ -75,7 +82,7 @@ class KERNWERK_API Array {
   Array reshaped(const Shape& shape) const;
   /// Whether `reshaped` would succeed. If not, `assign` the array to a new one first.
   bool can_reshape(const Shape& shape) const;
-  /// The same bytes as elements of another type of the same size.
+  /// The same bytes as elements of another type of the same size. The byte of a bool must be 0 or 1.
   Array as(DType dtype) const;
 
   /// The elements of a contiguous array, for transfers and kernels. Throws unless `T` is their type.

@@ -1,12 +1,13 @@
 #pragma once
 
 /// @file
-/// A view of a buffer as a matrix.
+/// A view of a buffer or an array as a matrix.
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
-#include <kernwerk/buffer.hpp>
+#include <kernwerk/array.hpp>
 
 namespace kernwerk {
 
@@ -21,7 +22,7 @@ struct MatrixOptions {
 
 namespace detail {
 
-/// A matrix without its static type. Element (i, j) of matrix b is
+/// An array of up to three axes, in the terms of the matrix kernels. Element (i, j) of matrix b is
 /// `region[b * batch_stride + i * row_step() + j * column_step()]`.
 struct KERNWERK_API MatrixView {
   Region region;  ///< From the first element to at least the last.
@@ -35,6 +36,15 @@ struct KERNWERK_API MatrixView {
 
   static MatrixView of(const Region& region, std::size_t rows, std::size_t columns,
                        const MatrixOptions& options = {});
+  /// Of an array of two or three axes, if its strides allow.
+  static std::optional<MatrixView> of(const Array& array);
+  /// Throws where that gives nothing, and if the elements are of another type.
+  static MatrixView of(const Array& array, DType dtype);
+
+  /// The elements as they are stored, in the shape (count, rows, columns).
+  Array stack() const;
+  /// As Matrix converts.
+  Array array() const;
 
   std::size_t row_step() const { return layout == Layout::row_major ? stride : 1; }
   std::size_t column_step() const { return layout == Layout::row_major ? 1 : stride; }
@@ -53,6 +63,14 @@ template <class T>
 class Matrix {
  public:
   explicit Matrix(detail::MatrixView view) : view_{std::move(view)} {}
+
+  /// An array of the shape (rows, columns), or a batch of the shape (count, rows, columns). Throws unless its
+  /// type is `T`, its rows or its columns are contiguous, and they ascend in memory.
+  explicit Matrix(const Array& array) : view_{detail::MatrixView::of(array, dtype_of<T>)} {}
+
+  /// The same elements. The array has three axes unless `count()` is 1. Throws for the adjoint of a complex
+  /// matrix, because no array reads as the conjugate of its memory.
+  operator Array() const { return view_.array(); }
 
   std::size_t rows() const { return view_.rows; }
   std::size_t columns() const { return view_.columns; }

@@ -1,14 +1,11 @@
 #pragma once
 
 /// @file
-/// A view of a buffer as an image or a volume, for the image filters.
+/// A view of a buffer or an array as an image or a volume, for the image filters.
 
-#include <concepts>
 #include <cstddef>
-#include <cstdint>
-#include <utility>
 
-#include <kernwerk/buffer.hpp>
+#include <kernwerk/array.hpp>
 #include <kernwerk/range.hpp>
 
 namespace kernwerk {
@@ -20,49 +17,51 @@ struct PixelOptions {
   Size slice_pitch = 0;  ///< Elements from slice to slice; 0 if they touch.
 };
 
+/// Whether an array's last axis holds the channels of a pixel.
+enum class ChannelAxis { none, last };
+
 namespace detail {
 
+constexpr bool is_sample(DType dtype) {
+  return dtype == DType::uint8 || dtype == DType::uint16 || dtype == DType::int16 || dtype == DType::float32;
+}
+
 template <class T>
-concept Sample = std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t> ||
-    std::same_as<T, std::int16_t> || std::same_as<T, float>;
-
-/// Pixels without their static type.
-struct KERNWERK_API PixelView {
-  Region region;  ///< From the first element to the last.
-  Extent size{0, 0};
-  std::size_t channels = 1;
-  std::size_t pitch = 0;
-  std::size_t slice_pitch = 0;
-
-  static PixelView of(const Region& region, const Extent& size, const PixelOptions& options = {});
-  PixelView crop(const Origin& origin, const Extent& part) const;
-
-  std::size_t row_length() const { return size[0] * channels; }
-  bool empty() const { return region.bytes == 0; }
-};
+concept Sample = HasDType<T> && is_sample(dtype_of<T>);
 
 }  // namespace detail
 
-/// A buffer's elements seen as an image or a volume, of uint8_t, uint16_t, int16_t or float.
-class Pixels {
+/// Elements seen as an image or a volume, of uint8_t, uint16_t, int16_t or float.
+class KERNWERK_API Pixels {
  public:
   /// `size` is {width, height} or {width, height, depth}. Throws if the buffer has too few elements.
   template <detail::Sample T>
   Pixels(const Buffer<T>& buffer, const Extent& size, const PixelOptions& options = {})
-      : view_{detail::PixelView::of(region_of(buffer), size, options)} {}
+      : Pixels{region_of(buffer), size, options} {}
 
-  const Extent& size() const { return view_.size; }
-  std::size_t channels() const { return view_.channels; }
+  /// An array of the shape (height, width) or (depth, height, width), before any axis of channels. Throws
+  /// unless each row is contiguous, and the rows and slices ascend in memory.
+  explicit Pixels(const Array& array, ChannelAxis channels = ChannelAxis::none);
+
+  const Extent& size() const { return size_; }
+  std::size_t channels() const { return samples_.shape()[3]; }
 
   /// A part, in the same memory. To a filter its edges are the border.
-  Pixels crop(const Origin& origin, const Extent& size) const { return Pixels{view_.crop(origin, size)}; }
+  Pixels crop(const Origin& origin, const Extent& size) const;
 
-  friend const detail::PixelView& view_of(const Pixels& pixels) { return pixels.view_; }
+  /// The same elements, in the shape that the constructor takes. A buffer's pixels have an axis of channels
+  /// only if they have more than one channel.
+  operator Array() const;
+
+  /// The axes are always (depth, height, width, channels).
+  friend const Array& samples_of(const Pixels& pixels) { return pixels.samples_; }
 
  private:
-  explicit Pixels(detail::PixelView view) : view_{std::move(view)} {}
+  Pixels(const detail::Region& region, const Extent& size, const PixelOptions& options);
 
-  detail::PixelView view_;
+  Array samples_;
+  Extent size_;
+  ChannelAxis channel_axis_;
 };
 
 }  // namespace kernwerk

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <ranges>
 #include <string>
+#include <utility>
 
 #include <kernwerk/scalar.hpp>
 
@@ -21,14 +23,24 @@ inline constexpr std::size_t max_rank = 8;
 template <class T, class Given = T>
 class PerAxis {
  public:
+  using value_type = T;
+  using const_iterator = const T*;
+
   PerAxis() = default;
   PerAxis(std::initializer_list<Given> numbers) {
     for (const Given number : numbers) push_back(number);
   }
-  /// Copies a range of integers, such as a `std::vector`.
+  /// Copies a range of integers, such as a `std::vector`. Throws if one does not fit.
   template <std::ranges::input_range R>
+  requires std::integral<std::ranges::range_value_t<R>>
   explicit PerAxis(const R& numbers) {
-    for (const auto number : numbers) push_back(static_cast<Given>(number));
+    for (const auto number : numbers) {
+      if (!std::in_range<T>(number)) {
+        throw Error{ErrorKind::invalid_argument,
+                    std::to_string(number) + " is out of range for a length, a stride or an axis"};
+      }
+      push_back(static_cast<T>(number));
+    }
   }
 
   /// The number of axes.

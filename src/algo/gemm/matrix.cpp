@@ -1,10 +1,11 @@
 #include "algo/gemm/matrix.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <vector>
+#include <cstdint>
 
 #include "runtime/library.hpp"
+#include "runtime/memory/arrays.hpp"
+#include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk {
@@ -16,40 +17,15 @@ using detail::MatrixView;
 std::size_t line_count(const MatrixView& m) { return m.layout == Layout::row_major ? m.rows : m.columns; }
 std::size_t line_length(const MatrixView& m) { return m.layout == Layout::row_major ? m.columns : m.rows; }
 
-std::size_t saturating_multiply_add(std::size_t a, std::size_t b, std::size_t c) {
-  std::size_t result = 0;
-  const bool overflow = __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result);
-  return overflow ? std::numeric_limits<std::size_t>::max() : result;
+/// What is too large for a stride is too large for any buffer.
+std::ptrdiff_t as_stride(std::size_t step) {
+  return static_cast<std::ptrdiff_t>(std::min<std::size_t>(step, PTRDIFF_MAX));
 }
 
-/// Elements from the first to the last.
-std::size_t span(const MatrixView& m) {
-  if (m.empty()) return 0;
-  return saturating_multiply_add(m.count - 1, m.batch_stride,
-                                 saturating_multiply_add(line_count(m) - 1, m.stride, line_length(m)));
-}
-
+/// The array's constructor checks the bounds.
 MatrixView checked(MatrixView m) {
-  const std::size_t available = m.region.bytes / m.region.element.size;
-  if (span(m) > available) {
-    fail(ErrorKind::invalid_argument, "matrix: {} with stride {} needs {} elements, but the buffer has {}",
-         shape_text(m), m.stride, span(m), available);
-  }
+  m.stack();
   return m;
-}
-
-/// The address of every line, in ascending order.
-std::vector<std::size_t> line_starts(const MatrixView& m) {
-  std::vector<std::size_t> starts;
-  starts.reserve(m.count * line_count(m));
-  const std::size_t first = location_of(m.region).address;
-  for (std::size_t matrix = 0; matrix < m.count; ++matrix) {
-    for (std::size_t line = 0; line < line_count(m); ++line) {
-      starts.push_back(first + (matrix * m.batch_stride + line * m.stride) * m.region.element.size);
-    }
-  }
-  if (!std::ranges::is_sorted(starts)) std::ranges::sort(starts);
-  return starts;
 }
 
 }  // namespace
@@ -63,6 +39,61 @@ MatrixView MatrixView::of(const Region& region, std::size_t rows, std::size_t co
          m.layout == Layout::row_major ? "row" : "column", line_length(m));
   }
   return checked(m);
+}
+
+std::optional<MatrixView> MatrixView::of(const Array& array) {
+  if (array.rank() != 2 && array.rank() != 3) return std::nullopt;
+  const std::size_t row_axis = array.rank() - 2;
+  const Strides& strides = array.strides();
+  MatrixView m{span_of(array), array.shape()[row_axis], array.shape()[row_axis + 1]};
+  if (array.rank() == 3 && array.shape()[0] != 1) {
+    if (strides[0] <= 0) return std::nullopt;
+    m.count = array.shape()[0];
+    m.batch_stride = static_cast<std::size_t>(strides[0]);
+  }
+  // The stride of an axis of length 1 is free. It is kept if it can be, so that a Matrix comes back
+  // unchanged.
+  for (const bool keeps_strides : {true, false}) {
+    for (const Layout layout : {Layout::row_major, Layout::column_major}) {
+      m.layout = layout;
+      std::ptrdiff_t between = strides[row_axis], within = strides[row_axis + 1];
+      if (layout == Layout::column_major) std::swap(between, within);
+      if (!keeps_strides && line_count(m) == 1) between = as_stride(line_length(m));
+      if (!keeps_strides && line_length(m) == 1) within = 1;
+      m.stride = static_cast<std::size_t>(between);
+      if (within == 1 && between >= as_stride(line_length(m))) return m;
+    }
+  }
+  return std::nullopt;
+}
+
+MatrixView MatrixView::of(const Array& array, DType dtype) {
+  if (array.dtype() != dtype) {
+    fail(ErrorKind::invalid_argument, "matrix: the array holds {}, not {}", name_of(array.dtype()),
+         name_of(dtype));
+  }
+  if (const auto view = of(array)) return *view;
+  if (array.rank() != 2 && array.rank() != 3) {
+    fail(ErrorKind::invalid_argument, "matrix: the shape {} has neither 2 nor 3 axes",
+         tuple_text(array.shape()));
+  }
+  fail(ErrorKind::invalid_argument,
+       "matrix: the shape {} with strides {} has no contiguous rows or columns that ascend: assign it to a "
+       "new array first",
+       tuple_text(array.shape()), tuple_text(array.strides()));
+}
+
+Array MatrixView::stack() const {
+  return {region, region.element, Shape{count, rows, columns},
+          Strides{as_stride(batch_stride), as_stride(row_step()), as_stride(column_step())}, 0};
+}
+
+Array MatrixView::array() const {
+  if (conjugated) {
+    fail(ErrorKind::invalid_argument,
+         "matrix: an adjoint is no array: convert the matrix itself, and take kw::conj of its transpose");
+  }
+  return count == 1 ? stack().at(0, 0) : stack();
 }
 
 MatrixView MatrixView::block(std::size_t row, std::size_t column, std::size_t height,
@@ -99,7 +130,8 @@ MatrixView MatrixView::batch(std::size_t matrices, std::size_t step) const {
   if (count != 1) fail(ErrorKind::invalid_argument, "matrix: this is {} already", shape_text(*this));
   MatrixView m = *this;
   m.count = matrices;
-  m.batch_stride = step != 0 ? step : saturating_multiply_add(line_count(m), stride, 0);
+  m.batch_stride = step;
+  if (step == 0 && __builtin_mul_overflow(line_count(m), stride, &m.batch_stride)) m.batch_stride = SIZE_MAX;
   if (matrices == 1) m.batch_stride = 0;
   return checked(m);
 }
@@ -109,18 +141,7 @@ std::string shape_text(const MatrixView& matrix) {
   return matrix.count == 1 ? one : fmt::format("a batch of {} of {}", matrix.count, one);
 }
 
-bool share_elements(const MatrixView& a, const MatrixView& b) {
-  if (a.empty() || b.empty() || !overlap(a.region.view(0, span(a)), b.region.view(0, span(b)))) return false;
-  const std::vector<std::size_t> starts = line_starts(a);
-  const std::size_t a_bytes = line_length(a) * a.region.element.size;
-  const std::size_t b_bytes = line_length(b) * b.region.element.size;
-  auto next = starts.begin();
-  for (const std::size_t start : line_starts(b)) {
-    while (next != starts.end() && *next + a_bytes <= start) ++next;
-    if (next != starts.end() && *next < start + b_bytes) return true;
-  }
-  return false;
-}
+bool share_elements(const MatrixView& a, const MatrixView& b) { return share_elements(a.stack(), b.stack()); }
 
 void require_usable(const Queue& queue, const MatrixView& matrix, std::string_view what) {
   if (matrix.empty()) return;
@@ -133,11 +154,7 @@ void require_usable(const Queue& queue, const MatrixView& matrix, std::string_vi
 
 void require_writable(const MatrixView& matrix, std::string_view what) {
   if (matrix.conjugated) fail(ErrorKind::invalid_argument, "{} is conjugated, so it cannot be written", what);
-  if (matrix.empty() || matrix.count == 1) return;
-  if (matrix.batch_stride >= (line_count(matrix) - 1) * matrix.stride + line_length(matrix)) return;
-  const std::vector<std::size_t> starts = line_starts(matrix);
-  const std::size_t bytes = line_length(matrix) * matrix.region.element.size;
-  if (std::ranges::adjacent_find(starts, [&](auto x, auto y) { return y - x < bytes; }) != starts.end()) {
+  if (matrix.count > 1 && repeats_elements(matrix.stack())) {
     fail(ErrorKind::invalid_argument, "{} is {} that overlap, {} elements apart", what, shape_text(matrix),
          matrix.batch_stride);
   }

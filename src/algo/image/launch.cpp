@@ -53,7 +53,7 @@ std::string size_text(const Extent& size) {
                                 : fmt::format("{}x{}", size[0], size[1]);
 }
 
-Shape Pass::shape_of(const PixelView& view) {
+SampleGrid Pass::shape_of(const PixelView& view) {
   return {static_cast<long>(view.pitch),  static_cast<long>(view.slice_pitch),
           static_cast<int>(view.size[0]), static_cast<int>(view.size[1]),
           static_cast<int>(view.size[2]), static_cast<int>(view.channels)};

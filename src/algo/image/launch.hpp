@@ -8,12 +8,11 @@
 
 #include <kernwerk/filters.hpp>
 
+#include "algo/image/pixels.hpp"
 #include "runtime/tuning.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kernwerk::imaging {
-
-using detail::PixelView;
 
 /// Whom the kernels are shaped for. Both forms are right on every device.
 enum class Form {
@@ -37,8 +36,8 @@ struct Forced {
 /// The forced value of a parameter, or else `usual`.
 std::size_t parameter(std::string_view name, std::size_t usual);
 
-/// As in kernels/pixels.clh.
-struct Shape {
+/// The Shape of kernels/pixels.clh.
+struct SampleGrid {
   long pitch, slice_pitch;
   int width, height, depth, channels;
 };
@@ -78,7 +77,7 @@ struct Pass {
     return buffer;
   }
 
-  static Shape shape_of(const PixelView& view);
+  static SampleGrid shape_of(const PixelView& view);
 };
 
 /// Groups as near to `width` by `height` as the kernel allows.

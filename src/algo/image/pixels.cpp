@@ -1,76 +1,99 @@
-#include <kernwerk/pixels.hpp>
+#include "algo/image/pixels.hpp"
 
 #include "algo/image/launch.hpp"
+#include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
-namespace kernwerk::detail {
+namespace kernwerk {
 namespace {
-
-using imaging::size_text;
 
 /// Kernels count along an axis in an int, with room for a window and for the period of a reflection.
 constexpr std::size_t max_extent = std::size_t{1} << 29;
 constexpr std::size_t max_pitch = std::size_t{1} << 60;
 
-/// Elements from the first to the last. A double cannot overflow, and is exact for any that fit in memory.
-double span(const PixelView& view) {
-  if (view.size[0] == 0 || view.size[1] == 0 || view.size[2] == 0) return 0;
-  return static_cast<double>(view.size[2] - 1) * static_cast<double>(view.slice_pitch) +
-         static_cast<double>(view.size[1] - 1) * static_cast<double>(view.pitch) +
-         static_cast<double>(view.row_length());
+Array samples_in(const detail::Region& region, const Extent& size, const PixelOptions& options) {
+  const std::size_t channels = options.channels;
+  if (channels < 1 || channels > 4) {
+    fail(ErrorKind::invalid_argument, "pixels: {} channels, but there can be 1 to 4", channels);
+  }
+  if (size[0] > max_extent / channels || size[1] > max_extent || size[2] > max_extent) {
+    fail(ErrorKind::invalid_argument, "pixels: {} is past the limit of {} samples along an axis",
+         imaging::size_text(size), max_extent);
+  }
+  const std::size_t row = size[0] * channels;
+  const std::size_t pitch = options.pitch == 0 ? row : std::size_t{options.pitch};
+  if (pitch < row) {
+    fail(ErrorKind::invalid_argument, "pixels: pitch {} is less than a row of {} elements", pitch, row);
+  }
+  std::size_t slice_pitch = options.slice_pitch;
+  if (pitch > max_pitch / (size[1] + 1) || slice_pitch > max_pitch) {
+    fail(ErrorKind::invalid_argument, "pixels: pitch {} or slice pitch {} is larger than any buffer", pitch,
+         slice_pitch);
+  }
+  if (slice_pitch == 0) slice_pitch = pitch * size[1];
+  if (slice_pitch < pitch * size[1]) {
+    fail(ErrorKind::invalid_argument, "pixels: slice pitch {} is less than {} rows with pitch {}",
+         slice_pitch, size[1], pitch);
+  }
+  return {region, region.element, Shape{size[2], size[1], size[0], channels},
+          Strides{std::array<std::size_t, 4>{slice_pitch, pitch, channels, 1}}, 0};
 }
 
 }  // namespace
 
-PixelView PixelView::of(const Region& region, const Extent& size, const PixelOptions& options) {
-  PixelView view{region, size, options.channels, options.pitch, options.slice_pitch};
-  if (view.channels < 1 || view.channels > 4) {
-    fail(ErrorKind::invalid_argument, "pixels: {} channels, but there can be 1 to 4", view.channels);
-  }
-  if (size[0] > max_extent / view.channels || size[1] > max_extent || size[2] > max_extent) {
-    fail(ErrorKind::invalid_argument, "pixels: {} is past the limit of {} samples along an axis",
-         size_text(size), max_extent);
-  }
-  if (view.pitch == 0) view.pitch = view.row_length();
-  if (view.pitch < view.row_length()) {
-    fail(ErrorKind::invalid_argument, "pixels: pitch {} is less than a row of {} elements", view.pitch,
-         view.row_length());
-  }
-  if (view.pitch > max_pitch / (size[1] + 1) || view.slice_pitch > max_pitch) {
-    fail(ErrorKind::invalid_argument, "pixels: pitch {} or slice pitch {} is larger than any buffer",
-         view.pitch, view.slice_pitch);
-  }
-  if (view.slice_pitch == 0) view.slice_pitch = view.pitch * size[1];
-  if (view.slice_pitch < view.pitch * size[1]) {
-    fail(ErrorKind::invalid_argument, "pixels: slice pitch {} is less than {} rows with pitch {}",
-         view.slice_pitch, size[1], view.pitch);
-  }
-  const std::size_t available = region.bytes / region.element.size;
-  if (span(view) > static_cast<double>(available)) {
-    fail(ErrorKind::invalid_argument,
-         "pixels: {} with {} channels and pitch {} needs {:.0f} elements, but the buffer has {}",
-         size_text(size), view.channels, view.pitch, span(view), available);
-  }
-  view.region.bytes = static_cast<std::size_t>(span(view)) * region.element.size;
-  return view;
-}
+Pixels::Pixels(const detail::Region& region, const Extent& size, const PixelOptions& options)
+    : samples_{samples_in(region, size, options)},
+      size_{size},
+      channel_axis_{options.channels > 1 ? ChannelAxis::last : ChannelAxis::none} {}
 
-PixelView PixelView::crop(const Origin& origin, const Extent& part) const {
-  const std::array<std::size_t, 3> first{origin.x, origin.y, origin.z};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (first[axis] > size[axis] || part[axis] > size[axis] - first[axis]) {
-      fail(ErrorKind::invalid_argument, "pixels: a crop of {} at ({}, {}, {}) leaves {}", size_text(part),
-           first[0], first[1], first[2], size_text(size));
+Pixels::Pixels(const Array& array, ChannelAxis channels) : size_{0}, channel_axis_{channels} {
+  if (!detail::is_sample(array.dtype())) {
+    fail(ErrorKind::invalid_argument, "pixels: the samples are uint8, uint16, int16 or float32, not {}",
+         name_of(array.dtype()));
+  }
+  const Shape& shape = array.shape();
+  const bool has_channels = channels == ChannelAxis::last;
+  const std::size_t dimensions = array.rank() - (has_channels ? 1 : 0);
+  if (dimensions != 2 && dimensions != 3) {
+    fail(ErrorKind::invalid_argument, "pixels: the shape {} is no image or volume {} an axis of channels",
+         tuple_text(shape), has_channels ? "with" : "without");
+  }
+  size_ = dimensions == 2 ? Extent{shape[1], shape[0]} : Extent{shape[2], shape[1], shape[0]};
+  const Array samples = array.reshaped({size_[2], size_[1], size_[0], has_channels ? shape[dimensions] : 1});
+
+  PixelOptions options{.channels = samples.shape()[3]};
+  if (!array.empty()) {
+    const Strides& strides = samples.strides();
+    if (!samples.at(0, 0).at(0, 0).is_contiguous() || (size_[1] > 1 && strides[1] <= 0) ||
+        (size_[2] > 1 && strides[0] <= 0)) {
+      fail(ErrorKind::invalid_argument,
+           "pixels: the shape {} with strides {} has no contiguous rows that ascend: assign it to a new "
+           "array first",
+           tuple_text(shape), tuple_text(array.strides()));
     }
+    if (size_[1] > 1) options.pitch = strides[1];
+    if (size_[2] > 1) options.slice_pitch = strides[0];
   }
-  PixelView view = *this;
-  view.size = part;
-  view.region.bytes = static_cast<std::size_t>(span(view)) * region.element.size;
-  if (!view.empty()) {
-    view.region.offset +=
-        (first[2] * slice_pitch + first[1] * pitch + first[0] * channels) * region.element.size;
-  }
-  return view;
+  samples_ = samples_in(span_of(array), size_, options);
 }
 
-}  // namespace kernwerk::detail
+Pixels Pixels::crop(const Origin& origin, const Extent& size) const {
+  const std::array<std::size_t, 3> first{origin.x, origin.y, origin.z};
+  Pixels part = *this;
+  part.size_ = size;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (first[axis] > size_[axis] || size[axis] > size_[axis] - first[axis]) {
+      fail(ErrorKind::invalid_argument, "pixels: a crop of {} at ({}, {}, {}) leaves {}",
+           imaging::size_text(size), first[0], first[1], first[2], imaging::size_text(size_));
+    }
+    part.samples_ = part.samples_.slice(2 - static_cast<int>(axis), {first[axis], first[axis] + size[axis]});
+  }
+  return part;
+}
+
+Pixels::operator Array() const {
+  const Array array = channel_axis_ == ChannelAxis::last ? samples_ : samples_.at(3, 0);
+  return size_.dimensions() == 3 ? array : array.at(0, 0);
+}
+
+}  // namespace kernwerk

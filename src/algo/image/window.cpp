@@ -159,8 +159,9 @@ bool changes_nothing(const Line& line) { return line.size() == 1 && line.weights
 std::pair<Pass, Pass> split(const Pass& pass, Combine combine, std::initializer_list<const Line*> done) {
   const Extent& size = pass.from.size;
   const std::size_t pitch = divide_up(pass.from.row_length(), 4) * 4;
-  const PixelView between = PixelView::of(region_of(pass.queue.temporary<float>(pitch * size[1] * size[2])),
-                                          size, {.channels = pass.from.channels, .pitch = pitch});
+  const PixelView between = view_of({pass.queue.temporary<float>(pitch * size[1] * size[2]),
+                                     size,
+                                     {.channels = pass.from.channels, .pitch = pitch}});
   Outside outside = pass.outside;
   for (const Line* line : done) {
     const double sum = std::accumulate(line->weights.begin(), line->weights.end(), 0.0);

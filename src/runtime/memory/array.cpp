@@ -90,10 +90,17 @@ Array::Array(const detail::Region& region, const detail::ElementType& element, c
     overflows |= __builtin_add_overflow(side, reach, &side);
   }
   const std::size_t available = region_.bytes / element.size;
-  if (overflows || before > first || first >= available || after >= available - first) {
+  std::size_t needed = 0;
+  overflows |= __builtin_add_overflow(first, after, &needed) || __builtin_add_overflow(needed, 1, &needed);
+  if (overflows || needed > available) {
+    fail(ErrorKind::invalid_argument, "the shape {} with strides {} needs {} elements, but the buffer has {}",
+         tuple_text(shape), tuple_text(strides), overflows ? "2^64 or more" : std::to_string(needed),
+         available);
+  }
+  if (before > first) {
     fail(ErrorKind::invalid_argument,
-         "the shape {} with strides {}, starting at element {}, reaches outside a buffer of {} elements",
-         tuple_text(shape), tuple_text(strides), first, available);
+         "the shape {} with strides {} reaches {} elements back, but starts at element {} of the buffer",
+         tuple_text(shape), tuple_text(strides), before, first);
   }
   region_ = region_.view(first - before, before + after + 1);
   first_ = before;

@@ -19,7 +19,8 @@ std::size_t element_count(const Shape& shape) {
 }
 
 Strides row_major_strides(const Shape& shape) {
-  Strides strides{shape};
+  Strides strides;
+  while (strides.size() < shape.size()) strides.push_back(0);
   std::size_t step = 1;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     strides[axis] = static_cast<std::ptrdiff_t>(step);

@@ -128,7 +128,7 @@ TEST_P(Gemm, AViewStaysInsideItsBuffer) {
   };
   EXPECT_EQ(matrix(a, 3, 2, {.stride = 4}).stride(), 4);
   EXPECT_TRUE(refused("needs 12 elements, but the buffer has 10", [&] { matrix(a, 3, 4); }));
-  EXPECT_TRUE(refused("the buffer has 10", [&] { matrix(a, std::size_t{1} << 32, std::size_t{1} << 32); }));
+  EXPECT_TRUE(refused("2^63 elements", [&] { matrix(a, std::size_t{1} << 32, std::size_t{1} << 32); }));
   EXPECT_TRUE(refused("stride 1 is less than a row", [&] { matrix(a, 2, 2, {.stride = 1}); }));
   EXPECT_TRUE(refused("leaves 3 rows by 3 columns", [&] { matrix(a, 3, 3).block(2, 0, 2, 1); }));
   EXPECT_TRUE(refused("needs 12", [&] { matrix(a, 2, 2).batch(3); }));
