@@ -18,9 +18,10 @@ void finish() { check(cudaDeviceSynchronize()); }
 
 template <class T = std::uint32_t>
 T* address_of(const Queue& queue, const Buffer<std::uint32_t>& buffer) {
-  const Kernel kernel = generated_kernel(
-      queue.context(), Language::opencl_c,
-      "kernel void address(global uint* data, global ulong* out) { *out = (ulong)data; }", "address");
+  const Kernel kernel = library_kernel(
+      queue.context(),
+      {.text = "kernel void address(global uint* data, global ulong* out) { *out = (ulong)data; }",
+       .name = "address"});
   const Buffer<std::uint64_t> address{queue.context(), 1};
   queue.launch(kernel, Range{1}, buffer, address);
   return reinterpret_cast<T*>(queue.read(address)[0]);

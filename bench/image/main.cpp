@@ -82,7 +82,7 @@ void compare(const Queue& queue, const Case& job, std::size_t side, Bytes& host,
   std::vector<std::future<void>> builds;
   for (const std::string& setting : settings) {
     const auto start = [&, parameters = setting.empty() ? Parameters{} : parsed(setting)] {
-      const Forced forced{form_for(context.device()), parameters};
+      const Forced forced{"image", "", parameters};
       job.run(queue, pixels(from, size), pixels(to, result_size));
     };
     builds.push_back(std::async(std::launch::async, start));

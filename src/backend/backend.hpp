@@ -241,6 +241,7 @@ struct Context : Object, std::enable_shared_from_this<Context> {
 struct Device : Object {
   std::string name;
   DeviceKind kind = DeviceKind::other;
+  DeviceKind real_kind = DeviceKind::other;  ///< Differs only where the device acts: see acting.hpp.
   DeviceProperties properties;
   Capabilities capabilities;
   std::string code_target;      ///< The same for devices that run the same compiled code.

@@ -13,27 +13,13 @@
 #include "backend/capabilities.hpp"
 #include "backend/location.hpp"
 #include "lang/signature.hpp"
+#include "runtime/program/library_kernel.hpp"
 
 namespace kernwerk {
-
-using Defines = std::map<std::string, std::string>;
-
-/// A kernel of an embedded file such as "algo/gemm/gemm_cpu.cl" or a .cu file, built once per context and set
-/// of defines. It may include other embedded files by their path below src/.
-Kernel library_kernel(const Context& context, std::string_view file, std::string_view name,
-                      const Defines& defines = {});
-
-/// The same for generated text.
-Kernel generated_kernel(const Context& context, Language language, std::string_view text,
-                        std::string_view name, const std::vector<std::string>& flags = {});
 
 // The optional components call these in the shared library, which exports nothing but public names and
 // details.
 namespace detail {
-
-/// What `find` gave when the context first saw this key. It spares a small launch the making of its defines.
-KERNWERK_API Kernel remembered_kernel(const Context& context, std::string_view key,
-                                      const std::function<Kernel()>& find);
 
 /// Runs `body` with an in-order queue, as one command of `queue`: it starts after `after`, and the event
 /// covers and times all of it.
@@ -48,7 +34,7 @@ KERNWERK_API bool overlap(const Region& a, const Region& b);
 
 }  // namespace detail
 
-using detail::as_one_command, detail::overlap, detail::remembered_kernel, detail::require_context;
+using detail::as_one_command, detail::overlap, detail::require_context;
 
 const backend::Capabilities& capabilities_of(const Device& device);
 

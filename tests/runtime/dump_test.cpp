@@ -20,7 +20,7 @@ TEST_P(Dump, WritesAGeneratedKernelAndItsTranslation) {
   const std::filesystem::path folder = scratch.path() / "new" / "kernels";
   const Context fresh{device()};
   const auto generate = [&](const std::string& text) {
-    generated_kernel(fresh, Language::opencl_c, text, "mark");
+    library_kernel(fresh, {.text = text, .name = "mark"});
   };
   const std::string text = "#define MARK 271828\nkernel void mark(global int* out) { *out = MARK; }\n";
 

@@ -145,7 +145,7 @@ std::vector<Tunable> tunables(const Queue& queue) {
     return {&space_of(space), [=]() -> Trial {
               return [space, work = Workload{queue, task, count}](const Parameters& parameters) {
                 const auto run = [&] {
-                  const ForcedChoice forced{{.space = space, .parameters = parameters}};
+                  const Forced forced{space_of(space).name, "", parameters};
                   work.restore();
                   work.run();
                 };

@@ -106,11 +106,11 @@ Trial trial_of(const Queue& queue, Variant variant, const Shape& shape) {
   const Operands operands = random_operands(shape);
   return [queue, variant, checker = Checker{operands},
           work = Workload{queue.context(), operands}](const Parameters& parameters) {
-    const Plan plan{variant, &parameters};
-    const Problem problem = Problem::of(work.a, work.b, work.c, {});
+    const Forced forced{"gemm", std::string{variant_names[static_cast<std::size_t>(variant)]}};
+    const Forced candidate{space_of(variant, type_of(work.a)).name, "", parameters};
     work.spoil(queue);
     const double seconds =
-        median_seconds({{[&] { multiply(queue, problem, {&plan}); }, [&] { queue.finish(); }}}).front();
+        median_seconds({{[&] { multiply(queue, work.a, work.b, work.c); }, [&] { queue.finish(); }}}).front();
     checker.check(work.result(queue), "the candidate");
     return seconds;
   };

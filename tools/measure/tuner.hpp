@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "runtime/tuning.hpp"
+#include "algo/common/tuning.hpp"
 
 namespace kernwerk {
 

@@ -125,8 +125,8 @@ Launcher::Built Launcher::build(const Context& context, const Style& style) cons
   std::string extras = style.is_checked ? "checked" : "";
   for (const std::string& flag : options.flags) extras += flag;
   const std::string_view key = extras.empty() ? text.text : extras.append(text.text);
-  return {text, remembered_kernel(context, key, [&] {
-            return Program::from_source(context, text.text, options).kernel(text.name);
+  return {text, library_kernel(context, key, [&] {
+            return KernelSource{.text = text.text, .name = text.name, .options = options, .is_users = true};
           })};
 }
 

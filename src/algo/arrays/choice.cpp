@@ -9,8 +9,6 @@
 namespace kernwerk::arrays {
 namespace {
 
-thread_local const ForcedChoice::Choices* forced = nullptr;
-
 /// ITEMS is for elements of 4 bytes. Wider ones get fewer, and so no more shared memory.
 TuningSpace sort_space(const char* name, int bytes) {
   return {name,
@@ -29,14 +27,8 @@ TuningSpace sort_space(const char* name, int bytes) {
 
 }  // namespace
 
-ForcedChoice::ForcedChoice(Choices choices) : choices_{std::move(choices)}, outer_{forced} {
-  forced = &choices_;
-}
-
-ForcedChoice::~ForcedChoice() { forced = outer_; }
-
 Variant variant_for(const Device& device) {
-  if (forced && forced->variant) return *forced->variant;
+  if (const auto forced = forced_variant<Variant>("arrays", variant_names)) return *forced;
   if (device.properties().cuda_kernels) return Variant::cuda;
   return device.kind() == DeviceKind::cpu ? Variant::serial : Variant::portable;
 }
@@ -55,7 +47,6 @@ const TuningSpace& space_of(Space space) {
 }
 
 const Parameters& parameters_for(const Device& device, Space space) {
-  if (forced && forced->space == space) return forced->parameters;
   const Parameters* parameters = tuned(device, space_of(space));
   if (!parameters)
     fail(ErrorKind::unsupported, "no kernel for {} fits {}", space_of(space).name, device.id());

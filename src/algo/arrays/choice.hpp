@@ -3,9 +3,8 @@
 // Which kernels the array algorithms run on a device, and in what shape.
 
 #include <cstddef>
-#include <optional>
 
-#include "runtime/tuning.hpp"
+#include "algo/common/tuning.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kernwerk::arrays {
@@ -15,7 +14,9 @@ enum class Variant {
   portable,  ///< Assumes only what OpenCL 1.2 promises.
   cuda,      ///< Relies on warps of 32, and on a group that has started never being starved.
 };
+inline constexpr std::array<std::string_view, 3> variant_names{"serial", "portable", "cuda"};
 
+/// A `Forced` for "arrays" overrules it.
 Variant variant_for(const Device& device);
 
 enum class Space { reduce, scan, sort_keys, sort_pairs };
@@ -23,25 +24,6 @@ enum class Space { reduce, scan, sort_keys, sort_pairs };
 /// The last three belong to the CUDA variant.
 const TuningSpace& space_of(Space space);
 const Parameters& parameters_for(const Device& device, Space space);
-
-/// While it lives, this thread's array algorithms make these choices. For tests and the tuner.
-class ForcedChoice {
- public:
-  struct Choices {
-    std::optional<Variant> variant;
-    std::optional<Space> space;
-    Parameters parameters;  ///< Of `space`.
-  };
-
-  explicit ForcedChoice(Choices choices);
-  ForcedChoice(const ForcedChoice&) = delete;
-  ForcedChoice& operator=(const ForcedChoice&) = delete;
-  ~ForcedChoice();
-
- private:
-  Choices choices_;
-  const Choices* outer_;
-};
 
 /// `wanted`, a power of two, or as near as the device and the variant allow.
 std::size_t group_size(const Device& device, Variant variant, std::size_t wanted);

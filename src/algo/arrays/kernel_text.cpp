@@ -55,8 +55,9 @@ Kernel KernelText::kernel(const Context& context, std::string_view file, std::st
   if (language == Language::opencl_c && capabilities_of(context.device()).translates_opencl_c) {
     flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   }
-  return generated_kernel(context, language, fmt::format("{}#include \"algo/arrays/{}\"\n", text_, file),
-                          name, flags);
+  return library_kernel(context, {.text = fmt::format("{}#include \"algo/arrays/{}\"\n", text_, file),
+                                  .name = std::string{name},
+                                  .options = {.flags = flags, .language = language}});
 }
 
 }  // namespace kernwerk::arrays

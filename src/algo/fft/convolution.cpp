@@ -113,9 +113,10 @@ Passes convolution_passes(const Taps& taps, std::size_t length, const Convolutio
 void swap_axes(const Queue& queue, const Region& from, const Region& to, std::size_t rows,
                std::size_t columns) {
   const Buffer<std::uint32_t> source{from.as(element_type<std::uint32_t>)};
-  queue.launch(library_kernel(queue.context(), "algo/fft/kernels/interleave.cl", "swap_axes"),
-               Range{source.size()}, source, Buffer<std::uint32_t>{to.as(element_type<std::uint32_t>)}, rows,
-               columns, from.element.size / sizeof(std::uint32_t));
+  queue.launch(
+      library_kernel(queue.context(), {.file = "algo/fft/kernels/interleave.cl", .name = "swap_axes"}),
+      Range{source.size()}, source, Buffer<std::uint32_t>{to.as(element_type<std::uint32_t>)}, rows, columns,
+      from.element.size / sizeof(std::uint32_t));
 }
 
 }  // namespace
@@ -198,9 +199,10 @@ Event OverlapSavePlan::process(const Queue& queue, const Region& in, const Regio
     // The next history is taken first, since the output may replace the block.
     const auto next = part.temporary<std::uint32_t>(plan.history.size());
     const Buffer<std::uint32_t> block{from.as(element_type<std::uint32_t>)};
-    part.launch(library_kernel(plan.context, "algo/fft/kernels/history.cl", "advance_history"),
-                Range{next.size()}, plan.history, block, next, next.size() / plan.channels,
-                block.size() / plan.channels);
+    part.launch(
+        library_kernel(plan.context, {.file = "algo/fft/kernels/history.cl", .name = "advance_history"}),
+        Range{next.size()}, plan.history, block, next, next.size() / plan.channels,
+        block.size() / plan.channels);
     run(part, passes, from, to, {}, region_of(plan.history));
     part.copy(next, plan.history);
   };

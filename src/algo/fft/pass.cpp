@@ -183,7 +183,7 @@ std::string pass_source(const Pass& pass, const Limits& limits) {
 }
 
 void build(Pass& pass, const Context& context, const Limits& limits) {
-  pass.kernel = generated_kernel(context, Language::opencl_c, pass_source(pass, limits), "fft_pass");
+  pass.kernel = library_kernel(context, {.text = pass_source(pass, limits), .name = "fft_pass"});
   pass.twiddles = twiddle_table(context, pass, limits);
   pass.joints = pass.done > 1 ? joint_table(context, pass, limits.wide) : pass.twiddles;
 }

@@ -6,9 +6,9 @@
 #include <functional>
 #include <numeric>
 
+#include "algo/common/tuning.hpp"
 #include "algo/fft/roots.hpp"
 #include "runtime/library.hpp"
-#include "runtime/tuning.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kernwerk::fft_parts {

@@ -1,7 +1,5 @@
 #include "algo/gemm/launch.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace kernwerk::gemm_parts {
@@ -73,16 +71,9 @@ Switches switches_of(const Problem& problem) {
 
 Kernel product_kernel(const Context& context, std::string_view file, std::string_view name, Type type,
                       const Parameters& parameters, const Switches& switches) {
-  fmt::memory_buffer key;
-  const auto append = [&](const auto& value) {
-    key.append(reinterpret_cast<const char*>(&value), reinterpret_cast<const char*>(&value + 1));
-  };
-  append(type);
-  append(switches);
-  key.append(name);
-  for (const auto& parameter : parameters) append(parameter.second);
-
-  const auto build = [&] {
+  KernelKey key{"gemm", file, name, type, switches};
+  for (const auto& parameter : parameters) key.add(parameter.second);
+  return library_kernel(context, key, [&] {
     constexpr std::array type_macros{"F32", "F64", "C32", "C64", "F16", "BF16"};
     Defines defines{{type_macros[static_cast<std::size_t>(type)], "1"},
                     {"A_ALONG_K", switches.a_along_k ? "1" : "0"},
@@ -90,9 +81,10 @@ Kernel product_kernel(const Context& context, std::string_view file, std::string
                     {"ALIGNED", switches.aligned ? "1" : "0"}};
     defines = with_macros(std::move(defines), parameters);
     if (switches.turned) std::swap(defines["TILE_M"], defines["TILE_N"]);
-    return library_kernel(context, std::string{"algo/gemm/kernels/"}.append(file), name, defines);
-  };
-  return remembered_kernel(context, {key.data(), key.size()}, std::cref(build));
+    return KernelSource{.file = std::string{"algo/gemm/kernels/"}.append(file),
+                        .name = std::string{name},
+                        .options = {defines}};
+  });
 }
 
 MatrixView aligned_copy(const Queue& queue, const MatrixView& matrix, Layout layout,

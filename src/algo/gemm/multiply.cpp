@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algo/gemm/launch.hpp"
+#include "support/fail.hpp"
 
 namespace kernwerk {
 namespace gemm_parts {
@@ -21,24 +22,25 @@ std::size_t workspace_of(const Problem& problem, const Plan& plan) {
 
 using Part = Problem (Problem::*)(std::size_t, std::size_t) const;
 
-void multiply_in_two(const Queue& queue, const Problem& problem, const Forced& forced, Part part,
+void multiply_in_two(const Queue& queue, const Problem& problem, const Constraints& constraints, Part part,
                      std::size_t first, std::size_t extent) {
-  multiply(queue, (problem.*part)(0, first), forced);
-  multiply(queue, (problem.*part)(first, extent - first), forced);
+  multiply(queue, (problem.*part)(0, first), constraints);
+  multiply(queue, (problem.*part)(first, extent - first), constraints);
 }
 
 /// Halves the batch, or else the largest extent.
-void multiply_halves(const Queue& queue, const Problem& problem, const Forced& forced) {
+void multiply_halves(const Queue& queue, const Problem& problem, const Constraints& constraints) {
   const std::size_t count = problem.c.count, extent = std::max({problem.m(), problem.n(), problem.k()});
-  if (count > 1) return multiply_in_two(queue, problem, forced, &Problem::products, count / 2, count);
+  if (count > 1) return multiply_in_two(queue, problem, constraints, &Problem::products, count / 2, count);
   const Part part = extent == problem.m()   ? &Problem::rows
                     : extent == problem.n() ? &Problem::columns
                                             : &Problem::terms;
-  multiply_in_two(queue, problem, forced, part, round_up(extent / 2, extent > 512 ? 256 : 1), extent);
+  multiply_in_two(queue, problem, constraints, part, round_up(extent / 2, extent > 512 ? 256 : 1), extent);
 }
 
 /// A few rows or columns past the last whole tile can cost a further round of tiles. Then they go separately.
-bool multiply_with_rim(const Queue& queue, const Problem& problem, const Plan& plan, const Forced& forced) {
+bool multiply_with_rim(const Queue& queue, const Problem& problem, const Plan& plan,
+                       const Constraints& constraints) {
   const auto rim = [](std::size_t extent) { return extent > 1024 && extent % 128 <= 16 ? extent % 128 : 0; };
   const std::size_t m = problem.m() - rim(problem.m()), n = problem.n() - rim(problem.n());
   if (m == problem.m() && n == problem.n()) return false;
@@ -51,7 +53,7 @@ bool multiply_with_rim(const Queue& queue, const Problem& problem, const Plan& p
     cycles += choose_plan(queue.context().device(), part.m() == 1 ? part.transposed() : part).cycles;
   }
   if (cycles >= 0.95 * plan.cycles) return false;
-  for (const Problem& part : parts) multiply(queue, part, forced);
+  for (const Problem& part : parts) multiply(queue, part, constraints);
   return true;
 }
 
@@ -94,26 +96,27 @@ void run(const Queue& queue, const Problem& problem, const Plan& plan) {
 
 }  // namespace
 
-void multiply(const Queue& queue, const Problem& problem, const Forced& forced) {
+void multiply(const Queue& queue, const Problem& problem, const Constraints& constraints) {
   if (problem.c.empty()) return;
-  const bool is_vector =
-      (problem.m() == 1 || problem.n() == 1) && (!forced.plan || forced.plan->variant == Variant::vector);
+  const bool is_vector = (problem.m() == 1 || problem.n() == 1) &&
+                         (!constraints.plan || constraints.plan->variant == Variant::vector);
   if (is_vector ? problem.n() != 1 : problem.c.layout == Layout::column_major) {
-    return multiply(queue, problem.transposed(), forced);
+    return multiply(queue, problem.transposed(), constraints);
   }
   if (std::max({problem.m(), problem.n(), problem.k(), problem.c.count}) > max_extent) {
-    return multiply_halves(queue, problem, forced);
+    return multiply_halves(queue, problem, constraints);
   }
   if (problem.k() == 0 || problem.alpha == 0.0) return scale(queue, problem);
 
   const Device& device = queue.context().device();
-  const Plan plan = forced.plan ? *forced.plan : choose_plan(device, problem);
-  const std::size_t workspace = std::min({forced.workspace_bytes, device.properties().max_allocation_bytes,
-                                          device.properties().memory_bytes / 8});
-  if (workspace_of(problem, plan) > workspace) return multiply_halves(queue, problem, forced);
+  const Plan plan = constraints.plan ? *constraints.plan : choose_plan(device, problem);
+  const std::size_t workspace =
+      std::min({constraints.workspace_bytes, device.properties().max_allocation_bytes,
+                device.properties().memory_bytes / 8});
+  if (workspace_of(problem, plan) > workspace) return multiply_halves(queue, problem, constraints);
   if (plan.variant == Variant::as_real) return run_as_real(queue, problem, plan, workspace);
   const bool has_tiles = plan.variant != Variant::packed && plan.variant != Variant::vector;
-  if (!forced.plan && has_tiles && multiply_with_rim(queue, problem, plan, forced)) return;
+  if (!constraints.plan && has_tiles && multiply_with_rim(queue, problem, plan, constraints)) return;
   run(queue, problem, plan);
 }
 
@@ -121,7 +124,19 @@ void multiply(const Queue& queue, const Problem& problem, const Forced& forced) 
 
 void multiply(const Queue& queue, const MatrixView& a, const MatrixView& b, const MatrixView& c,
               const Multiply& options) {
-  gemm_parts::multiply(queue, gemm_parts::Problem::of(a, b, c, options));
+  using namespace gemm_parts;
+  const Problem problem = Problem::of(a, b, c, options);
+  Constraints constraints;
+  constraints.workspace_bytes = forced_or("gemm", "workspace_bytes", constraints.workspace_bytes);
+  Plan plan;
+  if (const auto variant = forced_variant<Variant>("gemm", variant_names)) {
+    const Device& device = queue.context().device();
+    if (!offers(device, *variant, problem.type()))
+      fail(ErrorKind::unsupported, "gemm: {} lacks the forced variant for this type", device.id());
+    plan = {*variant, tuned(device, space_of(*variant, problem.type())), forced_or("gemm", "slices", 1)};
+    constraints.plan = &plan;
+  }
+  multiply(queue, problem, constraints);
 }
 
 }  // namespace kernwerk

@@ -21,8 +21,9 @@ struct Multiply {
 };
 
 /// c = alpha * a * b + beta * c. They may be blocks of one buffer, if `c` shares no element with the others.
-void multiply(const Queue& queue, const MatrixView& a, const MatrixView& b, const MatrixView& c,
-              const Multiply& options = {});
+/// It is exported for the tests, which also try what gemm() cannot ask for.
+KERNWERK_API void multiply(const Queue& queue, const MatrixView& a, const MatrixView& b, const MatrixView& c,
+                           const Multiply& options = {});
 
 /// Between matrices, or batches, of one shape and any layouts.
 void copy_matrix(const Queue& queue, const MatrixView& from, const MatrixView& to);

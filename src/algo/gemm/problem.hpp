@@ -5,9 +5,9 @@
 #include <array>
 #include <string_view>
 
+#include "algo/common/tuning.hpp"
 #include "algo/gemm/kernels/product.clh"
 #include "algo/gemm/multiply.hpp"
-#include "runtime/tuning.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kernwerk::gemm_parts {
@@ -81,7 +81,7 @@ struct Plan {
 };
 
 /// Whether the device has the variant for this type.
-bool offers(const Device& device, Variant variant, Type type);
+KERNWERK_API bool offers(const Device& device, Variant variant, Type type);
 
 /// For a problem that is not empty, with a row-major c or a single column.
 Plan choose_plan(const Device& device, const Problem& problem);
@@ -89,12 +89,12 @@ Plan choose_plan(const Device& device, const Problem& problem);
 /// For the tiles that tensor_split leaves.
 Plan fallback_plan(const Device& device, const Problem& problem);
 
-/// What tests and the tuner put in place of the choices.
-struct Forced {
+/// What a product must keep to. A `Forced` for "gemm" sets it, by a variant, "slices" and "workspace_bytes".
+struct Constraints {
   const Plan* plan = nullptr;
   std::size_t workspace_bytes = std::size_t{512} << 20;  ///< For copies of the operands.
 };
 
-void multiply(const Queue& queue, const Problem& problem, const Forced& forced = {});
+void multiply(const Queue& queue, const Problem& problem, const Constraints& constraints);
 
 }  // namespace kernwerk::gemm_parts

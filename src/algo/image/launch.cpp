@@ -8,8 +8,6 @@
 namespace kernwerk::imaging {
 namespace {
 
-thread_local const Forced* forced = nullptr;
-
 bool same_samples(const PixelView& a, const PixelView& b) {
   return location_of(a.region) == location_of(b.region) && a.region.element.size == b.region.element.size &&
          a.pitch == b.pitch && a.slice_pitch == b.slice_pitch;
@@ -17,22 +15,9 @@ bool same_samples(const PixelView& a, const PixelView& b) {
 
 }  // namespace
 
-Forced::Forced(Form form, Parameters parameters)
-    : form{form}, parameters{std::move(parameters)}, outer{forced} {
-  forced = this;
-}
-
-Forced::~Forced() { forced = outer; }
-
 Form form_for(const Device& device) {
-  if (forced) return forced->form;
+  if (const auto forced = forced_variant<Form>("image", form_names)) return *forced;
   return device.kind() == DeviceKind::cpu ? Form::cpu : Form::gpu;
-}
-
-std::size_t parameter(std::string_view name, std::size_t usual) {
-  if (!forced) return usual;
-  const auto found = forced->parameters.find(name);
-  return found == forced->parameters.end() ? usual : static_cast<std::size_t>(found->second);
 }
 
 SampleType type_of(const PixelView& view) {
@@ -59,7 +44,8 @@ SampleGrid Pass::shape_of(const PixelView& view) {
           static_cast<int>(view.size[2]), static_cast<int>(view.channels)};
 }
 
-Kernel Pass::kernel(std::string_view file, std::string_view name, std::size_t lanes, Defines defines) const {
+KernelSource Pass::source(std::string_view file, std::string_view name, std::size_t lanes,
+                          Defines defines) const {
   const SampleType out = type_of(to);
   defines["IN"] = type_of(from).name;
   defines["OUT"] = out.name;
@@ -68,7 +54,9 @@ Kernel Pass::kernel(std::string_view file, std::string_view name, std::size_t la
     defines["LOWEST"] = fmt::format("({})", out.lowest);
     defines["HIGHEST"] = std::to_string(out.highest);
   }
-  return library_kernel(queue.context(), std::string{"algo/image/kernels/"}.append(file), name, defines);
+  return {.file = std::string{"algo/image/kernels/"}.append(file),
+          .name = std::string{name},
+          .options = {std::move(defines)}};
 }
 
 Range Pass::rows_range(const Kernel& kernel, std::size_t across, std::size_t rows) const {

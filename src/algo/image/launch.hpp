@@ -8,8 +8,8 @@
 
 #include <kernwerk/filters.hpp>
 
+#include "algo/common/tuning.hpp"
 #include "algo/image/pixels.hpp"
-#include "runtime/tuning.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kernwerk::imaging {
@@ -19,22 +19,13 @@ enum class Form {
   gpu,  ///< Many work-items, each with a few samples.
   cpu,  ///< Groups of one work-item, which goes along rows with vectors.
 };
+inline constexpr std::array<std::string_view, 2> form_names{"gpu", "cpu"};
 Form form_for(const Device& device);
 
-/// Overrides choices on this thread while it lasts, for tests and sweeps.
-struct Forced {
-  explicit Forced(Form form, Parameters parameters = {});
-  Forced(const Forced&) = delete;
-  Forced& operator=(const Forced&) = delete;
-  ~Forced();
-
-  Form form;
-  Parameters parameters;
-  const Forced* outer;
-};
-
 /// The forced value of a parameter, or else `usual`.
-std::size_t parameter(std::string_view name, std::size_t usual);
+inline std::size_t parameter(std::string_view name, std::size_t usual) {
+  return forced_or("image", name, usual);
+}
 
 /// The Shape of kernels/pixels.clh.
 struct SampleGrid {
@@ -59,7 +50,10 @@ struct Pass {
   std::size_t lanes() const { return form() == Form::cpu ? 16 : 1; }
 
   /// Of a file in kernels/. The images' types are added to the macros.
-  Kernel kernel(std::string_view file, std::string_view name, std::size_t lanes, Defines defines = {}) const;
+  KernelSource source(std::string_view file, std::string_view name, std::size_t lanes, Defines defines) const;
+  Kernel kernel(std::string_view file, std::string_view name, std::size_t lanes, Defines defines = {}) const {
+    return library_kernel(queue.context(), source(file, name, lanes, std::move(defines)));
+  }
 
   /// For a kernel that loops with FOR_EACH_X over `across` places, and has `rows` rows to a work-item.
   Range rows_range(const Kernel& kernel, std::size_t across, std::size_t rows) const;

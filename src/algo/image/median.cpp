@@ -161,12 +161,13 @@ void run_network(const Pass& pass, int taps_x, int taps_y) {
                          {"TILE_X", tile_x},
                          {"TILE_Y", tile_y},
                          {"CHANNELS", pass.from.channels}};
-  const std::string key = fmt::format("median {} {} {} {}", type_of(pass.from).name, type_of(pass.to).name,
-                                      pass.lanes(), parameter_text(sizes));
-  const Kernel kernel = remembered_kernel(pass.queue.context(), key, [&] {
+  const KernelKey key{
+      "median", type_of(pass.from).name, type_of(pass.to).name, pass.lanes(), taps_x, taps_y, tile_x,
+      tile_y,   pass.from.channels};
+  const Kernel kernel = library_kernel(pass.queue.context(), key, [&] {
     Defines defines = with_macros(key_macros(pass.from), sizes);
     defines["NETWORK"] = Network{taps_x, taps_y, tile_x, tile_y}.text();
-    return pass.kernel("median.cl", "median_network", pass.lanes(), defines);
+    return pass.source("median.cl", "median_network", pass.lanes(), defines);
   });
   const std::size_t tiles = divide_up(pass.to.size[0], static_cast<std::size_t>(tile_x)) * pass.to.channels;
   pass.launch(kernel, pass.rows_range(kernel, tiles, static_cast<std::size_t>(tile_y)), pass.outside);

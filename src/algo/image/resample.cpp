@@ -31,7 +31,8 @@ Shares shares_of(const Pass& pass, std::size_t from, std::size_t to, Interpolati
                                ? divide_up(to - std::gcd(from, to) + from, to)
                                : taps_of(interpolation);
   const auto table = pass.queue.temporary<Share>(taps * to);
-  const Kernel kernel = library_kernel(pass.queue.context(), "algo/image/kernels/shares.cl", "find_shares");
+  const Kernel kernel =
+      library_kernel(pass.queue.context(), {.file = "algo/image/kernels/shares.cl", .name = "find_shares"});
   pass.queue.launch(kernel, grouped(pass.device(), kernel, {table.size(), 1}, 64, 1), table, from, to, taps,
                     static_cast<int>(interpolation));
   return {table, taps};

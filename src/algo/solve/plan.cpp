@@ -59,12 +59,13 @@ void Plan::adopt(const Parameters& parameters) {
 
 Kernel Plan::kernel(std::string_view file, std::string_view name,
                     std::initializer_list<std::pair<std::string_view, std::size_t>> macros) const {
-  std::string key = fmt::format("solve {} {} {} {}", file, name, element.size, lanes);
-  for (const auto& macro : macros) key.append(" ").append(std::to_string(macro.second));
-  return remembered_kernel(queue.context(), key, [&] {
+  KernelKey key{"solve", file, name, element.size, lanes};
+  for (const auto& macro : macros) key.add(macro.second);
+  return library_kernel(queue.context(), key, [&] {
     Defines defines{{"REAL_BYTES", std::to_string(element.size)}, {"LANES", std::to_string(lanes)}};
     for (const auto& [macro, value] : macros) defines.emplace(macro, std::to_string(value));
-    return library_kernel(queue.context(), fmt::format("algo/solve/kernels/{}", file), name, defines);
+    return KernelSource{
+        .file = fmt::format("algo/solve/kernels/{}", file), .name = std::string{name}, .options = {defines}};
   });
 }
 

@@ -7,9 +7,9 @@
 
 #include <kernwerk/solve.hpp>
 
+#include "algo/common/tuning.hpp"
 #include "algo/gemm/multiply.hpp"
 #include "algo/solve/kernels/shared.clh"
-#include "runtime/tuning.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kernwerk::solve_parts {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "backend/acting.hpp"
 #include "backend/cuda/nvrtc.hpp"
 
 namespace kernwerk::backend::cuda {
@@ -44,7 +45,7 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
   device->capability = static_cast<int>(attribute(capability_major) * 10 + attribute(capability_minor));
   device->driver_version = driver_version;
   check(driver().cuDeviceGetUuid(device->uuid.data(), device->handle), "query a device");
-  device->capabilities = capabilities_for(device->capability);
+  device->capabilities = capabilities_for(acted_compute_capability(device->capability));
 
   DeviceProperties& p = device->properties;
   p.vendor = "NVIDIA Corporation";
@@ -70,6 +71,7 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
   p.fp64 = p.images = p.cuda_kernels = p.graphs = true;
   // Without concurrent access, the host may touch no managed memory while any kernel runs.
   p.managed_memory = attribute(concurrent_managed_access) != 0;
+  lower_to_acted_device(*device);
   return device;
 }
 
@@ -111,7 +113,8 @@ std::shared_ptr<Memory> CudaContext::allocate(MemoryKind kind, std::size_t bytes
   };
 
   if (kind == MemoryKind::device || kind == MemoryKind::constant) {
-    if (bytes > device->properties.memory_bytes || !fits(driver().cuMemAlloc(&memory->address, bytes)))
+    if (bytes > device->properties.max_allocation_bytes ||
+        !fits(driver().cuMemAlloc(&memory->address, bytes)))
       return nullptr;
     memory->release = [address = memory->address] { driver().cuMemFree(address); };
     return memory;

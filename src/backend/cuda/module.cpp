@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/acting.hpp"
 #include "backend/cuda/compiler.hpp"
 #include "backend/cuda/cubin.hpp"
 #include "backend/cuda/function.hpp"
@@ -170,8 +171,7 @@ class CudaModule final : public Module {
   Binary load(const std::string& code) {
     if (is_cubin(code)) return load_cubin(code);
     const KernelCache cache = KernelCache::standard();
-    const KernelCache::Strings key{"ptx", device().properties.driver_version,
-                                   device().properties.architecture, code};
+    const KernelCache::Strings key{"ptx", device().properties.driver_version, device().code_target, code};
     KernelCache::Strings entry = cache.load(key);
     if (entry.empty()) {
       entry = {assemble(code, file_name_)};
@@ -193,6 +193,7 @@ class CudaModule final : public Module {
     };
     function->max_group_size = attribute(FunctionAttribute::max_threads_per_block);
     function->static_local_bytes = attribute(FunctionAttribute::static_shared_bytes);
+    lower_to_acted_device(device(), symbol, *function);
     const auto room = static_cast<int>(device().properties.local_memory_bytes - function->static_local_bytes);
     check(driver().cuFuncSetAttribute(function->handle, FunctionAttribute::max_dynamic_shared_bytes, room),
           "raise a kernel's shared memory");

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backend/acting.hpp"
 #include "backend/opencl/context.hpp"
 #include "backend/opencl/pocl_division.hpp"
 #include "support/files.hpp"
@@ -137,6 +138,9 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
       (large(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   capabilities.copies_1d_layers_to_buffers = !quirks.copies_only_first_layer;
   if (quirks.fails_in_far_fills) capabilities.fill_reach = INT32_MAX;
+
+  std::erase_if(target.extensions, acted_device_lacks);
+  lower_to_acted_device(*this);
 }
 
 bool OpenClDevice::has(std::string_view extension) const {

@@ -1,5 +1,7 @@
 #include "backend/opencl/function.hpp"
 
+#include "backend/acting.hpp"
+
 namespace kernwerk::backend::opencl {
 
 OpenClFunction::OpenClFunction(std::shared_ptr<OpenClContext> context, cl_program program,
@@ -11,6 +13,7 @@ OpenClFunction::OpenClFunction(std::shared_ptr<OpenClContext> context, cl_progra
       query<std::size_t>(api().clGetKernelWorkGroupInfo, handle(), device, CL_KERNEL_WORK_GROUP_SIZE);
   static_local_bytes =
       query<cl_ulong>(api().clGetKernelWorkGroupInfo, handle(), device, CL_KERNEL_LOCAL_MEM_SIZE);
+  lower_to_acted_device(*context_->device, name, *this);
 }
 
 void OpenClFunction::set(cl_uint index, std::size_t bytes, const void* value) const {

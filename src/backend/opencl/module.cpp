@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/acting.hpp"
 #include "backend/opencl/function.hpp"
 #include "backend/opencl/pocl_cache.hpp"
 #include "backend/opencl/pocl_division.hpp"
@@ -272,6 +273,7 @@ class OpenClModule final : public Module {
 }  // namespace
 
 std::shared_ptr<Module> OpenClContext::build(const BuildRequest& request) {
+  check_acted_options(*device, request);
   return std::make_shared<OpenClModule>(shared(), request);
 }
 

@@ -27,7 +27,7 @@ void route_arithmetic_fault(int signal, siginfo_t* info, void* context) {
 
 bool division_traps([[maybe_unused]] const OpenClDevice& device) {
 #if defined(__x86_64__)
-  return device.quirks.division_traps && device.kind == DeviceKind::cpu;
+  return device.quirks.division_traps && device.real_kind == DeviceKind::cpu;
 #else
   return false;
 #endif

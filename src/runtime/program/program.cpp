@@ -13,7 +13,6 @@
 #include "runtime/program/language.hpp"
 #include "runtime/queue/arguments.hpp"
 #include "runtime/queue/tracked_stream.hpp"
-#include "support/embedded.hpp"
 #include "support/files.hpp"
 #include "support/fork.hpp"
 #include "support/host_signals.hpp"
@@ -55,17 +54,6 @@ void account(detail::ProgramState& program, double start, bool even_if_cached) {
   detail::prepare_for_exit();
 }
 
-Program build(const Context& context, backend::BuildRequest request, bool has_text = true) {
-  const backend::Device& device = *Access::state(context.device()).native;
-  const double start = detail::trace_clock();
-  if (bundle::in_use()) request.prebuilt = bundle::find(request, has_text, device);
-  const KeepHostSignals signals;
-  auto state = detail::build_program(context, request);
-  if (!request.prebuilt) state->recorder = bundle::Recorder::start(request, device);
-  account(*state, start, true);
-  return Access::make<Program>(std::move(state));
-}
-
 Program build_for_user(const Context& context, std::optional<std::string> text, const std::string& file_name,
                        const ProgramOptions& options) {
   const bool has_text = text.has_value();
@@ -75,26 +63,7 @@ Program build_for_user(const Context& context, std::optional<std::string> text, 
     fail(ErrorKind::unsupported, "bounds checks need OpenCL C: run {} under compute-sanitizer instead",
          file_name);
   }
-  return build(context, std::move(request), has_text);
-}
-
-Program build_for_library(const Context& context, std::string_view text, std::string_view file_name,
-                          const ProgramOptions& options, std::string_view kernel) {
-  backend::BuildRequest request = detail::request_for(std::string{text}, std::string{file_name}, options);
-  request.wanted_kernel = kernel;
-  return build(context, std::move(request));
-}
-
-Kernel cached_kernel(const Context& context, const std::string& key, std::string_view name,
-                     const std::function<Program()>& build) {
-  refuse_forked_child();
-  detail::ContextState& state = Access::state(context);
-  std::unique_lock library_lock{state.mutex};
-  auto& entry = state.library[key];
-  library_lock.unlock();
-  const std::lock_guard lock{entry.mutex};
-  if (!entry.program) entry.program = build();
-  return entry.program->kernel(name);
+  return detail::build_or_unbundle(context, std::move(request), has_text);
 }
 
 }  // namespace
@@ -124,6 +93,17 @@ std::shared_ptr<detail::ProgramState> detail::build_program(const Context& conte
   if (runs_from_cuda(context, request)) state->from_cuda = build_from_cuda(context, request);
   state->module = state->from_cuda ? state->from_cuda : state->open_device->native->build(request);
   return state;
+}
+
+Program detail::build_or_unbundle(const Context& context, backend::BuildRequest request, bool has_text) {
+  const backend::Device& device = *Access::state(context.device()).native;
+  const double start = trace_clock();
+  if (bundle::in_use()) request.prebuilt = bundle::find(request, has_text, device);
+  const KeepHostSignals signals;
+  auto state = build_program(context, request);
+  if (!request.prebuilt) state->recorder = bundle::Recorder::start(request, device);
+  account(*state, start, true);
+  return Access::make<Program>(std::move(state));
 }
 
 Program Program::from_file(const Context& context, const std::filesystem::path& path,
@@ -191,36 +171,6 @@ const std::string& Kernel::name() const { return state_->function->signature.nam
 
 std::size_t Kernel::max_group_size() const {
   return std::min(state_->function->max_group_size, state_->open_device->limits.max_group_size);
-}
-
-Kernel library_kernel(const Context& context, std::string_view file, std::string_view name,
-                      const Defines& defines) {
-  std::string key{file};
-  for (const auto& [macro, value] : defines) key.append("\n").append(macro).append("=").append(value);
-  return cached_kernel(context, key, name, [&] {
-    return build_for_library(context, embedded_files().at(file), file, {.defines = defines}, name);
-  });
-}
-
-Kernel generated_kernel(const Context& context, Language language, std::string_view text,
-                        std::string_view name, const std::vector<std::string>& flags) {
-  std::string key{text};
-  for (const std::string& flag : flags) key.append("\n").append(flag);
-  return cached_kernel(context, key, name, [&] {
-    return build_for_library(context, text, "generated", {.flags = flags, .language = language}, name);
-  });
-}
-
-Kernel detail::remembered_kernel(const Context& context, std::string_view key,
-                                 const std::function<Kernel()>& find) {
-  refuse_forked_child();
-  detail::ContextState& state = Access::state(context);
-  std::unique_lock lock{state.mutex};
-  if (const auto known = state.remembered.find(key); known != state.remembered.end()) return known->second;
-  lock.unlock();
-  const Kernel kernel = find();
-  lock.lock();
-  return state.remembered.emplace(key, kernel).first->second;
 }
 
 const lang::KernelSignature& signature_of(const Kernel& kernel) {

@@ -42,9 +42,10 @@ Event fill_by_kernel(const Queue& queue, const Region& region, const void* value
                              element_type<std::uint32_t>, element_type<std::uint64_t>};
   const ElementType word =
       words[static_cast<std::size_t>(std::countr_zero(size | alignment_of(region) | 8U))];
-  const Kernel kernel =
-      library_kernel(queue.context(), "runtime/transfer/fill.cl", "fill",
-                     {{"WORD", backend::name_of(word)}, {"WORDS", std::to_string(size / word.size)}});
+  const Kernel kernel = library_kernel(queue.context(), KernelKey{"fill", word.size, size}, [&] {
+    const Defines defines{{"WORD", backend::name_of(word)}, {"WORDS", std::to_string(size / word.size)}};
+    return KernelSource{.file = "runtime/transfer/fill.cl", .name = "fill", .options = {defines}};
+  });
   // The kernel may not write to constant memory, but a copy may.
   const Region target =
       region.memory->constant ? temporary(queue, word, region.bytes / word.size) : region.as(word);

@@ -89,7 +89,7 @@ class ArrayTest : public test::DeviceTest {
     body();
     if (variant_for(device()) == Variant::portable || leaves_out_rare("the portable kernels")) return;
     SCOPED_TRACE("portable variant");
-    const ForcedChoice forced{{Variant::portable}};
+    const Forced forced{"arrays", "portable"};
     body();
   }
 

@@ -55,7 +55,7 @@ KERNWERK_ON_EVERY_DEVICE(Conditions);
 
 TEST_P(Conditions, PortableKernels) {
   KERNWERK_RARE_KERNELS();
-  const ForcedChoice forced{{Variant::portable}};
+  const Forced forced{"arrays", "portable"};
   expect_all_right(queue());
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "algo/gemm/problem.hpp"
+#include "exact_product.hpp"
 #include "reference.hpp"
 #include "support/devices.hpp"
 
@@ -17,13 +17,10 @@ class GemmAccuracy : public test::DeviceTest {
 
   std::vector<float> product(Variant variant, std::size_t slices = 1) const {
     const Buffer<float> left{context(), a}, right{context(), b}, c{context(), m * n};
-    const Plan plan{variant, tuned(device(), space_of(variant, Type::f32)), slices};
     const bool is_lacking = test::leaves_out(!offers(device(), variant, Type::f32),
                                              "tensor cores, in whose place the usual kernel ran");
-    multiply(
-        queue(),
-        Problem::of(view_of(matrix(left, m, k)), view_of(matrix(right, k, n)), view_of(matrix(c, m, n)), {}),
-        {is_lacking ? nullptr : &plan});
+    const Forced forced{"gemm", is_lacking ? "" : name_of(variant), {{"slices", slices}}};
+    gemm(queue(), matrix(left, m, k), matrix(right, k, n), matrix(c, m, n));
     return queue().read(c);
   }
 

@@ -125,14 +125,11 @@ testing::AssertionResult is_exact(const Queue& queue, const Case& product) {
   if (product.variant && !offers(context.device(), *product.variant, product.type)) {
     return testing::AssertionFailure() << text_of(product) << ": the device lacks this variant";
   }
-  Plan plan;
-  if (product.variant)
-    plan = {*product.variant, tuned(context.device(), space_of(*product.variant, product.type)),
-            product.slices};
-  multiply(queue,
-           Problem::of(a.view(upload(context, a.values, a.type)), b.view(upload(context, b.values, b.type)),
-                       c.view(result), product.options),
-           {product.variant ? &plan : nullptr, product.workspace_bytes});
+  const Forced forced{"gemm",
+                      product.variant ? name_of(*product.variant) : "",
+                      {{"slices", product.slices}, {"workspace_bytes", product.workspace_bytes}}};
+  multiply(queue, a.view(upload(context, a.values, a.type)), b.view(upload(context, b.values, b.type)),
+           c.view(result), product.options);
 
   const Multiply& options = product.options;
   c.for_each([&](std::size_t matrix, std::size_t i, std::size_t j) {

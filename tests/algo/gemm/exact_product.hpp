@@ -21,8 +21,12 @@ struct Case {
 
   std::optional<Variant> variant;
   std::size_t slices = 1;
-  std::size_t workspace_bytes = Forced{}.workspace_bytes;
+  std::size_t workspace_bytes = Constraints{}.workspace_bytes;
 };
+
+inline std::string name_of(Variant variant) {
+  return std::string{variant_names[static_cast<std::size_t>(variant)]};
+}
 
 /// Compares all of c's buffer with the reference. NaN surrounds the operands, and fills c if beta is 0.
 testing::AssertionResult is_exact(const Queue& queue, const Case& product);

@@ -198,13 +198,11 @@ TEST_P(GemmVariants, KernelsThatShareLocalMemory) {
                                    .slices = 1 + turn % 2}));
   }
   EXPECT_TRUE(is_exact(queue(), {.m = 35, .n = 9, .k = 34, .column_major = 1, .variant = Variant::packed}));
-  const Parameters for_gpus{{"ITEMS", 32}, {"ROWS", 2}, {"UNROLL", 4}};
-  const Plan plan{Variant::vector, &for_gpus};
+  const Forced forced{"gemm", "vector"},
+      for_gpus{"gemm.vector.f32", "", {{"ITEMS", 32}, {"ROWS", 2}, {"UNROLL", 4}}};
   const Buffer<float> ones{context(), std::vector(600, 1.f)}, y{context(), 3};
-  multiply(
-      queue(),
-      Problem::of(view_of(matrix(ones, 3, 200)), view_of(matrix(ones, 200, 1)), view_of(matrix(y, 3, 1)), {}),
-      {&plan});
+  gemm(queue(), matrix(ones, 3, 200), matrix(ones, 200, 1), matrix(y, 3, 1));
+  EXPECT_TRUE(for_gpus.was_read());
   EXPECT_EQ(queue().read(y), std::vector(3, 200.f));
 }
 

@@ -38,8 +38,8 @@ KERNWERK_ON_EVERY_DEVICE(Surroundings);
 // Small enough for a simulator.
 TEST_P(Surroundings, EveryKernel) {
   if (!plays("EveryKernel")) GTEST_SKIP() << "runs under Oclgrind";
-  for (const Form form : {Form::gpu, Form::cpu}) {
-    const Forced forced{form};
+  for (const char* form : {"gpu", "cpu"}) {
+    const Forced forced{"image", form};
     const Format colour{Type::u8, Type::u8, 3};
     check(separable({4, 3}), colour, {91, 5}, Border::wrap, true);
     check(dense({3, 2}), {}, {263, 7}, Border::constant, true);
@@ -64,7 +64,7 @@ TEST_P(Surroundings, EveryLaunch) {
   std::locale::global(std::locale{std::getenv("LOCPATH") ? "de_DE" : "C"});
   const std::string locale = std::setlocale(LC_ALL, nullptr);
   check(separable({4, 3}), {Type::u8, Type::u8, 3}, {47, 37}, Border::constant, true);
-  const Forced forced{Form::gpu};
+  const Forced forced{"image", "gpu"};
   std::vector<std::uint8_t> samples(300, 200), expected(300, 9);
   samples[77] = 3;
   expected[77] = 0;

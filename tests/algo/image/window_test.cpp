@@ -177,7 +177,7 @@ TEST_P(Filters, NanHasItsDocumentedPlace) {
 
 TEST_P(Filters, TheFormForCpus) {
   if (on_cpu()) GTEST_SKIP() << "slow to build for a CPU, so tried under Oclgrind";
-  const Forced other{Form::cpu};
+  const Forced other{"image", "cpu"};
   check_planes(separable({4, 3}), colour);
   check_planes(median({3, 3}));
 }

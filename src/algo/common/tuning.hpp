@@ -10,11 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "algo/common/forced.hpp"
 #include "runtime/library.hpp"
 
 namespace kernwerk {
-
-using Parameters = std::map<std::string, int, std::less<>>;
 
 /// The parameters of one kernel. Its address is its identity, so it lasts as long as the process.
 struct TuningSpace {
@@ -27,6 +26,7 @@ struct TuningSpace {
 
 /// The first row that fits: the user's for this device, then a shipped one for its architecture, for its
 /// kind, and for any device. Null if none does. The answer lasts, unchanged, as long as the process.
+/// A `Forced` whose subject is the space's name overrules it.
 const Parameters* tuned(const Device& device, const TuningSpace& space);
 
 /// Adds the parameters whose names are in capitals. The others are for the host.

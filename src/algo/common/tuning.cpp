@@ -1,4 +1,4 @@
-#include "runtime/tuning.hpp"
+#include "algo/common/tuning.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -100,6 +100,7 @@ const Parameters* look_up(const Device& device, const TuningSpace& space) {
 }  // namespace
 
 const Parameters* tuned(const Device& device, const TuningSpace& space) {
+  if (const Parameters* forced = Forced::row(space.name)) return forced;
   static std::mutex mutex;
   static auto& answers = *new std::map<std::pair<const TuningSpace*, std::string>, const Parameters*>;
   const std::lock_guard lock{mutex};
