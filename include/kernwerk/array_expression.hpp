@@ -3,17 +3,17 @@
 /// @file
 /// Arrays that are computed where they are used.
 
-#include <complex>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <type_traits>
 
 #include <kernwerk/array.hpp>
+#include <kernwerk/number.hpp>
 #include <kernwerk/operation.hpp>
-#include <kernwerk/queue.hpp>
+#include <kernwerk/type_rules.hpp>
 
 namespace kernwerk {
 
@@ -29,13 +29,11 @@ inline Term array_term(const Region& region) { return array_term(Array{region});
 KERNWERK_API Term scalar_term(const ElementType& type, const void* value);
 KERNWERK_API Term index_term(const Shape& shape);
 inline Term index_term(std::size_t count) { return index_term(Shape{count}); }
+/// Throws if the term does not convert to the type.
 KERNWERK_API Term cast_term(const Term& term, const ElementType& type);
 /// The operands have their final types, and broadcast.
 KERNWERK_API Term operation_term(Operation operation, const ElementType& type,
                                  std::initializer_list<Term> operands);
-/// The same for typed expressions, whose lengths must be equal.
-KERNWERK_API Term same_length_term(Operation operation, const ElementType& type,
-                                   std::initializer_list<Term> operands);
 KERNWERK_API std::size_t length_of(const Term& term);
 
 }  // namespace detail
@@ -52,6 +50,9 @@ class KERNWERK_API ArrayExpression {
   ArrayExpression(const A& array) : term_{detail::array_term(static_cast<const Array&>(array))} {}
   template <class T>
   ArrayExpression(const Expression<T>& expression) : term_{term_of(expression)} {}
+  /// One element and no axes. Unlike a plain number, its type counts as an array's does.
+  explicit ArrayExpression(const Number& number)
+      : term_{detail::scalar_term(detail::element_of(number.dtype()), number.data())} {}
   explicit ArrayExpression(detail::Term term) : term_{std::move(term)} {}
 
   // Moving copies, so that no expression is ever hollow.
@@ -99,22 +100,6 @@ struct Operator {
 
 namespace detail {
 
-template <class T>
-struct PartOf {
-  using type = T;
-};
-template <class T>
-struct PartOf<std::complex<T>> {
-  using type = T;
-};
-template <class T>
-using Part = typename PartOf<T>::type;
-
-template <class T>
-concept Complex = !std::is_same_v<T, Part<T>>;
-template <class T>
-concept HostNumber = std::is_arithmetic_v<Part<T>> && !std::is_same_v<Part<T>, long double>;
-
 /// A buffer of any kind, or an expression.
 template <class A>
 concept Sequence = std::derived_from<A, Buffer<typename A::value_type>> ||
@@ -131,60 +116,64 @@ struct ValueOf<A> {
 template <class A>
 using Value = typename ValueOf<A>::type;
 
-template <class... A>
-concept Numbers = (Sequence<A> || ...) && (HostNumber<Value<A>> && ...);
-template <class... A>
-concept Reals = Numbers<A...> &&(!Complex<Value<A>> && ...);
-template <class... A>
-concept Integers = Numbers<A...> &&(std::is_integral_v<Value<A>>&&...);
+template <class A>
+inline constexpr OperandType operand_type{dtype_of<Value<A>>, !Sequence<A>};
 
-/// A double on the host does not widen an array of floats.
-template <class A, class Other>
-using Contribution =
-    std::conditional_t<!Sequence<A> && Sequence<Other> && std::is_floating_point_v<Part<Value<Other>>>, float,
-                       Part<Value<A>>>;
-template <class A, class B>
-using CommonPart = decltype(Contribution<A, B>{} + Contribution<B, A>{});
-template <class A, class B = A>
-using Common = std::conditional_t<Complex<Value<A>> || Complex<Value<B>>, std::complex<CommonPart<A, B>>,
-                                  CommonPart<A, B>>;
+/// Operands whose types are known at compile time, and of which at least one is not a plain number.
+template <class... A>
+concept Numbers = (Sequence<A> || ...) && (Numeric<Value<A>> && ...);
+template <class... A>
+concept Reals = Numbers<A...> &&(is_in(OperationRule::Domain::reals, dtype_of<Value<A>>) && ...);
+template <class... A>
+concept Integers = Numbers<A...> &&(is_in(OperationRule::Domain::integers, dtype_of<Value<A>>) && ...);
+
 template <class T>
-using Floating = std::conditional_t<std::is_integral_v<T>, double, T>;
+inline constexpr bool is_long_long = std::is_same_v<T, long long> || std::is_same_v<T, unsigned long long>;
 
-/// What a function of <cmath> computes in: an array of integers counts as one of doubles.
-template <class A, class B>
-using CommonFloating = std::conditional_t<Integers<A> || Integers<B>, double, Common<A, B>>;
+/// C++ has several names for some DTypes. A result keeps the operands' name for it, as it does on the host.
+template <Operation operation, class A, class... Rest>
+constexpr auto typed_result() {
+  constexpr DType dtype = types_of(operation, std::array{operand_type<A>, operand_type<Rest>...}).result;
+  constexpr auto conversion = rule_of(operation).conversion;
+  constexpr bool long_long =
+      (is_long_long<Value<A>> && !is_condition(operation, 0)) ||
+      (conversion != OperationRule::Conversion::left && (is_long_long<Value<Rest>> || ...));
+  if constexpr (conversion == OperationRule::Conversion::none) {
+    return std::conditional_t<is_complex(dtype), Value<A>, Part<Value<A>>>{};
+  } else if constexpr (long_long && dtype == DType::int64) {
+    return 0LL;
+  } else if constexpr (long_long && dtype == DType::uint64) {
+    return 0ULL;
+  } else {
+    return TypeOf<dtype>{};
+  }
+}
+template <Operation operation, class... A>
+using ResultOf = decltype(typed_result<operation, A...>());
 
-/// A real operand stays real beside a complex one, so that it leaves the imaginary part alone.
+template <class A, class B = A>
+using Common = ResultOf<Operation::add, A, B>;
+template <class T>
+using Floating = TypeOf<floating_type(dtype_of<T>)>;
+
+/// A real operand stays real beside a complex one.
 template <class T, class A>
 using Operand = std::conditional_t<Complex<Value<A>>, T, Part<T>>;
 
-template <class T, class A>
-Term term_as(const A& operand) {
-  static_assert(Complex<T> || !Complex<Value<A>>, "take kw::real, kw::imag or kw::abs of a complex number");
-  if constexpr (Sequence<A>) {
-    static_assert(std::is_same_v<T, Value<A>> || (HostNumber<T> && HostNumber<Value<A>>),
-                  "only numbers convert");
-    return cast_term(term_of(Expression<Value<A>>{operand}), element_type<T>);
-  } else if constexpr (Complex<T> && !Complex<A>) {
-    return term_as<T>(T{static_cast<Part<T>>(operand)});
-  } else {
-    const T value = static_cast<T>(operand);
-    return scalar_term(element_type<T>, &value);
-  }
-}
-
 template <Sequence A>
 Term term(const A& array) {
-  return term_as<Value<A>>(array);
+  return term_of(Expression<Value<A>>{array});
 }
 
-template <class Result, class T, class... A>
-Expression<Result> operate(Operation operation, const A&... operands) {
-  return Expression<Result>{
-      same_length_term(operation, element_type<Result>, {term_as<Operand<T, A>>(operands)...})};
+template <class T, Sequence A>
+Term term_as(const A& array) {
+  if constexpr (!std::is_same_v<T, Value<A>>) {
+    static_assert(Numeric<T> && Numeric<Value<A>>, "only numbers convert");
+    static_assert(converts(dtype_of<Value<A>>, dtype_of<T>),
+                  "take kw::real, kw::imag or kw::abs of a complex number");
+  }
+  return cast_term(term(array), element_type<T>);
 }
 
 }  // namespace detail
-
 }  // namespace kernwerk

@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 
 #include <kernwerk/scalar.hpp>
 
@@ -70,7 +72,41 @@ constexpr std::size_t dtype_row_of(const ElementType& element) {
 }
 
 template <class T>
-concept HasDType = (dtype_row_of(element_type<T>) < dtype_rows.size());
+inline constexpr bool is_std_array = false;
+template <class T, std::size_t N>
+inline constexpr bool is_std_array<std::array<T, N>> = true;
+
+/// A pair of floats has the ElementType of a complex number, but is not one.
+template <class T>
+concept HasDType = (dtype_row_of(element_type<T>) < dtype_rows.size()) && !is_std_array<T>;
+
+/// The inverse of `dtype_of`.
+template <DType dtype>
+using TypeOf =
+    std::tuple_element_t<static_cast<std::size_t>(dtype),
+                         std::tuple<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t,
+                                    std::int32_t, std::uint32_t, std::int64_t, std::uint64_t, Half, BFloat16,
+                                    float, double, std::complex<float>, std::complex<double>>>;
+
+template <class T>
+struct PartOf {
+  using type = T;
+};
+template <class T>
+struct PartOf<std::complex<T>> {
+  using type = T;
+};
+template <class T>
+using Part = typename PartOf<T>::type;
+
+template <class T>
+concept Complex = !std::is_same_v<T, Part<T>>;
+/// A number that the host can compute with.
+template <class T>
+concept HostNumber = std::is_arithmetic_v<Part<T>> && HasDType<T>;
+/// Unlike HasDType, it leaves out enums.
+template <class T>
+concept Numeric = HostNumber<T> || std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>;
 
 }  // namespace detail
 
@@ -84,6 +120,23 @@ constexpr std::size_t size_of(DType dtype) { return detail::element_of(dtype).si
 /// NumPy's name for the type, such as "float32".
 constexpr std::string_view name_of(DType dtype) {
   return detail::dtype_rows.at(static_cast<std::size_t>(dtype)).name;
+}
+
+/// Whether the type is a signed or an unsigned integer. `boolean` is neither.
+constexpr bool is_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::uint64; }
+
+/// Whether the type is one of the four real floating-point types.
+constexpr bool is_floating(DType dtype) { return dtype >= DType::float16 && dtype <= DType::float64; }
+
+/// Whether the type is `float16` or `bfloat16`.
+constexpr bool is_half(DType dtype) { return dtype == DType::float16 || dtype == DType::bfloat16; }
+
+/// Whether the type is `complex64` or `complex128`.
+constexpr bool is_complex(DType dtype) { return dtype == DType::complex64 || dtype == DType::complex128; }
+
+/// The type of a complex number's two parts. A real type is its own part.
+constexpr DType part_of(DType dtype) {
+  return dtype == DType::complex64 ? DType::float32 : dtype == DType::complex128 ? DType::float64 : dtype;
 }
 
 }  // namespace kernwerk

@@ -20,6 +20,7 @@
 #include <kernwerk/image.hpp>
 #include <kernwerk/indexing.hpp>
 #include <kernwerk/matrix.hpp>
+#include <kernwerk/number.hpp>
 #include <kernwerk/operation.hpp>
 #include <kernwerk/pipeline.hpp>
 #include <kernwerk/pixels.hpp>

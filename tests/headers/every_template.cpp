@@ -38,6 +38,15 @@ void launches(const kw::Queue& queue, const kw::Kernel& kernel, const Floats& a,
             kw::replicated(host), 1.5f);
 }
 
+void expressions(const kw::Array& array, const Floats& a, const kw::Buffer<kw::Half>& halves) {
+  const kw::Expression<kw::Half> typed = kw::sqrt(halves * 0.5) + kw::cast<kw::Half>(a);
+  const kw::Number two = kw::Number{2}.as<kw::BFloat16>();
+  const kw::ArrayExpression mixed =
+      kw::where(array > 0, typed * two, kw::cast<int>(array) + kw::indices({2, 4}));
+  kw::apply(kw::Operation::add, {kw::cast(mixed, kw::DType::float32), 1});
+  kw::result_type(kw::Operation::sqrt, {{array.dtype()}});
+}
+
 void arrays(const kw::Queue& queue, const Floats& a, const kw::Buffer<int>& i, const kw::Buffer<Complex>& z,
             const Counts& counts) {
   kw::assign(queue, a, kw::where(a > 0 && !kw::isnan(a), kw::sqrt(a) * 2 + i, -kw::pow(a, 2)));

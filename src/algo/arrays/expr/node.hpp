@@ -37,6 +37,15 @@ struct Node {
   std::array<Term, 3> slots;
 };
 
+/// A cast or an operation. The operands that it does not have are null.
+Term inner_term(Node::Kind kind, Operation operation, const ElementType& type, std::array<Term, 3> operands);
+
+/// Throws if the type is not a number.
+DType dtype_for(const ElementType& type);
+
+/// Throws unless `converts(from, to)`.
+void require_conversion(DType from, DType to);
+
 inline bool is_half(const ElementType& type) {
   return type.scalar == Scalar::f16 || type.scalar == Scalar::bf16;
 }
