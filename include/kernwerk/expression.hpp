@@ -58,9 +58,12 @@ template <class... A>
 concept RunTimeOperands = (RunTimeTyped<A> || ...) && ((RunTimeArray<A> || Sequence<A>) || ...) &&
                           ((RunTimeTyped<A> || Numeric<Value<A>>)&&...);
 
+// A variable, because nvcc cannot make a std::span inside a concept.
 template <Operation operation, class... A>
-concept OperandsOf = RunTimeOperands<A...> ||
-    (Numbers<A...>&& takes(operation, std::array<OperandType, sizeof...(A)>{operand_type<A>...}));
+inline constexpr bool takes_types = takes(operation, std::array{operand_type<A>...});
+
+template <Operation operation, class... A>
+concept OperandsOf = RunTimeOperands<A...> ||(Numbers<A...>&& takes_types<operation, A...>);
 
 template <Operation operation, class... A>
 auto operate(const A&... operands) {
