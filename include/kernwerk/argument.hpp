@@ -1,11 +1,15 @@
 #pragma once
 
 /// @file
-/// The argument for a kernel's local memory.
+/// The arguments of kernels.
 
 #include <cstddef>
+#include <span>
+#include <string>
 #include <type_traits>
+#include <variant>
 
+#include <kernwerk/array.hpp>
 #include <kernwerk/buffer.hpp>
 #include <kernwerk/image.hpp>
 
@@ -17,11 +21,13 @@ struct Local {
   Size count;
 };
 
+class Argument;
+
 namespace detail {
 
 /// Refers to a launch's argument, which must outlive it.
 struct Argument {
-  enum class Kind { buffer, null, value, local, image, sampler, texture, surface };
+  enum class Kind { buffer, null, value, local, image, sampler, texture, surface, strided_array };
 
   Kind kind = Kind::null;
   const void* object = nullptr;  ///< The Region, the value, the Size of a Local, the Image, and so on.
@@ -29,6 +35,10 @@ struct Argument {
 };
 
 inline Argument argument(const Region& region) { return {Argument::Kind::buffer, &region, region.element}; }
+inline Argument argument(const Array& array) {
+  return array.is_contiguous() ? argument(span_of(array)) : Argument{Argument::Kind::strided_array};
+}
+KERNWERK_API Argument argument(const kernwerk::Argument& kept);
 inline Argument argument(std::nullptr_t) { return {}; }
 inline Argument argument(const Image& image) { return {Argument::Kind::image, &image}; }
 inline Argument argument(const Sampler& sampler) { return {Argument::Kind::sampler, &sampler}; }
@@ -58,4 +68,37 @@ Argument argument(const T& value) {
 }
 
 }  // namespace detail
+
+/// One argument of a kernel, for a list that is put together at run time: see `Queue::launch_with`. It keeps
+/// a copy of its value, or a share of its memory.
+class KERNWERK_API Argument {
+ public:
+  /// A null pointer.
+  Argument() = default;
+  /// Anything that `Queue::launch` takes: an array, a buffer, a number, a struct, `Local`, an image and so
+  /// on.
+  template <class T>
+  Argument(const T& given) : Argument{detail::argument(given)} {}
+
+  /// A number of type `dtype` that lies at `numbers`, or a vector of `width` such numbers.
+  static Argument value(DType dtype, const void* numbers, Size width = 1);
+  /// Local memory for `count` elements.
+  static Argument local(DType dtype, Size count);
+
+  /// Any value parameter of exactly this size, such as a struct. No type is checked.
+  static Argument raw_value(std::span<const std::byte> bytes);
+  /// Memory for a pointer to any type.
+  static Argument raw_buffer(const Buffer<std::byte>& bytes);
+  /// Local memory for a pointer to any type.
+  static Argument raw_local(Size bytes);
+
+ private:
+  friend detail::Argument detail::argument(const kernwerk::Argument& kept);
+  explicit Argument(const detail::Argument& view);
+
+  detail::Argument::Kind kind_ = detail::Argument::Kind::null;
+  detail::ElementType element_;
+  std::variant<std::string, detail::Region, Size, Image, Sampler, Texture, Surface> object_;
+};
+
 }  // namespace kernwerk

@@ -24,6 +24,7 @@
 #include <kernwerk/operation.hpp>
 #include <kernwerk/pipeline.hpp>
 #include <kernwerk/pixels.hpp>
+#include <kernwerk/process.hpp>
 #include <kernwerk/program.hpp>
 #include <kernwerk/queue.hpp>
 #include <kernwerk/random.hpp>
@@ -31,6 +32,7 @@
 #include <kernwerk/reduce.hpp>
 #include <kernwerk/scan.hpp>
 #include <kernwerk/shape.hpp>
+#include <kernwerk/signature.hpp>
 #include <kernwerk/solve.hpp>
 #include <kernwerk/sort.hpp>
 

@@ -7,6 +7,9 @@
 /// needed. Asking a CUDA object for an OpenCL handle, or the reverse, throws.
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
 
 #include <kernwerk/queue.hpp>
 
@@ -21,17 +24,33 @@ namespace kernwerk {
 namespace detail {
 KERNWERK_API void* cuda_pointer(const Region& region);
 KERNWERK_API Region adopt_cuda(const Context& context, void* pointer, std::size_t count,
-                               const ElementType& element);
+                               const ElementType& element, std::shared_ptr<void> owner);
 KERNWERK_API _cl_mem* opencl_memory(const Region& region);
-KERNWERK_API Region adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element);
+KERNWERK_API Region adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element,
+                                 std::shared_ptr<void> owner);
+KERNWERK_API std::optional<std::uintptr_t> device_address(const Region& region);
 }  // namespace detail
 
 namespace native {
 
-// CUDA. A Context is the device's primary context, which the runtime API uses too. What is adopted stays the
-// caller's, and must outlive every copy of its wrapper, and the work that uses it.
+// Any back end. An `owner` is whatever keeps adopted memory alive. kernwerk holds it until the last view of
+// the memory and the work that uses it are gone.
 
-/// The CUDA stream of an in-order queue.
+/// The address at which kernels see a buffer's first element. There is none for an empty buffer, and on
+/// OpenCL only for host buffers that kernels use in place.
+template <class T>
+std::optional<std::uintptr_t> device_address(const Buffer<T>& buffer) {
+  return detail::device_address(region_of(buffer));
+}
+
+/// An array over host memory, as in a `RegisteredBuffer`. `first` points to the element at index (0, 0, ...).
+KERNWERK_API Array adopt_host_array(const Context& context, void* first, DType dtype, const Shape& shape,
+                                    const Strides& strides, std::shared_ptr<void> owner);
+
+// CUDA. A Context is the device's primary context, which the runtime API uses too. What is adopted without an
+// owner stays the caller's, and must outlive every copy of its wrapper, and the work that uses it.
+
+/// The CUDA stream of an in-order queue. It blocks while commands of the queue wait for a `UserEvent`.
 KERNWERK_API CUstream_st* cuda_stream(const Queue& queue);
 /// A queue on the caller's stream, which must outlive the queue and its work.
 KERNWERK_API Queue adopt_cuda_stream(const Context& context, CUstream_st* stream);
@@ -42,11 +61,16 @@ T* cuda_pointer(const Buffer<T>& buffer) {
   return static_cast<T*>(detail::cuda_pointer(region_of(buffer)));
 }
 
-/// A buffer over the caller's device memory, which must outlive the buffer and the work that uses it.
+/// A buffer over the caller's device memory. Without an owner, that must outlive the buffer and its work.
 template <class T>
-Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count) {
-  return Buffer<T>{detail::adopt_cuda(context, pointer, count, detail::element_type<T>)};
+Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count,
+                             std::shared_ptr<void> owner = {}) {
+  return Buffer<T>{detail::adopt_cuda(context, pointer, count, detail::element_type<T>, std::move(owner))};
 }
+
+/// An array over the caller's device memory. `first` points to the element at index (0, 0, ...).
+KERNWERK_API Array adopt_cuda_array(const Context& context, void* first, DType dtype, const Shape& shape,
+                                    const Strides& strides, std::shared_ptr<void> owner);
 
 // OpenCL. What is adopted is retained; what is handed out is not.
 
@@ -57,7 +81,8 @@ KERNWERK_API _cl_context* opencl_context(const Context& context);
 /// A context on the caller's `cl_context`, which it retains.
 KERNWERK_API Context adopt_opencl_context(_cl_context* context, _cl_device_id* device);
 
-/// The `cl_command_queue` of an in-order queue. It is not retained for the caller.
+/// The `cl_command_queue` of an in-order queue. It is not retained for the caller. The call blocks while
+/// commands of the queue wait for a `UserEvent`.
 KERNWERK_API _cl_command_queue* opencl_queue(const Queue& queue);
 /// A queue on the caller's `cl_command_queue`, which it retains.
 KERNWERK_API Queue adopt_opencl_queue(const Context& context, _cl_command_queue* queue);
@@ -76,8 +101,16 @@ OpenClBuffer opencl_buffer(const Buffer<T>& buffer) {
 
 /// A buffer over the caller's `cl_mem`, which it retains.
 template <class T>
-Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory) {
-  return Buffer<T>{detail::adopt_opencl(context, memory, detail::element_type<T>)};
+Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory, std::shared_ptr<void> owner = {}) {
+  return Buffer<T>{detail::adopt_opencl(context, memory, detail::element_type<T>, std::move(owner))};
+}
+
+/// An array over the caller's `cl_mem`, which it retains. The element at index (0, 0, ...) lies `first`
+/// elements into it.
+inline Array adopt_opencl_array(const Context& context, _cl_mem* memory, Size first, DType dtype,
+                                const Shape& shape, const Strides& strides,
+                                std::shared_ptr<void> owner = {}) {
+  return {adopt_opencl_buffer<std::byte>(context, memory, std::move(owner)), dtype, shape, strides, first};
 }
 
 }  // namespace native

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <kernwerk/buffer.hpp>
+#include <kernwerk/signature.hpp>
 
 namespace kernwerk {
 
@@ -35,12 +36,16 @@ struct ProgramOptions {
   std::vector<std::string> flags;  ///< OpenCL's standard build options; for CUDA C++, NVRTC's.
   Language language = Language::automatic;
   bool check_bounds = false;  ///< Checks the kernels' accesses, as `KERNWERK_CHECK=1` does for every program.
+  /// The text of headers, by the name that an `#include` gives. They are found before `include_paths`.
+  std::map<std::string, std::string> headers;
 };
 
 /// One kernel function of a `Program`, to give to `Queue::launch`.
 class KERNWERK_API Kernel : public detail::Handle<const detail::KernelState> {
  public:
   const std::string& name() const;
+  /// Describes the parameters.
+  Signature signature() const;
 
   /// The most work-items in one of this kernel's groups, which can be fewer than the device allows.
   std::size_t max_group_size() const;

@@ -53,7 +53,8 @@ class Recording : public detail::Handle<detail::RecordingState> {
   using Handle::Handle;
 };
 
-/// Runs commands on a device, by default in order. The last copy's destructor waits for them.
+/// Runs commands on a device, by default in order. The last copy's destructor waits for them, except for
+/// those that wait for a `UserEvent`.
 class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
  public:
   explicit Queue(const Context& context, const QueueOptions& options = {});
@@ -70,6 +71,10 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
   Event launch(const Kernel& kernel, const Range& range, const Args&... args) const {
     return launch(kernel, range, LaunchOptions{}, args...);
   }
+
+  /// The same launch, with the same checks, from a list of arguments.
+  Event launch_with(const Kernel& kernel, const Range& range, std::span<const Argument> arguments,
+                    const LaunchOptions& options = {}) const;
 
   // Blocking transfers, of buffers and images. Without a box, both sides must be of one size.
 
@@ -158,7 +163,8 @@ class KERNWERK_API Queue : public detail::Handle<detail::QueueState> {
   }
 
   /// Runs `function` as a command, on another thread. It must call neither kernwerk nor CUDA, nor wait for
-  /// anything queued after it. What it throws becomes an Error at the next wait.
+  /// anything queued after it. What it throws becomes an Error at the next wait. `Event::when_done` has no
+  /// such limits.
   Event call(std::function<void()> function, const CommandOptions& options = {}) const;
 
   /// An event that happens once every earlier command has finished.

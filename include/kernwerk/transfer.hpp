@@ -103,7 +103,7 @@ concept WritableRange = std::ranges::contiguous_range<R> &&
 
 }  // namespace detail
 
-/// A buffer's elements on the host. Until it is unmapped, commands refuse the whole buffer.
+/// A buffer's elements on the host. Until its last mapping ends, commands refuse the whole buffer.
 template <class T>
 class Mapping {
  public:

@@ -47,6 +47,10 @@ struct Memory : Object {
   /// Of its first byte, for memory that has no `host`.
   virtual Location device_location() const = 0;
   Location location() const { return host ? Location::on_host(host) : device_location(); }
+  /// At which kernels see its first byte. It is 0 if the driver does not tell.
+  virtual std::uintptr_t kernel_address() const {
+    return bindable ? reinterpret_cast<std::uintptr_t>(host) : 0;
+  }
 
   /// Of a 3-D array of 16-bit elements, which is read in squares of 64 x 64 with the 128-byte swizzle, and as
   /// zeros past its edges. `offset` and the steps from row to row and from slice to slice are multiples of 16
@@ -205,7 +209,9 @@ struct Stream : Object {
   virtual void finish() = 0;
 
   /// Gives the host direct access, and blocks. Null where that would be a copy.
-  virtual std::byte* map(const Memory&, std::size_t /*offset*/, std::size_t /*bytes*/) { return nullptr; }
+  virtual std::byte* map(const Memory&, std::size_t /*offset*/, std::size_t /*bytes*/, bool /*writes*/) {
+    return nullptr;
+  }
   virtual void unmap(const Memory&, std::byte*) {}
 };
 

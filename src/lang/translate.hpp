@@ -5,6 +5,7 @@
 // ...".
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,14 +16,25 @@
 
 namespace kernwerk::lang {
 
-/// An #include is looked for beside the including file, in `include_paths`, and last in embedded_files().
-/// There <kernwerk/NAME> stands for "include/NAME".
+/// An #include is looked for in `headers`, beside the including file, in `include_paths`, and last in
+/// embedded_files(). There <kernwerk/NAME> stands for "include/NAME".
 struct Source {
   std::string text;
   std::string file_name;
   std::vector<std::pair<std::string, std::string>> defines;
   std::vector<std::filesystem::path> include_paths;
-  std::vector<std::string> flags;  ///< OpenCL's standard build options other than -D and -I.
+  std::vector<std::string> flags;              ///< OpenCL's standard build options other than -D and -I.
+  std::map<std::string, std::string> headers;  ///< Text, by a relative path in its normal form.
+
+  /// The header that `name` stands for, or null. `folder` is that of the including header, if it is one of
+  /// these.
+  const std::pair<const std::string, std::string>* find_header(const std::filesystem::path& folder,
+                                                               const std::string& name) const {
+    for (const std::filesystem::path& path : {folder / name, std::filesystem::path{name}}) {
+      if (const auto found = headers.find(path.lexically_normal()); found != headers.end()) return &*found;
+    }
+    return nullptr;
+  }
 };
 
 /// What decides the predefined macros of an OpenCL device.

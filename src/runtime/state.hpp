@@ -1,6 +1,6 @@
 #pragma once
 
-// What lies behind the public handles.
+// What lies behind the public handles. Queues and events are in queue/queue_state.hpp.
 
 #include <atomic>
 #include <map>
@@ -100,7 +100,7 @@ struct Memory {
   ~Memory();
 
   std::shared_ptr<OpenDevice> open_device;
-  std::shared_ptr<void> owner;              ///< Of host memory or a GL resource; outlives `native`.
+  std::shared_ptr<void> owner;              ///< Of adopted memory or a GL resource; outlives `native`.
   std::shared_ptr<backend::Memory> native;  ///< Null if it is empty.
   bool constant = false;
 
@@ -110,18 +110,8 @@ struct Memory {
       0;  ///< The command of the pool's stream up to which others may have used the block.
 
   GlState gl;
-  std::atomic<bool> is_mapped = false;  ///< In any part: OpenCL lets no kernel use such a buffer.
+  std::atomic<std::size_t> mappings = 0;  ///< Of any part: OpenCL lets no kernel use such a buffer.
 };
-
-/// The bytes of `count` elements. It throws if they cannot be counted.
-std::size_t bytes_of(std::size_t count, const ElementType& element);
-
-/// Tries `allocate` again once finished work and pools have given back what they hold.
-void allocate_or_throw(OpenDevice& open_device, std::size_t bytes, bool on_host,
-                       const std::function<bool()>& allocate);
-
-std::shared_ptr<backend::Memory> allocate_block(OpenDevice& open_device, MemoryKind kind, std::size_t bytes,
-                                                std::byte* host = nullptr);
 
 struct ImageState {
   std::shared_ptr<OpenDevice> open_device;
@@ -149,38 +139,5 @@ struct KernelState {
   std::shared_ptr<const FromCudaFunction>
       from_cuda;  ///< The same function, if its dialect is translated_cuda.
 };
-
-struct EventState {
-  std::shared_ptr<TrackedStream> stream;
-  std::uint64_t sequence = 0;
-  std::shared_ptr<const backend::Fence> start;  ///< Only on timed streams.
-  std::shared_ptr<const backend::Fence> end;    ///< Made when needed, under the stream's lock.
-};
-
-/// An in-order queue has a stream. An out-of-order one has in-order parts instead.
-struct QueueState {
-  QueueState(const Context& context, std::shared_ptr<TrackedStream> stream);
-  QueueState(const QueueState&) = delete;
-  QueueState& operator=(const QueueState&) = delete;
-  ~QueueState();
-
-  Context context;
-  std::shared_ptr<TrackedStream> stream;
-  std::vector<Queue> parts;
-  std::atomic<std::size_t> turn = 0;
-  std::shared_ptr<Pool> pool;
-};
-
-Queue make_queue(const Context& context, std::shared_ptr<TrackedStream> stream);
-
-/// A queue for a constructor's own work.
-inline Queue service_queue(const Context& context) {
-  return make_queue(context, Access::state(context).service);
-}
-
-/// The queue itself, or the part of an out-of-order one that suits a command with these dependences.
-const Queue& in_order(const Queue& queue, const std::vector<Event>& after);
-
-inline TrackedStream& stream_of(const Queue& in_order_queue) { return *Access::state(in_order_queue).stream; }
 
 }  // namespace kernwerk::detail

@@ -219,6 +219,7 @@ TEST_P(Buffers, Mapping) {
       const Mapping<int> middle = queue.map(buffer.view(2, 2));
       EXPECT_THAT(std::span(middle.data(), 2), ElementsAre(20, 3));
       middle[1] = 30;
+      EXPECT_EQ(queue.map(buffer.view(5, 1))[0], 5);
       EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"mapped"}, [&] { queue.read(buffer); }));
       EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"mapped"}, [&] { queue.map(buffer.view(3, 2)); }));
     }

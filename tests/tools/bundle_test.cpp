@@ -93,6 +93,20 @@ TEST_P(Bundles, ARecordedRunRepeatsWithoutSourcesOrCompiling) {
   EXPECT_EQ(compile_count(), compiled);
 }
 
+TEST_P(Bundles, KnowHeadersThatWereGivenAsTextButDoNotHoldThem) {
+  const ProgramOptions options{.headers = {{"step.h", "#define STEP 3 /* a trade secret */"}}};
+  record([&](const Queue&) { return ramp(source, options); });
+  make({recording});
+  EXPECT_THAT(read_file(bundle_file), testing::Not(HasSubstr("a trade secret")));
+  fs::remove(source);
+
+  load_bundle(bundle_file);
+  EXPECT_THAT(ramp(source, options), ElementsAre(100, 103, 106));
+  EXPECT_TRUE(fails_with(ErrorKind::not_found, {"step.h as it is now"}, [&] {
+    ramp(source, {.headers = {{"step.h", "#define STEP 4"}}});
+  }));
+}
+
 TEST_P(Bundles, SparePoclTheCompilingForAGroupSizeThatHasRun) {
   if (!is_pocl(device())) GTEST_SKIP() << "only PoCL does that";
   const auto succeeds = [&](std::vector<std::string> words) {

@@ -213,6 +213,7 @@ void make_bundle(const BundleFlags& flags) {
     if (entry.targets.empty()) continue;
     entry.request.source.text.clear();
     entry.request.source.include_paths.clear();
+    entry.request.source.headers.clear();
     bundled.push_back(std::move(entry));
   }
   if (bundled.empty()) fail(ErrorKind::unsupported, "nothing that was recorded suits these devices");

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "backend/list.hpp"
+#include "runtime/notice.hpp"
 #include "support/embedded.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -61,7 +62,7 @@ std::optional<std::vector<Row>> read_rows(const std::filesystem::path& path) {
     }
     return parse_rows(read_file(path));
   } catch (const std::exception& error) {
-    fmt::print(stderr, "kernwerk: ignoring the tuning file {}: {}\n", path.string(), error.what());
+    notice("ignoring the tuning file {}: {}", path.string(), error.what());
     return std::nullopt;
   }
 }
@@ -83,8 +84,8 @@ const Parameters* look_up(const Device& device, const TuningSpace& space) {
   for (const Row& row : own) {
     if (row.device != names.front() || row.space != space.name) continue;
     if (is_valid(device, space, row.parameters)) return &row.parameters;
-    fmt::print(stderr, "kernwerk: ignoring the row for {} in {}: {} cannot run with {}\n", space.name,
-               tuning_file().string(), device.id(), parameter_text(row.parameters));
+    notice("ignoring the row for {} in {}: {} cannot run with {}", space.name, tuning_file().string(),
+           device.id(), parameter_text(row.parameters));
   }
   for (const std::string& name : names) {
     for (const Row& row : shipped) {
@@ -139,7 +140,7 @@ void store_tuning(const Device& device, const TuningSpace& space, const Paramete
   if (!rows) {
     const std::string kept = path.string() + ".damaged";
     replace_file(kept, read_file(path));
-    fmt::print(stderr, "kernwerk: its contents are now in {}\n", kept);
+    notice("its contents are now in {}", kept);
     rows.emplace();
   }
   const std::string name = device_names(device).front();

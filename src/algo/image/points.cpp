@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "algo/image/launch.hpp"
-#include "runtime/state.hpp"
+#include "runtime/queue/queue_state.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk {

@@ -96,6 +96,7 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
     includes_ = lang::scan_includes(source);
     includes_.complete &= std::ranges::none_of(flags, reads_files);
     job_.headers = includes_.embedded;
+    job_.headers.insert(job_.headers.end(), source.headers.begin(), source.headers.end());
     if (includes_.has_cuda_std) options.emplace_back("-DKERNWERK_WITH_CUDA_STD");
     for (const auto& [name, value] : source.defines) options.push_back(fmt::format("-D{}={}", name, value));
     const std::filesystem::path folder = std::filesystem::path{source.file_name}.parent_path();

@@ -66,6 +66,7 @@ struct CudaMemory final : Memory {
 
   /// An OpenGL buffer has no address until it is acquired.
   Location device_location() const override { return {address == 0 ? this : nullptr, address}; }
+  std::uintptr_t kernel_address() const override { return address; }
   TensorMap map_squares(std::size_t offset, const std::array<std::uint64_t, 3>& extent,
                         const std::array<std::uint64_t, 2>& step_bytes) const override;
 

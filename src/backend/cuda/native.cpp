@@ -5,6 +5,8 @@
 
 #include "backend/cuda/context.hpp"
 #include "runtime/interop/native.hpp"
+#include "runtime/memory/adoption.hpp"
+#include "runtime/memory/allocation.hpp"
 
 namespace kernwerk {
 namespace {
@@ -22,12 +24,19 @@ void* detail::cuda_pointer(const Region& region) {
 }
 
 detail::Region detail::adopt_cuda(const Context& context, void* pointer, std::size_t count,
-                                  const ElementType& element) {
+                                  const ElementType& element, std::shared_ptr<void> owner) {
   backend::cuda::CudaContext& native = cuda_side(*open_device_of(context));
   const std::size_t bytes = bytes_of(count, element);
   auto block =
       bytes > 0 ? native.adopt_memory(reinterpret_cast<backend::cuda::Address>(pointer), bytes) : nullptr;
-  return {std::make_shared<Memory>(open_device_of(context), std::move(block)), 0, bytes, element};
+  return adopted_region(context, std::move(block), bytes, element, std::move(owner));
+}
+
+Array native::adopt_cuda_array(const Context& context, void* first, DType dtype, const Shape& shape,
+                               const Strides& strides, std::shared_ptr<void> owner) {
+  const detail::Footprint span = detail::footprint_of(first, dtype, shape, strides);
+  return {adopt_cuda_pointer(context, span.start, span.bytes, std::move(owner)), dtype, shape, strides,
+          span.first};
 }
 
 CUstream_st* native::cuda_stream(const Queue& queue) {

@@ -181,6 +181,10 @@ class OpenClModule final : public Module {
   void leave_to_driver(const lang::Source& source, const Error& ours) {
     const bool was_read = translation_ != nullptr;
     const bool asks = !was_read && lang::asks_for_driver(source, context_->device->target);
+    if (!source.headers.empty()) {
+      if (!asks) throw Error{ours};
+      fail(ErrorKind::unsupported, "a program that only the driver can read needs its headers as files");
+    }
     if (!asks && dynamic_cast<const lang::MissingFeature*>(&ours)) throw Error{ours};
     try {
       build_untouched(source);

@@ -5,6 +5,7 @@
 
 #include "backend/opencl/context.hpp"
 #include "runtime/interop/native.hpp"
+#include "runtime/memory/adoption.hpp"
 
 namespace kernwerk {
 namespace {
@@ -23,12 +24,12 @@ _cl_mem* detail::opencl_memory(const Region& region) {
   return backend::opencl::handle_of(native_block(region, Backend::opencl));
 }
 
-detail::Region detail::adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element) {
+detail::Region detail::adopt_opencl(const Context& context, _cl_mem* memory, const ElementType& element,
+                                    std::shared_ptr<void> owner) {
   auto block = opencl_side(*open_device_of(context)).adopt_memory(memory);
   const auto bytes =
       backend::opencl::query<std::size_t>(backend::opencl::api().clGetMemObjectInfo, memory, CL_MEM_SIZE);
-  return Region{std::make_shared<Memory>(open_device_of(context), std::move(block)), 0, bytes, element}.as(
-      element);
+  return adopted_region(context, std::move(block), bytes, element, std::move(owner)).as(element);
 }
 
 _cl_device_id* native::opencl_device(const Device& device) {

@@ -182,11 +182,12 @@ class OpenClStream final : public Stream {
 
   void finish() override { check_completion(api().clFinish(handle())); }
 
-  std::byte* map(const Memory& memory, std::size_t offset, std::size_t bytes) override {
+  std::byte* map(const Memory& memory, std::size_t offset, std::size_t bytes, bool writes) override {
     if (!context_->device->properties.shares_host_memory) return nullptr;
     return static_cast<std::byte*>(
         create("map a buffer", api().clEnqueueMapBuffer, handle(), handle_of(&memory), cl_bool{CL_TRUE},
-               cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}, offset, bytes, 0U, nullptr, nullptr));
+               static_cast<cl_map_flags>(CL_MAP_READ | (writes ? CL_MAP_WRITE : 0)), offset, bytes, 0U,
+               nullptr, nullptr));
   }
 
   void unmap(const Memory& memory, std::byte* host) override {

@@ -152,7 +152,7 @@ std::string compile(const fs::path& clang, std::vector<std::string> options, con
     fs::create_directories((folder.path / name).parent_path());
     replace_file(folder.path / name, text);
   }
-  options.insert(options.begin(), clang);
+  options.insert(options.begin(), {clang, "-I", folder.path / "given"});
   options.insert(options.end(), {"-I", folder.path / "include", "-o", folder.path / "kernels.ll",
                                  folder.path / "kernels.cu"});
   run(std::move(options), folder.path / "log");
@@ -227,6 +227,8 @@ ClangOutput run_clang(const Source& source, const Includes& includes,
           fs::path{"include"} / fs::path{path.substr(own_folder.size())}.replace_extension(".h"), text);
   }
   for (const auto& [name, text] : includes.embedded) files.emplace_back("include/" + name, text);
+  for (const auto& [name, text] : source.headers)
+    files.emplace_back("given/" + name, fmt::format("#line 1 {}\n{}", quote(name), text));
 
   const fs::path program = fs::canonical(clang);
   KernelCache::Strings key{"clang", program,

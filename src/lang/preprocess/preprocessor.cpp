@@ -209,6 +209,11 @@ class Preprocessor {
   }
 
   File& find(const std::string& name, Location where) {
+    if (const auto* header = source_.find_header(open_.back().file->folder, name)) {
+      File*& file = known_['"' + header->first];  // Apart from the names of embedded files.
+      if (!file) file = &load(header->first, header->second);
+      return *file;
+    }
     const fs::path beside = open_.back().file->folder / name;
     std::vector<fs::path> candidates{beside};
     for (const fs::path& folder : source_.include_paths) candidates.push_back(folder / name);

@@ -56,18 +56,19 @@ void GlShare::acquire(const Queue& queue) {
   if (state_of(*this).holder) fail(ErrorKind::invalid_argument, "the GL object is acquired already");
   if (resource_) {
     stream.submit({}, {},
-                  [&](const TrackedStream::Command& command) { resource_->acquire(command.stream()); });
+                  [&](const TrackedStream::Command& command) { resource_->acquire(command.native()); });
     if (!Access::state(queue).stream) queue.barrier();
   }
   state_of(*this).holder = stream.faults().get();
 }
 
 void GlShare::release(const Queue& queue) {
+  const std::vector<Event> after{queue.marker()};
+  if (!Access::state(after[0]).has_passed()) after[0].wait();
   state_of(*this).holder = nullptr;
   if (resource_) {
-    const std::vector<Event> after{queue.marker()};
     stream_of(in_order(queue, after)).submit(after, {}, [&](const TrackedStream::Command& command) {
-      resource_->release(command.stream());
+      resource_->release(command.native());
     });
   }
   queue.finish();

@@ -17,12 +17,13 @@ backend::Stream& native_stream(const Queue& queue, Backend wanted) {
   if (!stream || stream->recording()) {
     fail(ErrorKind::unsupported, "an out-of-order or recording queue has no single native handle");
   }
+  stream->wait_for_deferred();
   return stream->native();
 }
 
 Queue queue_on(const Context& context, std::unique_ptr<backend::Stream> stream) {
-  return make_queue(
-      context, TrackedStream::create(open_device_of(context), std::move(stream), TrackedStream::Mode::plain));
+  return make_queue(context, TrackedStream::create(open_device_of(context), std::move(stream),
+                                                   TrackedStream::Mode::adopted));
 }
 
 const backend::Memory* native_block(const Region& region, Backend wanted) {

@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "backend/element_types.hpp"
-#include "runtime/state.hpp"
+#include "runtime/memory/allocation.hpp"
+#include "runtime/queue/queue_state.hpp"
 
 namespace kernwerk {
 namespace {

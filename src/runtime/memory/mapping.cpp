@@ -1,12 +1,14 @@
+#include <algorithm>
 #include <new>
 
+#include "runtime/library.hpp"
 #include "runtime/queue/tracked_stream.hpp"
 #include "support/fork.hpp"
 
 namespace kernwerk::detail {
 
 struct MappingState {
-  enum class Way { nothing, host_buffer, in_place, copy };
+  enum class Way { nothing, only_claimed, in_place, copy };
 
   MappingState(const Queue& queue_, Region region_, MapMode mode_)
       : queue{queue_}, region{std::move(region_)}, mode{mode_} {}
@@ -25,6 +27,12 @@ struct MappingState {
 
   Place copy() const { return {.host = host, .host_bytes = region.bytes, .element = region.element}; }
 
+  /// The same bytes, in a wrapper that commands do not refuse as mapped.
+  Region unguarded() const {
+    return {std::make_shared<Memory>(region.memory->open_device, region.memory->native), region.offset,
+            region.bytes, region.element};
+  }
+
   static constexpr std::align_val_t alignment{128};
 
   Queue queue;
@@ -35,36 +43,69 @@ struct MappingState {
   bool owns_host = false;
 };
 
+namespace {
+
+struct OpenMappings {
+  std::mutex mutex;
+  std::vector<const MappingState*> all;
+};
+
+OpenMappings& open_mappings() {
+  static auto* const instance = new OpenMappings;  // Static objects may unmap after main.
+  return *instance;
+}
+
+/// A mapping may be a copy, so two that share a byte agree on it only if neither writes.
+void claim_bytes(const MappingState& mapping) {
+  const std::lock_guard lock{open_mappings().mutex};
+  for (const MappingState* other : open_mappings().all) {
+    if (other->region.memory == mapping.region.memory && overlap(other->region, mapping.region) &&
+        (other->mode != MapMode::read || mapping.mode != MapMode::read)) {
+      fail(ErrorKind::invalid_argument,
+           "a part of the buffer to map is mapped already: mappings may overlap only with MapMode::read");
+    }
+  }
+  open_mappings().all.push_back(&mapping);
+  ++mapping.region.memory->mappings;
+}
+
+void release_bytes(const MappingState* mapping) {
+  const std::lock_guard lock{open_mappings().mutex};
+  std::erase(open_mappings().all, mapping);
+  --mapping->region.memory->mappings;
+}
+
+}  // namespace
+
 std::pair<std::shared_ptr<MappingState>, void*> map(const Queue& queue, const Region& region, MapMode mode,
                                                     const CommandOptions& options) {
   using Way = MappingState::Way;
   const Queue& part = in_order(queue, options.after);
   TrackedStream& stream = stream_of(part);
-  if (const char* problem = stream.admit(region))
+  if (const char* problem = stream.admit(region, true))
     fail(ErrorKind::invalid_argument, "the buffer to map {}", problem);
-  stream.marker(options.after);
-  stream.finish();
+  stream.finish_through(stream.marker(options.after));
   const auto state = std::make_shared<MappingState>(part, region, mode);
   if (region.bytes == 0) return {state, nullptr};
 
-  Way way = Way::host_buffer;
+  claim_bytes(*state);
+  state->way = Way::only_claimed;
   state->host = region.host();
   if (!state->host && stream.open_device()->transfers.maps_in_place) {
-    way = Way::in_place;
     stream.submit({}, {}, [&](const TrackedStream::Command& command) {
-      state->host = command.stream().map(*region.memory->native, region.offset, region.bytes);
+      state->host =
+          command.stream().map(*region.memory->native, region.offset, region.bytes, mode != MapMode::read);
+      if (state->host) state->way = Way::in_place;
     });
   }
   if (!state->host) {
-    way = Way::copy;
     state->host =
         static_cast<std::byte*>(::operator new(region.bytes, MappingState::alignment, std::nothrow));
     if (!state->host) fail(ErrorKind::out_of_memory, "the host has no room to map {} bytes", region.bytes);
     state->owns_host = true;
-    if (mode != MapMode::write) transfer(part, place(region), state->copy(), {}, true);
+    if (mode != MapMode::write) transfer(part, place(state->unguarded()), state->copy(), {}, true);
+    state->way = Way::copy;
   }
-  state->way = way;
-  region.memory->is_mapped = true;
   return {state, state->host};
 }
 
@@ -73,15 +114,22 @@ void unmap(MappingState& mapping) {
   using Way = MappingState::Way;
   const Way way = std::exchange(mapping.way, Way::nothing);
   if (way == Way::nothing) return;
-  mapping.region.memory->is_mapped = false;
+  const std::unique_ptr<const MappingState, decltype(&release_bytes)> claim{&mapping, release_bytes};
+  if (way == Way::only_claimed || (way == Way::copy && mapping.mode == MapMode::read)) return;
+
+  // No command uses the buffer, so this need not wait behind those that wait for a user event.
+  TrackedStream& own = stream_of(mapping.queue);
+  const Queue service = service_queue(mapping.queue.context());
   if (way == Way::in_place) {
-    stream_of(mapping.queue).submit({}, {}, [&](const TrackedStream::Command& command) {
-      command.stream().unmap(*mapping.region.memory->native, mapping.host);
+    stream_of(service).submit({}, {}, [&](const TrackedStream::Command& command) {
+      command.native().unmap(*mapping.region.memory->native, mapping.host);
     });
-    mapping.queue.finish();
-  } else if (way == Way::copy && mapping.mode != MapMode::read) {
-    transfer(mapping.queue, mapping.copy(), place(mapping.region), {}, true);
+    service.finish();
+  } else {
+    transfer(service, mapping.copy(), place(mapping.unguarded()), {}, true);
   }
+  own.drain();
+  own.faults()->report();
 }
 
 }  // namespace kernwerk::detail

@@ -3,6 +3,7 @@
 
 #include "backend/element_types.hpp"
 #include "runtime/library.hpp"
+#include "runtime/memory/allocation.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/queue/tracked_stream.hpp"
 
@@ -87,16 +88,6 @@ Region allocate(const Context& context, MemoryKind kind, const ElementType& elem
     queue.finish();
   }
   return region;
-}
-
-Region register_memory(const Context& context, const ElementType& element, void* data, std::size_t count,
-                       std::shared_ptr<void> owner) {
-  const std::shared_ptr<OpenDevice>& open_device = open_device_of(context);
-  const std::size_t bytes = bytes_of(count, element);
-  auto memory = std::make_shared<Memory>(open_device, allocate_block(*open_device, MemoryKind::registered,
-                                                                     bytes, static_cast<std::byte*>(data)));
-  memory->owner = std::move(owner);
-  return {memory, 0, bytes, element};
 }
 
 Region temporary(const Queue& queue, const ElementType& element, std::size_t count) {

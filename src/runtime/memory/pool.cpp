@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "runtime/memory/allocation.hpp"
+#include "runtime/queue/notifier.hpp"
 #include "runtime/queue/tracked_stream.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fork.hpp"
@@ -38,6 +40,7 @@ std::shared_ptr<Pool> Pool::create(const std::shared_ptr<OpenDevice>& open_devic
 }
 
 void Pool::trim_all(const Device& device) {
+  const Housekeeping housekeeping;
   const auto drain = [&] {
     for (const auto& stream : TrackedStream::all()) {
       if (stream->open_device()->device == device) stream->drain();

@@ -9,6 +9,7 @@
 #include "lang/from_cuda/translate.hpp"
 #include "runtime/library.hpp"
 #include "runtime/queue/geometry.hpp"
+#include "runtime/queue/queue_state.hpp"
 
 namespace kernwerk::detail {
 namespace {

@@ -44,6 +44,16 @@ void check_define(const std::string& name, const std::string& value) {
   }
 }
 
+/// Clang gets the headers as files in a folder, which no name may lead out of.
+void check_header_name(const std::string& name) {
+  const std::filesystem::path path{name};
+  if (!path.has_filename() || path.is_absolute() || path.lexically_normal().string() != name || name == "." ||
+      *path.begin() == ".." || name.find_first_of(std::string_view{"\n\r\"\\\0", 5}) != std::string::npos) {
+    fail(ErrorKind::invalid_argument, "'{}' cannot be the name of a header: give one such as 'lib/util.h'",
+         name);
+  }
+}
+
 /// Counts and traces what a module has just compiled or loaded.
 void account(detail::ProgramState& program, double start, bool even_if_cached) {
   const bool compiled = std::exchange(program.module->compiled, false);
@@ -71,12 +81,14 @@ Program build_for_user(const Context& context, std::optional<std::string> text, 
 backend::BuildRequest detail::request_for(std::string text, const std::string& file_name,
                                           const ProgramOptions& options) {
   for (const auto& [name, value] : options.defines) check_define(name, value);
+  for (const auto& header : options.headers) check_header_name(header.first);
   backend::BuildRequest request{
       .source = {std::move(text),
                  file_name,
                  {options.defines.begin(), options.defines.end()},
                  options.include_paths,
-                 options.flags},
+                 options.flags,
+                 options.headers},
       .language = options.language == Language::automatic ? language_of(file_name) : options.language,
       .check_bounds = options.check_bounds || switched_on("KERNWERK_CHECK"),
       .debug = switched_on("KERNWERK_DEBUG")};

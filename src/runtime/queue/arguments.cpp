@@ -31,7 +31,7 @@ bool fits(Number number) {
   if constexpr (std::is_floating_point_v<T>) {
     return !std::isfinite(number) || std::abs(number) <= Limits::max();
   } else {
-    return number >= Limits::min() && number <= Limits::max() && std::trunc(number) == number;
+    return number >= Limits::min() && number <= Limits::max();
   }
 }
 
@@ -63,6 +63,10 @@ class Binder {
         return {.kind = LaunchArgument::Kind::sampler, .bytes = 4, .word = bits_of(object<Sampler>())};
       case texture:
         return bind_texture();
+      case strided_array:
+        refuse(
+            "the array is not contiguous: assign it to a new array first, or pass its bytes() as a buffer "
+            "together with its first() and strides()");
       case surface:
         break;
     }
@@ -143,8 +147,8 @@ class Binder {
       // A struct stands for a struct or a vector: cl_float4, say.
       const bool as_struct = given.scalar == Scalar::none ? wanted.scalar == Scalar::none || wanted.lanes > 1
                                                           : given.lanes > 1 && wanted.scalar == Scalar::none;
-      if (wanted.size == 0 ||
-          (same_size && (as_struct || given.scalar == wanted.scalar || wanted.lanes == 0)))
+      if (wanted.size == 0 || (same_size && (as_struct || given.scalar == wanted.scalar || given.lanes == 0 ||
+                                             wanted.lanes == 0)))
         return raw_value();
       if (given.scalar == wanted.scalar && given.lanes == 3 && wanted.lanes == 3) {
         refuse("a vector of 3 takes the room of 4, so pass 4 values");
@@ -152,6 +156,12 @@ class Binder {
       if (given.lanes == 1 && wanted.lanes == 1) {
         if (const auto converted = convert()) return *converted;
       }
+    }
+    if (given.lanes == 0) {
+      mismatch(fmt::format("a value of {} bytes{}", given.size,
+                           parameter_.kind == ParameterKind::value
+                               ? fmt::format(", but the parameter has {}", wanted.size)
+                               : ""));
     }
     const bool is_struct = given.scalar == Scalar::none;
     mismatch(fmt::format("{}{}{}", is_struct ? "" : "a value of type ", backend::name_of(given),
@@ -168,6 +178,9 @@ class Binder {
       number = static_cast<Number>(value);
     };
     const auto store = [&]<class T>(T value) {
+      if (std::is_integral_v<T> && std::trunc(number) != number) {
+        refuse(fmt::format("{} is not a whole number", static_cast<double>(number)));
+      }
       if (!fits<T>(number)) {
         refuse(
             fmt::format("{:.20g} is out of the range of {}", number, backend::name_of(parameter_.element)));
@@ -247,7 +260,7 @@ class Binder {
 }  // namespace
 
 bool elements_match(const ElementType& host, const ElementType& device) {
-  if (device.size == 0) return true;
+  if (device.size == 0 || (host.lanes == 0 && host.size == 1)) return true;
   if (device.lanes == 0) return device.size % host.size == 0;
   if (host.scalar == Scalar::none || device.scalar == Scalar::none) {
     const auto is_scalar = [](const ElementType& type) {
@@ -273,6 +286,24 @@ KERNWERK_API void check_count(const backend::Function& function, std::size_t giv
 KERNWERK_API backend::LaunchArgument bind(TrackedStream& stream, const backend::Function& function,
                                           std::size_t index, const Argument& argument) {
   return Binder{stream, function, index, argument}.bind();
+}
+
+void check_filtering(const backend::Function& function, std::span<const backend::LaunchArgument> bound,
+                     std::size_t sampler) {
+  if ((bound[sampler].word & lang::sampler_bits::linear) == 0) return;
+  bool reads_integers = false;
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    const lang::Parameter& parameter = function.signature.parameters[i];
+    if (!bound[i].image || !parameter.read_only) continue;
+    if (!backend::info_of(bound[i].image->shape.format.type).integer) return;
+    reads_integers = true;
+  }
+  if (reads_integers) {
+    fail(ErrorKind::invalid_argument,
+         "{}: the sampler is linear, but the kernel reads only images of integer channels, which cannot be "
+         "filtered",
+         describe_parameter(function, sampler));
+  }
 }
 
 std::string describe_parameter(const backend::Function& function, std::size_t index) {

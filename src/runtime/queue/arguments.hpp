@@ -13,6 +13,10 @@ void check_count(const backend::Function& function, std::size_t given);
 backend::LaunchArgument bind(TrackedStream& stream, const backend::Function& function, std::size_t index,
                              const Argument& argument);
 
+/// Refuses a linear sampler that can only meet integers. Which image it meets is not known.
+void check_filtering(const backend::Function& function, std::span<const backend::LaunchArgument> bound,
+                     std::size_t sampler);
+
 /// "kernel 'add', parameter 2 (__global float* b)"
 std::string describe_parameter(const backend::Function& function, std::size_t index);
 

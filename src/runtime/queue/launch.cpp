@@ -165,6 +165,10 @@ Event launch(const Queue& queue, const Kernel& kernel, const Range& range, const
     copies |= needs_copy(*state.open_device, function, i, bound[i]);
   }
 
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    if (bound[i].kind == backend::LaunchArgument::Kind::sampler) check_filtering(function, bound, i);
+  }
+
   backend::Launch launch{.function = &function, .shared_bytes = options.shared_bytes, .arguments = bound};
   set_geometry(launch, Access::range(range), *state.open_device);
   check_local_memory(launch, *state.open_device);

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "runtime/library.hpp"
 #include "runtime/memory/pool.hpp"
 #include "runtime/queue/tracked_stream.hpp"
+#include "runtime/queue/waiting_parts.hpp"
 #include "support/fork.hpp"
 
 namespace kernwerk {
@@ -19,6 +22,7 @@ std::shared_ptr<detail::QueueState> create(const Context& context, const QueueOp
       context, options.out_of_order ? nullptr
                                     : TrackedStream::create(detail::open_device_of(context), options.timing));
   if (!options.out_of_order) return state;
+  state->waiting_parts = std::make_unique<detail::WaitingParts>();
   for (std::size_t i = 0; i <= working_parts; ++i) {
     TrackedStream& part = detail::stream_of(state->parts.emplace_back(context, QueueOptions{options.timing}));
     part.share_faults(detail::stream_of(state->parts.front()));
@@ -50,7 +54,10 @@ detail::QueueState::~QueueState() {
   if (in_forked_child) return;
   if (stream) stream->drain();
   parts.clear();
-  pool->close();
+  waiting_parts.reset();
+  // Deferred commands outlive their queue, and so must the blocks of their temporaries.
+  const std::shared_ptr<void> close_pool{nullptr, [pool = pool](void*) { pool->close(); }};
+  if (stream) stream->hold_to_the_end(close_pool);
 }
 
 Queue detail::make_queue(const Context& context, std::shared_ptr<TrackedStream> stream) {
@@ -61,11 +68,16 @@ const Queue& detail::in_order(const Queue& queue, const std::vector<Event>& afte
   refuse_forked_child();
   QueueState& state = Access::state(queue);
   if (state.stream) return queue;
+  const auto is_blocked = [](const Event& event) {
+    return Access::pointer(event) && !Access::state(event).has_passed();
+  };
+  if (std::ranges::any_of(after, is_blocked))
+    return state.waiting_parts->part_for(state.parts.front(), after);
   const std::span parts{state.parts.data(), working_parts};
   // Behind a dependence that ends a part, or in an idle part, the command waits for nothing it need not.
   for (const Event& event : after) {
     const auto& earlier = Access::pointer(event);
-    if (!earlier || earlier->sequence != earlier->stream->submitted()) continue;
+    if (!earlier || !earlier->stream || earlier->sequence != earlier->stream->submitted()) continue;
     for (const Queue& part : parts) {
       if (&stream_of(part) == earlier->stream.get()) return part;
     }
@@ -104,7 +116,9 @@ Event Queue::marker(const CommandOptions& options) const {
   refuse_forked_child();
   if (state_->stream) return state_->stream->marker(options.after);
   std::vector<Event> after = options.after;
-  for (const Queue& part : std::span{state_->parts.data(), working_parts}) {
+  std::vector<Queue> parts = state_->waiting_parts->all();
+  parts.insert(parts.end(), state_->parts.begin(), state_->parts.begin() + working_parts);
+  for (const Queue& part : parts) {
     if (!detail::stream_of(part).idle()) after.push_back(part.marker());
   }
   return state_->parts.back().marker({after});
@@ -113,6 +127,7 @@ Event Queue::marker(const CommandOptions& options) const {
 Event Queue::barrier(const CommandOptions& options) const {
   Event reached = marker(options);
   for (const Queue& part : state_->parts) part.marker({{reached}});
+  if (state_->waiting_parts) state_->waiting_parts->set_barrier(reached);
   return reached;
 }
 
@@ -120,25 +135,19 @@ void Queue::finish() const {
   refuse_forked_child();
   if (state_->stream) return state_->stream->finish();
   // All parts finish before the first error is thrown.
-  for (const Queue& part : state_->parts) detail::stream_of(part).drain();
-  detail::stream_of(state_->parts.front()).faults()->report();
-}
-
-bool Event::done() const { return !state_ || state_->stream->done(*state_); }
-
-void Event::wait() const {
-  if (state_) state_->stream->wait(*state_);
-}
-
-double Event::seconds() const {
-  if (!state_) return 0;
-  if (!state_->start) {
-    fail(ErrorKind::invalid_argument,
-         "an event can be timed only if its queue was made with {{.timing = true}}");
+  std::vector<Queue> parts = state_->waiting_parts->all();
+  parts.insert(parts.end(), state_->parts.begin(), state_->parts.end());
+  detail::Faults& faults = *detail::stream_of(state_->parts.front()).faults();
+  for (const Queue& part : parts) {
+    try {
+      TrackedStream& stream = detail::stream_of(part);
+      stream.defers() ? stream.settle() : stream.drain();
+    } catch (...) {
+      faults.keep(std::current_exception());
+    }
   }
-  wait();
-  state_->end->wait();
-  return std::max(state_->end->seconds_since(*state_->start), 0.0);
+  state_->waiting_parts->recover();
+  faults.report();
 }
 
 }  // namespace kernwerk

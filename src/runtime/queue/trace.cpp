@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <cstdio>
 #include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "runtime/notice.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 
@@ -107,23 +107,24 @@ std::function<void()> TraceTrack::span(const TraceLabel& label, std::shared_ptr<
 
 void write_trace() {
   if (!tracing()) return;
-  const std::lock_guard lock{trace().mutex};
+  std::unique_lock lock{trace().mutex};
   const double transfers = trace().total(TraceKind::transfer);
   const double kernels = trace().total(TraceKind::kernel);
   const double copies = trace().total(TraceKind::device_copy);
   const double busy = transfers + kernels + copies;
-  std::string message = fmt::format(
-      "kernwerk: transfers took {:.1f}% of the device's time ({:.3f} ms; kernels {:.3f} ms, copies and fills "
-      "{:.3f} ms); builds took {:.3f} ms\n",
-      busy > 0 ? 100 * transfers / busy : 0, transfers * 1e3, kernels * 1e3, copies * 1e3,
-      trace().total(TraceKind::build) * 1e3);
+  const double builds = trace().total(TraceKind::build);
+  const std::string json = to_json(trace());
+  lock.unlock();
+  notice(
+      "transfers took {:.1f}% of the device's time ({:.3f} ms; kernels {:.3f} ms, copies and fills "
+      "{:.3f} ms); builds took {:.3f} ms",
+      busy > 0 ? 100 * transfers / busy : 0, transfers * 1e3, kernels * 1e3, copies * 1e3, builds * 1e3);
   try {
-    replace_file(trace().path, to_json(trace()));
-    message += fmt::format("kernwerk: the timeline is in {}\n", trace().name);
+    replace_file(trace().path, json);
+    notice("the timeline is in {}", trace().name);
   } catch (const Error& error) {
-    message += fmt::format("kernwerk: {}\n", error.what());
+    post_notice(error.what());
   }
-  std::fputs(message.c_str(), stderr);
 }
 
 }  // namespace kernwerk::detail

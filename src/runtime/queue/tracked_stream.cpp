@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "runtime/memory/pool.hpp"
+#include "runtime/queue/notifier.hpp"
 #include "support/fork.hpp"
-#include "support/process_exit.hpp"
 
 namespace kernwerk::detail {
 namespace {
@@ -29,13 +29,6 @@ StreamRegistry& stream_registry() {
 
 }  // namespace
 
-void prepare_for_exit() {
-  run_before_driver_exit([] {
-    for (const auto& stream : TrackedStream::all()) stream->drain();
-    write_trace();
-  });
-}
-
 void Faults::keep(std::exception_ptr error) {
   const std::lock_guard lock{mutex_};
   if (!first_) first_ = std::move(error);
@@ -55,6 +48,12 @@ bool TrackedStream::Command::holds(const void* object) const {
     return true;
   }
   return false;
+}
+
+backend::Stream& TrackedStream::Command::native() const {
+  if (&target_ != stream_.native_.get())
+    fail(ErrorKind::unsupported, "this command cannot wait for a user event");
+  return target_;
 }
 
 void TrackedStream::Command::use(const Region& region) const {
@@ -131,12 +130,12 @@ TrackedStream::Recorded TrackedStream::recorded() const {
   return recorded;
 }
 
-const char* TrackedStream::admit(const Region& region) {
+const char* TrackedStream::admit(const Region& region, bool even_if_mapped) {
   Memory* memory = region.memory.get();
   if (!memory) return nullptr;
   if (memory->open_device != open_device_) return other_context;
   if (const char* problem = admit(memory->gl)) return problem;
-  if (memory->is_mapped) return "is mapped to the host";
+  if (memory->mappings > 0 && !even_if_mapped) return "is mapped to the host";
   if (memory->pool && !memory->pool->serves(*this)) {
     // The block's last tenant may still be at work in the pool's own stream.
     const std::shared_ptr<TrackedStream> home = memory->pool->stream();
@@ -158,7 +157,9 @@ const char* TrackedStream::admit(const GlState& gl) const {
 
 void TrackedStream::depend_on(const Event& event) {
   const std::shared_ptr<EventState>& state = Access::pointer(event);
-  if (!state || state->stream.get() == this) return;
+  if (!state) return;
+  if (!state->has_passed()) return defer_until(state);
+  if (!state->stream || state->stream.get() == this) return;
   // A recording cannot point outside itself. What has happened now has happened before every replay.
   if (recording()) return event.wait();
   const std::shared_ptr<const backend::Fence> fence = state->stream->fence_of(*state);
@@ -205,12 +206,18 @@ Event TrackedStream::group(const std::vector<Event>& after, const std::function<
     return marker();
   }
   std::unique_lock lock{mutex_};
-  std::shared_ptr<const backend::Fence> start = native_->start();
-  lock.unlock();
+  std::shared_ptr<EventState> opening;
+  if (is_deferring()) {
+    opening = Access::pointer(defer(lock, {}));
+  } else {
+    opening = std::make_shared<EventState>(EventState{.start = native_->start()});
+    lock.unlock();
+  }
   body();
   lock.lock();
-  return Access::make<Event>(
-      std::make_shared<EventState>(EventState{shared_from_this(), ++submitted_, start, native_->fence()}));
+  if (is_deferring()) return defer(lock, {.opening = opening});
+  return Access::make<Event>(std::make_shared<EventState>(
+      EventState{shared_from_this(), ++submitted_, opening->start, native_->fence()}));
 }
 
 /// Null if the event is known to be done.
@@ -236,15 +243,23 @@ bool TrackedStream::done(EventState& event) {
   return true;
 }
 
-void TrackedStream::wait(EventState& event) {
+void TrackedStream::await(EventState& event) {
   refuse_forked_child();
+  if (event.decision.valid()) event.decision.wait();
   try {
     if (const auto fence = fence_of(event)) fence->wait();
   } catch (const Error& error) {
     throw explained(error);
   }
   retire(event.sequence);
-  faults_->report();
+}
+
+void TrackedStream::wait(EventState& event) {
+  await(event);
+  if (!event.failure) return faults_->report();
+  const std::lock_guard lock{mutex_};
+  if (event.sequence >= cancelled_from_) cancelled_by_ = nullptr;
+  std::rethrow_exception(event.failure);
 }
 
 void TrackedStream::finish() {
@@ -252,9 +267,22 @@ void TrackedStream::finish() {
   faults_->report();
 }
 
+void TrackedStream::finish_through(const Event& last) {
+  if (Access::state(last).decision.valid()) return last.wait();
+  settle_issued();
+  faults_->report();
+}
+
 void TrackedStream::settle() {
+  wait_for_deferred();
+  settle_issued();
+  const std::lock_guard lock{mutex_};
+  if (cancelled_by_) std::rethrow_exception(std::exchange(cancelled_by_, {}));
+}
+
+void TrackedStream::settle_issued() {
   std::unique_lock lock{mutex_};  // So that no command is half queued.
-  const std::uint64_t sequence = submitted_;
+  const std::uint64_t sequence = last_issued();
   lock.unlock();
   try {
     native_->finish();
@@ -267,10 +295,16 @@ void TrackedStream::settle() {
 void TrackedStream::drain() noexcept {
   if (recording()) return;
   try {
-    if (completed_ < submitted_) settle();
+    if (completed_ < submitted_) settle_issued();
   } catch (...) {
     faults_->keep(std::current_exception());
   }
+}
+
+void TrackedStream::hold_to_the_end(std::shared_ptr<const void> object) {
+  const std::lock_guard lock{mutex_};
+  if (!recording() && completed_ < submitted_)
+    held_.push_back({submitted_, submitted_, std::move(object), nullptr});
 }
 
 void TrackedStream::poll() noexcept {
@@ -278,8 +312,8 @@ void TrackedStream::poll() noexcept {
   std::uint64_t reached = 0;
   try {
     const std::lock_guard lock{mutex_};
-    if (checkpoints_.empty() || checkpoints_.back().first < submitted_) {
-      checkpoints_.emplace_back(submitted_, native_->fence());
+    if (last_issued() > (checkpoints_.empty() ? completed_.load() : checkpoints_.back().first)) {
+      checkpoints_.emplace_back(last_issued(), native_->fence());
     }
     for (const auto& [sequence, fence] : checkpoints_) {
       if (!fence->done()) break;
@@ -288,6 +322,7 @@ void TrackedStream::poll() noexcept {
   } catch (const Error&) {
     // The driver repeats it to whoever waits.
   }
+  const Housekeeping housekeeping;
   retire(reached);
 }
 

@@ -3,8 +3,9 @@
 #include <deque>
 #include <exception>
 
+#include "runtime/queue/queue_state.hpp"
+#include "runtime/queue/step_list.hpp"
 #include "runtime/queue/trace.hpp"
-#include "runtime/state.hpp"
 
 namespace kernwerk::detail {
 
@@ -24,14 +25,20 @@ class Faults {
 ///
 /// A driver's event costs as much as a launch, so one is made only for an Event that the caller still holds
 /// when the next command comes or when it is waited for.
+///
+/// No driver is ever made to wait for a user event, since any call that waits for the whole device, as
+/// freeing memory does on CUDA, would then wait for ever. From such a dependence on, commands are *deferred*:
+/// they are checked and taken down, and whoever decides the event gives them to the driver. See deferral.cpp.
 class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
  public:
-  enum class Mode { plain, timed, recording };
+  enum class Mode { plain, timed, recording, adopted };
 
   /// What a command is given while it is queued.
   class Command {
    public:
-    backend::Stream& stream() const { return *stream_.native_; }
+    backend::Stream& stream() const { return target_; }
+    /// The driver's own stream, for work that cannot be deferred. It throws if the command is.
+    backend::Stream& native() const;
 
     /// Keeps it alive until the command is done. `kernel` names it if the work fails.
     template <class T>
@@ -50,11 +57,12 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
 
    private:
     friend class TrackedStream;
-    explicit Command(TrackedStream& stream) : stream_{stream} {}
+    Command(TrackedStream& stream, backend::Stream& target) : stream_{stream}, target_{target} {}
     /// Extends the hold of a recent command, which is cheaper than a new one.
     bool holds(const void* object) const;
 
     TrackedStream& stream_;
+    backend::Stream& target_;
   };
 
   /// What a recording needs at each replay.
@@ -87,7 +95,7 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
   Recorded recorded() const;
 
   /// Why commands of this stream cannot use it; null if they can.
-  const char* admit(const Region& region);
+  const char* admit(const Region& region, bool even_if_mapped = false);
   const char* admit(const ImageState& image);
 
   template <class Enqueue>
@@ -95,8 +103,10 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
     for (const Event& event : after) depend_on(event);
     try {
       std::unique_lock lock{mutex_};
+      if (is_deferring()) [[unlikely]]
+        return defer(lock, {}, label, std::ref(enqueue));
       std::shared_ptr<EventState> event = begin();
-      enqueue(Command{*this});
+      enqueue(Command{*this, *native_});
       const bool due = end(event, label);
       lock.unlock();
       if (due) poll();
@@ -112,14 +122,28 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
   Event group(const std::vector<Event>& after, const std::function<void()>& body);
 
   bool done(EventState& event);
+  /// Waits. Only a driver's error is thrown, and nothing is taken from the stream's faults.
+  void await(EventState& event);
   void wait(EventState& event);
   void finish();
+  /// As finish(), but it does not wait for deferred commands that come after `last`.
+  void finish_through(const Event& last);
 
-  /// Waits. Only a driver's error is thrown.
+  /// Waits. Only a driver's error is thrown, or the one that has cancelled commands.
   void settle();
 
-  /// Waits, and keeps any error for the next wait.
+  /// Waits for what the driver has been given, and keeps any error for the next wait.
   void drain() noexcept;
+
+  /// Keeps it alive until every command so far is done.
+  void hold_to_the_end(std::shared_ptr<const void> object);
+
+  /// Whether a new command would be deferred or cancelled.
+  bool defers() const;
+  /// Blocks until no command that is deferred now still is.
+  void wait_for_deferred() const;
+  /// Gives the drivers the deferred commands, of all streams, that no longer wait for an undecided event.
+  static void issue_all_deferred();
 
   /// Lets go of what finished commands held. It does not wait, and leaves errors to the next wait.
   void poll() noexcept;
@@ -135,9 +159,31 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
     std::shared_ptr<const void> object;
     const std::string* kernel;
   };
+  struct Deferred {
+    std::shared_ptr<EventState> awaited;
+    std::shared_ptr<EventState> opening;  ///< Of a timed group, whose start the event takes over.
+    std::vector<StepList::Step> steps;
+    std::shared_ptr<EventState> event;
+    std::promise<void> decision;
+    TraceLabel label;
+    std::string name;  ///< The label's, which is only a view.
+  };
   template <class T>
   using Timeline = std::deque<std::pair<std::uint64_t, T>>;
 
+  // These need the lock. `defer` releases it.
+  bool is_deferring() const { return !deferred_.empty() || cancelled_by_; }
+  std::uint64_t last_issued() const {
+    return deferred_.empty() ? submitted_.load() : deferred_.front().event->sequence - 1;
+  }
+  Event defer(std::unique_lock<std::mutex>& lock, Deferred command, const TraceLabel& label = {},
+              const std::function<void(const Command&)>& enqueue = {});
+  void issue(Deferred& command);
+  void add_check(std::uint64_t sequence, std::function<void()> check);
+
+  bool issue_deferred();
+  void defer_until(const std::shared_ptr<EventState>& awaited);
+  void settle_issued();
   void depend_on(const Event& event);
   std::shared_ptr<EventState> begin();
   bool end(const std::shared_ptr<EventState>& event, const TraceLabel& label);
@@ -157,6 +203,10 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
   std::atomic<std::uint64_t> submitted_ = 0;
   std::atomic<std::uint64_t> completed_ = 0;
   std::weak_ptr<EventState> unfenced_;
+  std::deque<Deferred> deferred_;
+  std::exception_ptr
+      cancelled_by_;  ///< While it is set, commands are dropped. The wait that throws it clears it.
+  std::uint64_t cancelled_from_ = 0;
   std::deque<Held> held_;
   Timeline<std::function<void()>> checks_;
   Timeline<std::shared_ptr<const backend::Fence>> checkpoints_;

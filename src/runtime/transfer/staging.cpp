@@ -3,6 +3,7 @@
 #include <bit>
 #include <future>
 
+#include "runtime/memory/allocation.hpp"
 #include "runtime/transfer/box.hpp"
 
 namespace kernwerk::detail {

@@ -205,7 +205,7 @@ Event transfer(const Queue& queue, const Place& from, const Place& to, const Cop
             : block               ? submit_blocking(stream, plan, options.after)
                                   : submit_async(stream, plan, options.after);
   }
-  if (block) stream.finish();
+  if (block) stream.finish_through(event);
   return event;
 }
 

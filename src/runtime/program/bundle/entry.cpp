@@ -68,6 +68,8 @@ Entry entry_of(const backend::BuildRequest& request) {
     const lang::Includes includes = lang::scan_includes(request.source);
     for (const auto& [path, text] : includes.files)
       entry.headers[digest(text)] = std::filesystem::path{path}.filename();
+    // Also those that a macro chooses, and those of a program whose file is absent.
+    for (const auto& [name, text] : request.source.headers) entry.headers[digest(name + '\n' + text)] = name;
     if (!includes.complete) entry.possible_headers = possible_headers_of(request.source, includes);
   }
   return entry;

@@ -10,7 +10,7 @@ namespace kernwerk::bundle {
 
 /// One program with one set of options.
 struct Entry {
-  /// A bundle leaves out the text and the include paths.
+  /// A bundle leaves out the text, the include paths and the text of headers.
   backend::BuildRequest request;
   std::string text_digest;
   std::map<std::string, std::string> headers;           ///< The name of each of the user's, by its digest.

@@ -34,7 +34,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Translation, kernels, entry_names, wide_entry
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entity, symbol, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiled, code, translation, driver_kernels, entities, manifest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, whole, parts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, text, file_name, defines, include_paths, flags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, text, file_name, defines, include_paths, flags, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, source, language, check_bounds, debug, wanted_kernel)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, request, text_digest, headers, possible_headers, kernels,
                                    chosen_for, targets)
@@ -93,6 +93,7 @@ std::vector<Entry> decode(FileKind kind, std::string_view bytes, const std::stri
   while (!bytes.empty()) {
     for (nlohmann::json& entry : nlohmann::json::from_msgpack(take_chunk(kind, bytes, name))) {
       entry.emplace("possible_headers", nlohmann::json::object());
+      entry.at("request").at("source").emplace("headers", nlohmann::json::object());
       entries.push_back(stored::load(entry.get<stored::Entry>()));
     }
   }

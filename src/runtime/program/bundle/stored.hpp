@@ -79,6 +79,7 @@ struct Source {
   std::string text, file_name;
   std::vector<std::pair<std::string, std::string>> defines;
   Names include_paths, flags;
+  std::map<std::string, std::string> headers;  ///< A file may lack this key.
 };
 
 struct Request {
@@ -92,7 +93,7 @@ struct Entry {
   Request request;
   std::string text_digest;
   std::map<std::string, std::string> headers;
-  std::map<std::string, std::string> possible_headers;  ///< The only key that a file may lack.
+  std::map<std::string, std::string> possible_headers;  ///< A file may lack this key.
   std::set<std::string> kernels, chosen_for;
   std::map<std::string, Target> targets;
 };
