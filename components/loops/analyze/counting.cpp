@@ -55,7 +55,7 @@ class Recogniser {
 
  private:
   bool read_condition(const Expr& test) {
-    if (test.kind != ExprKind::binary || integers_.doubts.contains({&test, nullptr})) return false;
+    if (test.kind != ExprKind::binary || integers_.excluded.contains({&test, nullptr})) return false;
     if (test.text == "&&") return read_condition(test.operand()) && read_condition(test.operand(1));
     if (!lang::is_comparison(test.text) || test.text == "==") return false;
     const int counter = counter_.lone_atom().value_or(0);

@@ -23,7 +23,7 @@ Interval range_of(Type type) {
 }  // namespace
 
 Integers::Integers(const Routine& routine, const Premises& premises)
-    : doubts{premises.doubts}, routine_{routine} {
+    : excluded{premises.excluded}, routine_{routine} {
   for (std::size_t i = 0; i < routine.parameters.size(); ++i) {
     if (!routine.parameters[i]->type->is_integer()) continue;
     values[routine.parameters[i]] =
@@ -61,7 +61,7 @@ void Integers::assume_fits(const Polynomial& value, const Expr& expr, const Scop
   Assumption& assumption =
       assumptions.emplace_back(Assumption{&scope, value, type.least, type.most, &expr,
                                           is_signed(expr.type->scalar) ? "overflows" : "wraps around"});
-  if (!in_subscript || !scope.is_certain) assumption.doubts = {{&expr, nullptr}};
+  if (!in_subscript || !scope.is_certain) assumption.excluded = {{&expr, nullptr}};
 }
 
 Polynomial Integers::exact(const Expr& expr, const Scope& scope, bool in_subscript) {
@@ -83,7 +83,7 @@ Polynomial Integers::subscript(const Expr& expr, const Scope& scope) {
 }
 
 Polynomial Integers::value(const Expr& expr, const Scope& scope, bool in_subscript) {
-  const bool is_trusted = expr.type->is_integer() && !doubts.contains({&expr, nullptr});
+  const bool is_trusted = expr.type->is_integer() && !excluded.contains({&expr, nullptr});
   Polynomial found = is_trusted ? small_enough(any_value(expr, scope, in_subscript)) : unknown(expr.type);
   const auto row = routine_.row_lengths.find(&expr);
   if (row == routine_.row_lengths.end() || algebra.traits(found).is_known) return found;
@@ -165,7 +165,7 @@ Polynomial Integers::division(const Expr& expr, std::string_view op, const Scope
 
 Polynomial Integers::assigned(const Expr& expr, const Scope& scope) {
   const Expr& target = expr.operand();
-  if (doubts.contains({&expr, nullptr}) || !target.type->is_integer() || size_of(target.type) < 4)
+  if (excluded.contains({&expr, nullptr}) || !target.type->is_integer() || size_of(target.type) < 4)
     return unknown(target.type);
   if (expr.kind != ExprKind::assign) return value(target, scope) + (expr.text == "++" ? 1 : -1);
   if (expr.text == "=") return value(expr.operand(1), scope);

@@ -8,15 +8,15 @@
 namespace kernwerk::loops {
 
 /// What the analysis must not rely on: the value of an expression, or that two accesses keep to their rows.
-using Doubt = std::pair<const Expr*, const Expr*>;
+using ExcludedFact = std::pair<const Expr*, const Expr*>;
 
 /// What one analysis of a routine starts from.
 struct Premises {
-  std::set<Doubt> doubts;
+  std::set<ExcludedFact> excluded;
   std::vector<Number> values;  ///< Of the parameters; empty if it is to hold for all.
 
   bool operator<(const Premises& other) const {
-    return std::tie(doubts, values) < std::tie(other.doubts, other.values);
+    return std::tie(excluded, values) < std::tie(other.excluded, other.values);
   }
 };
 
@@ -28,8 +28,8 @@ struct Assumption {
   Polynomial most;
   const Expr* expr = nullptr;
   std::string_view otherwise;  ///< "wraps around"
-  std::vector<Doubt>
-      doubts;  ///< With which to analyse again if it fails. If there are none, the call is wrong.
+  /// What to analyse again without, if it fails. If there is nothing, the call is wrong.
+  std::vector<ExcludedFact> excluded;
 };
 
 /// Turns C's integer expressions into polynomials. One equals its expression up to a multiple of the type's
@@ -51,7 +51,7 @@ class Integers {
   const Scope& narrowed(const Scope& scope, Condition holds);
   const Scope& uncertain(const Scope& scope);
 
-  const std::set<Doubt> doubts;
+  const std::set<ExcludedFact> excluded;
   Algebra algebra;
   std::deque<Scope> scopes;
   std::vector<Assumption> assumptions;

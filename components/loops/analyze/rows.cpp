@@ -164,7 +164,7 @@ std::optional<RowFinder::Split>& RowFinder::split(const Access& access, const Po
   return entry->second;
 }
 
-void RowFinder::assume(Split& split, const Access& access, const Polynomial& length, const Doubt& doubt) {
+void RowFinder::assume(Split& split, const Access& access, const Polynomial& length, const ExcludedFact& fact) {
   if (split.is_proved) return;
   std::vector<Assumption>& assumptions = model_.integers.assumptions;
   if (!split.assumption) {
@@ -172,7 +172,7 @@ void RowFinder::assume(Split& split, const Access& access, const Polynomial& len
     assumptions.push_back(
         {access.scope, split.column, 0, length - 1, access.place, "runs from one row into another"});
   }
-  assumptions[*split.assumption].doubts.push_back(doubt);
+  assumptions[*split.assumption].excluded.push_back(fact);
 }
 
 bool RowFinder::split_pair(const Access& a, const Access& b, SubscriptPairs& pairs, std::size_t index,
@@ -232,7 +232,7 @@ SubscriptPairs RowFinder::subscripts(const Access& a, const Access& b) {
   SubscriptPairs pairs;
   for (std::size_t i = 0; i < std::min(a.subscripts.size(), b.subscripts.size()); ++i)
     pairs.emplace_back(a.subscripts[i], b.subscripts[i]);
-  if (!a.variable->type->is_pointer() || model_.integers.doubts.contains({a.place, b.place})) return pairs;
+  if (!a.variable->type->is_pointer() || model_.integers.excluded.contains({a.place, b.place})) return pairs;
   const std::size_t first_column = pairs.size();
   const auto splits_at = [&](const Polynomial& length) { return split_pair(a, b, pairs, 0, length); };
   while (std::ranges::any_of(row_lengths(a.variable, pairs[0].first, pairs[0].second), splits_at)) {

@@ -34,7 +34,7 @@ class RowFinder {
                   const Polynomial& length);
   void split_fixed_rows(const Access& a, const Access& b, SubscriptPairs& pairs, std::size_t index);
   void split_digits(SubscriptPairs& pairs, std::size_t index) const;
-  void assume(Split& split, const Access& access, const Polynomial& length, const Doubt& doubt);
+  void assume(Split& split, const Access& access, const Polynomial& length, const ExcludedFact& fact);
 
   Model& model_;
   Solver& solver_;

@@ -7,8 +7,8 @@
 
 namespace kernwerk::loops {
 
-CPrinter::CPrinter(const lang::Unit& unit, bool is_for_device)
-    : Printer{unit}, is_for_device_{is_for_device} {
+CPrinter::CPrinter(const lang::Unit& unit, bool is_for_device, bool marks_lines)
+    : Printer{unit}, is_for_device_{is_for_device}, marks_lines_{marks_lines} {
   records();
   record_definitions_ = out_.finish();
 }
@@ -97,6 +97,10 @@ std::string CPrinter::outward_jump(const Stmt& jump) {
   return jump.value ? "return " + text(*jump.value) + ";\n" : "return;\n";
 }
 
+std::string CPrinter::origin(lang::Location where) const {
+  return marks_lines_ && where.file ? fmt::format("#line {} {}\n", where.line, lang::quote(*where.file)) : "";
+}
+
 std::string CPrinter::lines(const Stmt& stmt) {
   const std::string start = origin(stmt.where);
   switch (stmt.kind) {
@@ -139,6 +143,13 @@ std::string CPrinter::definition(const lang::Function& helper) {
   const std::string head =
       fmt::format("{}({})", name(helper.name), parameters.empty() ? "void" : lang::join(parameters));
   return braced("static " + declare(helper.result, head), contents(*helper.body));
+}
+
+std::string CPrinter::file_scope(const Definitions& definitions) {
+  std::string text = record_definitions_ + (record_definitions_.empty() ? "" : "\n");
+  for (const Object* constant : definitions.constants) text += "__constant " + variable(*constant) + ";\n\n";
+  for (const lang::Function* helper : definitions.helpers) text += definition(*helper) + '\n';
+  return text;
 }
 
 }  // namespace kernwerk::loops

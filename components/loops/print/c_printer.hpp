@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lang/print/printer.hpp"
-#include "loops/read/routine.hpp"
+#include "loops/print/definitions.hpp"
 
 namespace kernwerk::loops {
 
@@ -9,9 +9,12 @@ namespace kernwerk::loops {
 /// Statements come as whole lines.
 class CPrinter : public lang::Printer {
  public:
-  CPrinter(const lang::Unit& unit, bool is_for_device);
+  /// With `marks_lines`, a #line before each statement lets the bounds checks name its place in the C file.
+  CPrinter(const lang::Unit& unit, bool is_for_device, bool marks_lines = false);
 
   std::string text(const Expr& expr) { return expression(expr).text; }
+  /// The structs of the file, and then the definitions.
+  std::string file_scope(const Definitions& definitions);
 
  protected:
   static std::string braced(const std::string& head, std::string_view body, std::string_view tail = "");
@@ -20,19 +23,17 @@ class CPrinter : public lang::Printer {
   std::string contents(const Stmt& block);
   /// All of a loop but its body, which `body` prints.
   std::string loop_around(const Stmt& loop, const std::function<std::string()>& body);
-  std::string definition(const lang::Function& helper);
+  /// What comes before a line of the user's.
+  std::string origin(lang::Location where) const;
 
   /// With no semicolon.
   virtual std::string declaration(const Object& object) { return variable(object); }
   /// A `return`, or a `break` or `continue` whose loop is not printed.
   virtual std::string outward_jump(const Stmt& jump);
-  /// What comes before a line of the user's.
-  virtual std::string origin(lang::Location) { return ""; }
 
   lang::Code expression(const Expr& expr) override;
   std::string simple_type(Type type) override { return simple_name(type); }
 
-  std::string record_definitions_;
   int loops_ = 0;  ///< How many are open in the output.
 
  private:
@@ -42,8 +43,11 @@ class CPrinter : public lang::Printer {
   void define(const lang::Record& record, const std::string& head) override;
   std::string list(const Expr& expr) override;
   lang::Code literal(const Expr& value) override;
+  std::string definition(const lang::Function& helper);
 
   bool is_for_device_;
+  bool marks_lines_;
+  std::string record_definitions_;
   int switches_ = 0;
 };
 

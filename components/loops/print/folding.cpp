@@ -6,11 +6,11 @@ namespace kernwerk::loops {
 namespace {
 
 constexpr std::string_view team_function_text = R"(static {0} {1}(__local {0}* values, {0} value) {{
-  const uint lane = get_local_id(1) * get_local_size(0) + get_local_id(0);
-  values[lane] = value;
+  const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
+  values[item] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint reach = get_local_size(0) * get_local_size(1) / 2; reach > 0; reach /= 2) {{
-    if (lane < reach) {2}
+    if (item < reach) {2}
     barrier(CLK_LOCAL_MEM_FENCE);
   }}
   value = values[0];
@@ -21,16 +21,16 @@ constexpr std::string_view team_function_text = R"(static {0} {1}(__local {0}* v
 
 constexpr std::string_view team_product_text =
     R"(static void {1}(__local {0}* fractions, __local long* exponents, {0}* fraction, long* exponent) {{
-  const uint lane = get_local_id(1) * get_local_size(0) + get_local_id(0);
-  fractions[lane] = *fraction;
-  exponents[lane] = *exponent;
+  const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
+  fractions[item] = *fraction;
+  exponents[item] = *exponent;
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint reach = get_local_size(0) * get_local_size(1) / 2; reach > 0; reach /= 2) {{
-    if (lane < reach) {{
-      kw_multiply_{0}(fraction, exponent, fractions[lane + reach]);
-      *exponent += exponents[lane + reach];
-      fractions[lane] = *fraction;
-      exponents[lane] = *exponent;
+    if (item < reach) {{
+      kw_multiply_{0}(fraction, exponent, fractions[item + reach]);
+      *exponent += exponents[item + reach];
+      fractions[item] = *fraction;
+      exponents[item] = *exponent;
     }}
     barrier(CLK_LOCAL_MEM_FENCE);
   }}
@@ -179,7 +179,7 @@ std::string Folding::team_function_name() const {
 std::string Folding::team_function() const {
   if (is_float_product()) return fmt::format(team_product_text, type(), team_function_name());
   return fmt::format(team_function_text, type(), team_function_name(),
-                     fold("values[lane]", "values[lane + reach]"));
+                     fold("values[item]", "values[item + reach]"));
 }
 
 std::string Folding::team_total() const {

@@ -13,7 +13,7 @@ constexpr std::string_view flat_group_id =
 }  // namespace
 
 void KernelWriter::add_function(const std::string& text) {
-  if (!text.empty() && std::ranges::count(functions_, text) == 0) functions_.push_back(text);
+  if (!text.empty() && std::ranges::count(uses_.functions, text) == 0) uses_.functions.push_back(text);
 }
 
 std::string KernelWriter::accumulating(const std::vector<Folding>& totals, bool is_shared,
@@ -31,7 +31,7 @@ std::string KernelWriter::accumulating(const std::vector<Folding>& totals, bool 
   if (!is_shared) return text;
   for (const Folding& total : totals) {
     for (const Folding::Part& part : total.parts()) {
-      team_arrays_.insert(fmt::format("__local {} {}[{}];\n", simple_name(part.type),
+      uses_.team_arrays.insert(fmt::format("__local {} {}[{}];\n", simple_name(part.type),
                                       Folding::team_array(part.type), largest_team));
     }
     add_function(total.team_function());
@@ -60,14 +60,15 @@ std::string KernelWriter::deliver(const std::vector<Folding>& totals, bool is_sh
   return all;
 }
 
-std::string KernelWriter::reducing_loop(const FreeLoop& free, bool is_shared,
-                                        const std::function<std::string()>& loop) {
+std::string KernelWriter::reducing_loop(const FreeLoop& free, bool is_shared, Nesting nesting,
+ const std::function<std::string(Nesting)>& loop) {
   std::vector<Reduction> reductions = free.reductions;
   const std::size_t outer_ones = std::erase_if(
       reductions, [&](const Reduction& one) { return accumulators_.contains(plan_.target(one).place); });
+  const auto body = [&] { return loop(nesting); };
   const auto with_wide_sums = [&] {
     const std::vector<Folding> totals = foldings(plan_, reductions);
-    const std::string text = accumulating(totals, is_shared, loop);
+    const std::string text = accumulating(totals, is_shared, body);
     return text + deliver(totals, is_shared);
   };
   const std::vector<Folding> plain = foldings(plan_, reductions, Folding::Sums::plain);
@@ -75,13 +76,11 @@ std::string KernelWriter::reducing_loop(const FreeLoop& free, bool is_shared,
   for (const Folding& total : plain) {
     if (total.is_float_sum()) tests.push_back("isfinite(" + total.name() + ')');
   }
-  if (tests.empty() || !free.is_repeatable || outer_ones > 0 || is_repeating_) return with_wide_sums();
-  std::string text = accumulating(plain, is_shared, loop);
+  if (tests.empty() || !free.is_repeatable || outer_ones > 0 || nesting.in_second_try) return with_wide_sums();
+  std::string text = accumulating(plain, is_shared, body);
   text += braced("if (" + lang::join(tests, " && ") + ')', deliver(plain, is_shared));
-  is_repeating_ = true;
-  text += braced("else", with_wide_sums());
-  is_repeating_ = false;
-  return text;
+  nesting.in_second_try = true;
+  return text + braced("else", with_wide_sums());
 }
 
 std::string KernelWriter::partials(std::size_t index, const Folding::Part& part) {
@@ -90,9 +89,9 @@ std::string KernelWriter::partials(std::size_t index, const Folding::Part& part)
   return parameter({Slot::Kind::partials, nullptr, index}, type, fmt::format("kw_partials{}", index));
 }
 
-std::string KernelWriter::main_part() {
+std::string KernelWriter::main_body() {
   std::string text = accumulating(foldings(plan_, task_.reductions), style_.form != Form::blocks,
-                                  [&] { return children(0); });
+                                  [&] { return children(0, {}); });
   std::size_t index = 0;
   for (const Folding::Part& part : partial_results(plan_, task_)) {
     text += fmt::format("if (get_local_id(0) + get_local_id(1) == 0) {}[{}] = {};\n", partials(index++, part),
@@ -101,7 +100,7 @@ std::string KernelWriter::main_part() {
   return text;
 }
 
-std::string KernelWriter::finish() {
+std::string KernelWriter::finishing_body() {
   const std::vector<Folding> totals = foldings(plan_, task_.reductions);
   std::string folds;
   std::size_t index = 0;
@@ -115,7 +114,7 @@ std::string KernelWriter::finish() {
       fmt::format("for (ulong kw_n = get_local_id(0); kw_n < {}; kw_n += get_local_size(0))", parts);
   const std::string text =
       accumulating(totals, style_.form != Form::blocks, [&] { return braced(head, folds); });
-  return text + children(0);
+  return text + children(0, {});
 }
 
 }  // namespace kernwerk::loops

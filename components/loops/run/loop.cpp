@@ -47,11 +47,11 @@ const loops::Plan& LoopState::plan_for(const std::vector<loops::Number>& values)
     problem = fmt::format(
         "{}: with these arguments, '{}' (line {}) {}{}", routine.signature.name, spelled, expr.where.line,
         breaches[0].is_certain ? "" : "is too intricate to tell whether it ", broken->otherwise);
-    const std::size_t known = premises.doubts.size();
-    premises.doubts.insert(broken->doubts.begin(), broken->doubts.end());
-    if (premises.doubts.size() == known) throw Error{ErrorKind::invalid_argument, problem};
+    const std::size_t known = premises.excluded.size();
+    premises.excluded.insert(broken->excluded.begin(), broken->excluded.end());
+    if (premises.excluded.size() == known) throw Error{ErrorKind::invalid_argument, problem};
     for (const loops::Breach& breach : breaches)
-      premises.doubts.insert(breach.assumption->doubts.begin(), breach.assumption->doubts.end());
+      premises.excluded.insert(breach.assumption->excluded.begin(), breach.assumption->excluded.end());
   }
 }
 
