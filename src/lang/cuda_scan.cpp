@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "lang/basics.hpp"
+#include "lang/preprocess/macros.hpp"
 #include "support/embedded.hpp"
 #include "support/files.hpp"
 
@@ -12,31 +12,22 @@ namespace kernwerk::lang {
 namespace {
 
 namespace fs = std::filesystem;
-using Tokens = std::vector<std::string_view>;
+using Tokens = std::vector<Token>;
 
-bool in_word(char c) { return c == '_' || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
-
-/// Words, quoted strings and single characters, without comments.
-Tokens tokenize(std::string_view text) {
-  Tokens tokens;
-  while (!text.empty()) {
-    std::size_t length = 1;
-    const bool comment = text.starts_with("//") || text.starts_with("/*");
-    if (comment) {
-      length = text[1] == '/' ? text.find('\n') : std::min(text.find("*/", 2), text.size()) + 2;
-    } else if (text[0] == '"' || text[0] == '\'') {
-      while (length < text.size() && text[length] != text[0] && text[length] != '\n') {
-        length += text[length] == '\\' ? 2U : 1U;
-      }
-      ++length;
-    } else if (in_word(text[0])) {
-      while (length < text.size() && in_word(text[length])) ++length;
-    }
-    length = std::min(length, text.size());
-    if (!comment && text[0] > ' ' && text[0] != '\\') tokens.push_back(text.substr(0, length));
-    text.remove_prefix(length);
-  }
+/// The text is C++ and may be a header that is never included, so the lexer must find no fault with it. The
+/// first line hides a mark of UTF-16, and the last ends a comment that a raw string seems to open.
+Tokens tokens_of(std::string_view text, TextPool& pool) {
+  Tokens tokens = tokenize(fmt::format("\n{}\n/**/", text), nullptr, pool);
+  std::erase_if(tokens, [](const Token& token) { return token.kind == TokenKind::stray; });
   return tokens;
+}
+
+/// The file that the #include names whose operand starts at `first`. Empty if a macro chooses it.
+std::string included_name(Tokens::const_iterator first, Tokens::const_iterator end) {
+  if (first->kind == TokenKind::string) return std::string{first->text.substr(1, first->text.size() - 2)};
+  if (!first->is("<")) return {};
+  const auto ends_name = [](const Token& token) { return token.is(">") || token.starts_line; };
+  return spell({first + 1, std::find_if(first + 1, end, ends_name)});
 }
 
 /// Reads the list that opens at `position`, and leaves that at its end.
@@ -47,11 +38,12 @@ std::vector<std::string> parameter_names(const Tokens& tokens, std::size_t& posi
   bool first = true;
   bool in_default = false;
   for (int depth = 0; position < tokens.size(); ++position) {
-    const std::string_view token = tokens[position];
+    const std::string_view token = tokens[position].text;
     if (token == "(" || token == "<" || token == "[") {
       ++depth;
-    } else if (token == ")" || token == ">" || token == "]") {
-      if (--depth == 0) break;
+    } else if (token == ")" || token == ">" || token == ">>" || token == "]") {
+      depth -= static_cast<int>(token.size());
+      if (depth <= 0) break;
     } else if (depth == 1 && token == ",") {
       names.emplace_back();
       first = true;
@@ -59,7 +51,8 @@ std::vector<std::string> parameter_names(const Tokens& tokens, std::size_t& posi
     } else if (depth == 1 && !in_default && token != "const") {
       in_default = token == "=";
       if (token == "*") names.back().clear();
-      if (!first && in_word(token[0]) && !not_names.contains(token)) names.back() = token;
+      const bool is_word = tokens[position].kind == TokenKind::identifier;
+      if (!first && is_word && !not_names.contains(token)) names.back() = token;
       first = false;
     }
   }
@@ -96,13 +89,13 @@ class IncludeScanner {
 
  private:
   void scan(const fs::path& folder, std::string_view text) {
-    const Tokens tokens = tokenize(text);
-    for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
-      if (tokens[i] == "__has_include" || tokens[i] == "include_next") includes_.complete = false;
-      if (tokens[i] != "#" || tokens[i + 1] != "include") continue;
-      const std::string_view rest = text.substr(static_cast<std::size_t>(tokens[i + 2].data() - text.data()));
-      if (rest[0] == '"' || rest[0] == '<') {
-        add(folder, std::string{rest.substr(1, rest.find_first_of("\">\n", 1) - 1)});
+    TextPool pool;
+    const Tokens tokens = tokens_of(text, pool);
+    for (auto token = tokens.begin(); tokens.end() - token > 2; ++token) {
+      if (token->is("__has_include") || token->is("include_next")) includes_.complete = false;
+      if (!token->is("#") || !token[1].is("include")) continue;
+      if (const std::string name = included_name(token + 2, tokens.end()); !name.empty()) {
+        add(folder, name);
       } else {
         includes_.complete = false;
       }
@@ -148,16 +141,17 @@ class IncludeScanner {
 }  // namespace
 
 std::vector<KernelDeclaration> scan_kernels(std::string_view text) {
-  const Tokens tokens = tokenize(text);
+  TextPool pool;
+  const Tokens tokens = tokens_of(text, pool);
   std::vector<KernelDeclaration> kernels;
   bool is_template = false;
   bool is_kernel = false;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    const std::string_view token = tokens[i];
+    const std::string_view token = tokens[i].text;
     if (token == ";" || token == "{" || token == "}") is_template = is_kernel = false;
     is_template |= token == "template";
     is_kernel |= token == "__global__";
-    if (!is_kernel || !in_word(token[0]) || tokens[i + 1] != "(") continue;
+    if (!is_kernel || tokens[i].kind != TokenKind::identifier || !tokens[i + 1].is("(")) continue;
     std::vector<std::string> names = parameter_names(tokens, ++i);
     if (token.starts_with("__")) continue;  // An attribute, such as __launch_bounds__.
     kernels.push_back({std::string{token}, is_template, std::move(names)});
