@@ -16,7 +16,7 @@ add_compile_options(-Wno-sign-conversion)
 add_library(example_common STATIC common/arguments.cpp common/files.cpp common/picture.cpp)
 target_include_directories(example_common PUBLIC .)
 target_compile_features(example_common PUBLIC cxx_std_20)
-target_link_libraries(example_common PRIVATE PkgConfig::stb)
+target_link_libraries(example_common PRIVATE kernwerk::kernwerk PkgConfig::stb)
 
 add_custom_target(examples)
 

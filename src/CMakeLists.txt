@@ -36,8 +36,8 @@ kernwerk_embed(kernwerk_lang NAMESPACE kernwerk BASE "${CMAKE_CURRENT_SOURCE_DIR
 kernwerk_layer(kernwerk_internal backend runtime algo group)
 target_link_libraries(kernwerk_internal PUBLIC kernwerk_lang)
 
-kernwerk_library(kernwerk SOURCES version.cpp $<TARGET_OBJECTS:kernwerk_internal>)
-target_link_libraries(kernwerk PRIVATE kernwerk_lang)
+kernwerk_library(kernwerk SOURCES version.cpp $<TARGET_OBJECTS:kernwerk_lang> $<TARGET_OBJECTS:kernwerk_internal>)
+target_link_libraries(kernwerk PRIVATE kernwerk_settings)
 target_include_directories(kernwerk PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(kernwerk PUBLIC cxx_std_20)

@@ -8,10 +8,7 @@
 
 namespace example {
 
-/// Lets `write` make a file under a temporary name, and then renames it, so that a failure loses nothing.
-/// The file keeps its permissions, and a link keeps pointing at it.
-void replace_file(const std::string& path, const std::function<void(const std::string& temporary)>& write);
-
+/// Replaces the file only when `write` has succeeded.
 void save(const std::string& path, const std::function<void(std::ostream&)>& write);
 
 /// With enough digits to give each float back exactly.

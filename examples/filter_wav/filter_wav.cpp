@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <kernwerk/fft.hpp>
+#include <kernwerk/output_file.hpp>
 
 #include "common/arguments.hpp"
-#include "common/files.hpp"
 #include "cut_short.hpp"
 
 namespace kw = kernwerk;
@@ -57,8 +57,10 @@ int main(int argc, char** argv) try {
   std::vector<float> samples(block_frames * channels);
   const kw::Buffer<float> block{context, samples.size()};
 
-  example::replace_file(to, [&](const std::string& temporary) {
-    SndfileHandle out{temporary, SFM_WRITE, SF_FORMAT_RF64 | SF_FORMAT_FLOAT, channels, in.samplerate()};
+  kw::OutputFile output{to};
+  {  // The header is complete only when the sound file is closed.
+    SndfileHandle out{output.temporary(), SFM_WRITE, SF_FORMAT_RF64 | SF_FORMAT_FLOAT, channels,
+                      in.samplerate()};
     check(out, to);
     out.command(SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);  // A plain WAV file, unless it passes 4 GiB.
     sf_count_t frames_read = 0;
@@ -81,7 +83,8 @@ int main(int argc, char** argv) try {
       }
       owed -= frames;
     }
-  });
+  }
+  output.commit();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

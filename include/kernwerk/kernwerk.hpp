@@ -22,6 +22,7 @@
 #include <kernwerk/matrix.hpp>
 #include <kernwerk/number.hpp>
 #include <kernwerk/operation.hpp>
+#include <kernwerk/output_file.hpp>
 #include <kernwerk/pipeline.hpp>
 #include <kernwerk/pixels.hpp>
 #include <kernwerk/process.hpp>

@@ -1,3 +1,7 @@
+add_library(kernwerk_npy STATIC npy.cpp)
+target_include_directories(kernwerk_npy PUBLIC include)
+target_link_libraries(kernwerk_npy PRIVATE kernwerk_settings)
+
 # MPI and signal handlers, which only kernwerk-ct and kernwerk-classify link. It is not installed.
 add_library(kernwerk_tools_program STATIC program/launcher.cpp program/ranks.cpp)
 target_include_directories(kernwerk_tools_program PUBLIC include)

@@ -21,7 +21,7 @@ target_include_directories(kernwerk_ct_command PUBLIC "${PROJECT_SOURCE_DIR}/com
                                                INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(kernwerk_ct_command SYSTEM PRIVATE "${KERNWERK_NIFTI_INCLUDE_DIR}")
 target_link_libraries(kernwerk_ct_command PUBLIC kernwerk_ct_io kernwerk_tools_program
-                                          PRIVATE fmt::fmt PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json)
+                                          PRIVATE kernwerk_npy fmt::fmt PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json)
 if(TARGET glfw)
   target_link_libraries(kernwerk_ct_command PRIVATE kernwerk::gl glfw "${KERNWERK_EPOXY_LIBRARY}")
 endif()

@@ -7,4 +7,5 @@ endif()
 kernwerk_program(kernwerk_command ${sources})
 set_target_properties(kernwerk_command PROPERTIES OUTPUT_NAME kernwerk)
 target_include_directories(kernwerk_command PRIVATE .)
-target_link_libraries(kernwerk_command PRIVATE $<TARGET_NAME_IF_EXISTS:kernwerk_loops_internal> kernwerk_measure PkgConfig::stb)
+target_link_libraries(kernwerk_command PRIVATE $<TARGET_NAME_IF_EXISTS:kernwerk_loops_internal>
+                                               kernwerk_measure kernwerk_npy PkgConfig::stb)

@@ -8,7 +8,9 @@
 #include <filesystem>
 #include <queue>
 
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
+
+#include "common/overwrite.hpp"
 #include "io/map_file.hpp"
 
 namespace kernwerk::classify {
@@ -173,7 +175,7 @@ std::vector<Stratum> write_sample(const std::string& map_path, const std::string
   const MapFile map{map_path};
   for (const std::string& input : map.files()) tools::refuse_to_overwrite(input, path);
   refuse_to_replace_labels(path);
-  tools::Output output{path};
+  OutputFile output{path};
 
   const PixelAreas areas{map.grid()};
   std::vector<Stratum> strata = map.strata(areas);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/overwrite.hpp"
 #include "io/qgis_style.hpp"
 
 namespace kernwerk::classify {

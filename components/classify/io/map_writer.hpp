@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
+
 #include "io/legend.hpp"
 #include "io/pixel_areas.hpp"
 #include "io/scene.hpp"
@@ -37,11 +38,11 @@ class MapWriter {
   PixelAreas areas_;
   MapOptions options_;
   Legend legend_;
-  tools::Output map_;
-  tools::Output sidecar_;
-  std::optional<tools::Output> draft_;  ///< What a COG is copied from.
-  std::optional<tools::Output> picture_;
-  std::optional<tools::Output> style_;
+  OutputFile map_;
+  OutputFile sidecar_;
+  std::optional<OutputFile> draft_;  ///< What a COG is copied from.
+  std::optional<OutputFile> picture_;
+  std::optional<OutputFile> style_;
   std::optional<QuickLook> quick_look_;
   Dataset dataset_;
   std::map<std::array<int, 2>, Tile> tiles_;

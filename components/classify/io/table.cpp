@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
+
+#include "common/overwrite.hpp"
 #include "compute/scoring.hpp"
 #include "compute/training.hpp"
 #include "compute/units.hpp"
@@ -138,7 +140,7 @@ Labelled table_samples(const SceneFiles& scene, const LabelFiles& files, const M
 MapSummary classify_table(const Context& context, const Model& model, const SceneFiles& scene,
                           const std::string& path, bool confidence) {
   tools::refuse_to_overwrite(scene.images.front(), path);
-  tools::Output output{path};
+  OutputFile output{path};
   const Table table = open_table(scene.images.front(), "");
   Schema schema;
   const Queue queue{context};

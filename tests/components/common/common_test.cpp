@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
+
+#include "common/overwrite.hpp"
 #include "common/progress.hpp"
 #include "common/ranks.hpp"
 #include "common/table.hpp"
@@ -21,13 +23,13 @@ std::ptrdiff_t files_in(const ScratchFolder& folder) {
   return std::distance(fs::directory_iterator{folder.path()}, {});
 }
 
-TEST(Output, ReplacesAFileOnlyWhenCommittedAndKeepsLinks) {
+TEST(OutputFile, ReplacesAFileOnlyWhenCommittedAndKeepsLinks) {
   const ScratchFolder folder;
   const fs::path file = folder.write("file", "old"), link = folder.path() / "link";
   fs::create_symlink("file", link);
-  Output{link}.write("abandoned");
+  OutputFile{link}.write("abandoned");
   EXPECT_EQ(read_text(file), "old");
-  Output output{link};
+  OutputFile output{link};
   output.write("new");
   output.commit();
   EXPECT_EQ(read_text(file), "new");
@@ -35,16 +37,16 @@ TEST(Output, ReplacesAFileOnlyWhenCommittedAndKeepsLinks) {
   EXPECT_EQ(files_in(folder), 2);
   EXPECT_TRUE(
       fails_with(ErrorKind::invalid_argument, {"would replace"}, [&] { refuse_to_overwrite(file, link); }));
-  EXPECT_TRUE(fails_with(ErrorKind::io, {"no/file"}, [&] { Output{folder.path() / "no/file"}; }));
-  EXPECT_TRUE(fails_with(ErrorKind::io, {"directory"}, [&] { Output{folder.path()}; }));
+  EXPECT_TRUE(fails_with(ErrorKind::io, {"no/file"}, [&] { OutputFile{folder.path() / "no/file"}; }));
+  EXPECT_TRUE(fails_with(ErrorKind::io, {"directory"}, [&] { OutputFile{folder.path()}; }));
 }
 
-TEST(Output, WritesIntoAPipe) {
+TEST(OutputFile, WritesIntoAPipe) {
   const ScratchFolder folder;
   const fs::path pipe = folder.path() / "pipe";
   ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
   const int reader = open(pipe.c_str(), O_RDONLY | O_NONBLOCK);
-  Output output{pipe};
+  OutputFile output{pipe};
   output.write("abc");
   output.commit();
   std::string received(8, ' ');
@@ -53,12 +55,12 @@ TEST(Output, WritesIntoAPipe) {
   close(reader);
 }
 
-TEST(Output, ASignalLeavesTheOldFileAndNothingElse) {
+TEST(OutputFile, ASignalLeavesTheOldFileAndNothingElse) {
   const ScratchFolder folder;
   const fs::path file = folder.write("file", "old");
   const auto interrupted = [&] {
     remove_outputs_on_signals();
-    Output output{file};
+    OutputFile output{file};
     output.write("half");
     std::raise(SIGTERM);
   };

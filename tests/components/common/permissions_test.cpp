@@ -4,7 +4,8 @@
 
 #include <array>
 
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
+
 #include "support/devices.hpp"
 
 namespace kernwerk::test {
@@ -21,7 +22,7 @@ TEST(Permissions, ARewrittenFileKeepsThemAndIsPrivateMeanwhile) {
   const std::string file = folder.write("file", "old");
   for (const mode_t mode : {0600U, 0640U, 0444U, 0775U, 0666U}) {
     chmod(file.c_str(), mode);
-    tools::Output output{file};
+    OutputFile output{file};
     EXPECT_EQ(status_of(output.temporary()).st_mode & 077, 0U);
     output.commit();
     EXPECT_EQ(status_of(file).st_mode & 0777, mode);
@@ -30,7 +31,7 @@ TEST(Permissions, ARewrittenFileKeepsThemAndIsPrivateMeanwhile) {
 
 TEST(Permissions, ANewFileHasTheUsualOnes) {
   const ScratchFolder folder;
-  tools::Output{folder.path() / "new"}.commit();
+  OutputFile{folder.path() / "new"}.commit();
   EXPECT_EQ(status_of(folder.path() / "new").st_mode, status_of(folder.write("usual", "")).st_mode);
 }
 
@@ -38,7 +39,7 @@ TEST(Permissions, TheOwnerAndTheGroupStay) {
   const ScratchFolder folder;
   const std::string file = folder.write("file", "old");
   if (chown(file.c_str(), 1234, 5678) != 0) GTEST_SKIP() << "only root can give a file away";
-  tools::Output{file}.commit();
+  OutputFile{file}.commit();
   EXPECT_EQ(status_of(file).st_uid, 1234U);
   EXPECT_EQ(status_of(file).st_gid, 5678U);
 }
@@ -52,7 +53,7 @@ TEST(Permissions, TheAccessListStays) {
   const char* attribute = "system.posix_acl_access";
   if (setxattr(file.c_str(), attribute, list.data(), sizeof list, 0) != 0)
     GTEST_SKIP() << "this file system has no access lists";
-  tools::Output{file}.commit();
+  OutputFile{file}.commit();
   List kept{};
   getxattr(file.c_str(), attribute, kept.data(), sizeof kept);
   EXPECT_EQ(kept, list);

@@ -1,8 +1,10 @@
 #include "command/accuracy.hpp"
 
+#include <kernwerk/output_file.hpp>
+
 #include "command/area_report.hpp"
 #include "command/report.hpp"
-#include "common/output.hpp"
+#include "common/overwrite.hpp"
 #include "common/progress.hpp"
 #include "common/ranks.hpp"
 #include "compute/common.hpp"
@@ -44,7 +46,7 @@ Assessment assess_samples(Flags& flags, const AssessFlags& own) {
 void run_assess(Flags flags, const AssessFlags& own) {
   if (!tools::leads()) return;
   find_labels(flags);
-  std::optional<tools::Output> output;
+  std::optional<OutputFile> output;
   if (!flags.output.empty()) {
     protect_inputs(flags, flags.output);
     tools::refuse_to_overwrite(own.map, flags.output);

@@ -8,8 +8,10 @@
 #include <future>
 #include <numeric>
 
+#include <kernwerk/output_file.hpp>
+
 #include "command/report.hpp"
-#include "common/output.hpp"
+#include "common/overwrite.hpp"
 #include "common/ranks.hpp"
 #include "compute/training.hpp"
 #include "compute/units.hpp"
@@ -140,7 +142,7 @@ void run_train(Flags flags) {
   find_labels(flags);
   protect_inputs(flags, flags.output);
   require_ending(flags.output, {".json"});
-  tools::Output output{flags.output};
+  OutputFile output{flags.output};
   const Samples samples = samples_of(flags);
   // Before training, which may refuse a class for its size.
   fmt::print("{}", samples_text(samples));
@@ -183,8 +185,8 @@ void run_cluster(const Flags& flags) {
   keep_freed_memory();
   protect_inputs(flags, flags.output);
   check_map_names(flags);
-  std::optional<tools::Output> saved;
-  if (tools::leads()) tools::Output{flags.output};  // A bad path is found before the work.
+  std::optional<OutputFile> saved;
+  if (tools::leads()) OutputFile{flags.output};  // A bad path is found before the work.
   if (!flags.saved_model.empty() && tools::leads()) {
     protect_inputs(flags, flags.saved_model);
     require_ending(flags.saved_model, {".json"});

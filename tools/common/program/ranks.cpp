@@ -8,8 +8,8 @@
 #include <cstdlib>
 
 #include <kernwerk/group.hpp>
+#include <kernwerk/output_file.hpp>
 
-#include "common/output.hpp"
 #include "launcher.hpp"
 #include "mpi.hpp"
 
@@ -21,7 +21,7 @@ Launch launch = Launch::alone;
 MpiPlace mpi_place;
 
 void end_by_signal(int signal) {
-  remove_unfinished_outputs();
+  OutputFile::remove_unfinished();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "batch.hpp"
+#include "common/npy.hpp"
 #include "common/progress.hpp"
 #include "common/ranks.hpp"
 #include "compute/vectors.hpp"
@@ -64,7 +65,7 @@ class Writer {
       shape.insert(shape.begin(), poses.projections.size());
       progress_.emplace("images", shape[0]);
     }
-    if (has_ending(flags.output, ".npy")) images_.write(npy_header(shape));
+    if (has_ending(flags.output, ".npy")) images_.write(tools::npy_header({detail::Scalar::f32, shape}));
     if (has_ending(flags.output, ".nrrd")) images_.write(nrrd_header(shape, poses.pixel_size));
   }
 
@@ -109,7 +110,7 @@ class Writer {
   const Flags& flags_;
   const Poses& poses_;
   Pixels pixels_;
-  tools::Output images_, matrices_;
+  OutputFile images_, matrices_;
   std::string settings_;
   std::optional<std::array<double, 2>> window_;
   double voxel_pixels_ = 0;

@@ -45,7 +45,7 @@ bool encode_png(const std::uint8_t* rows, const Pixels& pixels, bool grey, std::
   return true;
 }
 
-void write_rows(tools::Output& file, const void* rows, const Pixels& pixels, bool grey) {
+void write_rows(OutputFile& file, const void* rows, const Pixels& pixels, bool grey) {
   std::string encoded;
   if (!encode_png(static_cast<const std::uint8_t*>(rows), pixels, grey, encoded)) throw std::bad_alloc{};
   file.write(encoded);
@@ -77,11 +77,11 @@ nifti_1_header header_of(const Grid& grid) {
 
 }  // namespace
 
-void write_png(tools::Output& file, std::span<const Rgba> picture, const Pixels& pixels) {
+void write_png(OutputFile& file, std::span<const Rgba> picture, const Pixels& pixels) {
   write_rows(file, picture.data(), pixels, false);
 }
 
-void write_png(tools::Output& file, std::span<const float> image, const Pixels& pixels,
+void write_png(OutputFile& file, std::span<const float> image, const Pixels& pixels,
                const std::array<double, 2>& window) {
   std::vector<std::uint16_t> levels(image.size());
   std::ranges::transform(image, levels.begin(), [&](float value) {
@@ -89,15 +89,6 @@ void write_png(tools::Output& file, std::span<const float> image, const Pixels& 
         std::lround(UINT16_MAX * std::clamp((value - window[0]) / (window[1] - window[0]), 0.0, 1.0)));
   });
   write_rows(file, levels.data(), pixels, true);
-}
-
-std::string npy_header(const std::vector<std::size_t>& shape) {
-  constexpr std::size_t bytes = 128;
-  const std::string lead{"\x93NUMPY\1\0\x76\0", 10};  // Version 1.0, and the length of the rest.
-  std::string header = lead + fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}), }}",
-                                          fmt::join(shape, ", "));
-  header.resize(bytes - 1, ' ');
-  return header + '\n';
 }
 
 std::string nrrd_header(const std::vector<std::size_t>& shape, const std::array<double, 2>& pixel_size) {
@@ -110,7 +101,7 @@ std::string nrrd_header(const std::vector<std::size_t>& shape, const std::array<
   return header + '\n';
 }
 
-void write_nifti(tools::Output& file, const Volume& volume, bool compressed) {
+void write_nifti(OutputFile& file, const Volume& volume, bool compressed) {
   const nifti_1_header header = header_of(volume.grid);
   const nifti1_extender no_extensions{};
   std::vector<std::int16_t> voxels(volume.voxels.size());

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "common/output.hpp"
+#include "common/overwrite.hpp"
 #include "common/ranks.hpp"
 #include "common/table.hpp"
 #include "compute/vectors.hpp"

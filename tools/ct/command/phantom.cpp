@@ -7,7 +7,7 @@ namespace kernwerk::ct {
 
 void run_phantom(const Flags& flags) {
   const std::string name = flags.output.empty() ? "phantom.nii.gz" : flags.output;
-  tools::Output file{name};
+  OutputFile file{name};
   const Volume volume = make_phantom(Queue{Context{device_of(flags)}});
   write_nifti(file, volume, has_ending(name, ".gz"));
   file.commit();

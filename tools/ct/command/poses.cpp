@@ -164,8 +164,7 @@ Poses poses_of(const Flags& flags, const Grid& grid) {
   return poses;
 }
 
-void write_poses(tools::Output& file, const std::vector<Projection>& projections,
-                 const std::string& settings) {
+void write_poses(OutputFile& file, const std::vector<Projection>& projections, const std::string& settings) {
   std::string text =
       fmt::format("{{\n  \"version\": 1,\n  \"settings\": {},\n  \"pixels\": [{}],\n  \"poses\": [\n",
                   settings, fmt::join(projections[0].pixels, ", "));

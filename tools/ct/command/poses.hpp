@@ -1,6 +1,7 @@
 #pragma once
 
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
+
 #include "inputs.hpp"
 
 namespace kernwerk::ct {
@@ -14,7 +15,6 @@ struct Poses {
 Poses poses_of(const Flags& flags, const Grid& grid);
 
 /// As JSON that `poses_of` reads. `settings` is a JSON object that says how the images were made.
-void write_poses(tools::Output& file, const std::vector<Projection>& projections,
-                 const std::string& settings);
+void write_poses(OutputFile& file, const std::vector<Projection>& projections, const std::string& settings);
 
 }  // namespace kernwerk::ct

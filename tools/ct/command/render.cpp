@@ -59,7 +59,7 @@ void run_render(const Flags& flags) {
   for (std::size_t n = 0; n < projections.size(); ++n) {
     const std::string name = name_of_picture(flags, n);
     spare_inputs(flags, name);
-    auto file = std::make_unique<tools::Output>(name);
+    auto file = std::make_unique<OutputFile>(name);
     std::vector<Rgba> picture = renderer.render(queue, projections[n], options);
     if (saving.valid()) saving.get();
     // The next picture is rendered while this one is compressed.

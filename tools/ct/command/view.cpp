@@ -105,7 +105,7 @@ class Viewer {
     for (int n = 1; name.empty() || (flags_.output.empty() && std::filesystem::exists(name)); ++n)
       name = fmt::format("view_{:03}.png", n);
     spare_inputs(flags_, name);
-    tools::Output file{name};
+    OutputFile file{name};
     write_png(file, Canvas::read(window), window);
     file.commit();
     fmt::print("wrote {}\n", name);

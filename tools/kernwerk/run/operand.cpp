@@ -10,10 +10,12 @@
 
 #include "run/words.hpp"
 #include "support/fail.hpp"
-#include "support/replacing.hpp"
+#include "support/files.hpp"
 
 namespace kernwerk::command {
 namespace {
+
+HostArray read_npy(const std::string& path) { return tools::parse_npy(read_file(path), path); }
 
 using lang::ImageKind;
 using lang::ParameterKind;
@@ -299,6 +301,9 @@ void Operand::download(const Queue& queue) {
   if (padded_) array_.bytes = restride(array_.bytes, element_.size, 3 * scalar_size);
 }
 
-void Operand::save() const { is_picture(path_) ? write_picture(path_, array_) : write_npy(path_, array_); }
+void Operand::save() const {
+  if (is_picture(path_)) return write_picture(path_, array_);
+  replace_file(path_, tools::npy_header(array_) + array_.bytes);
+}
 
 }  // namespace kernwerk::command

@@ -21,7 +21,7 @@ class Operand {
   bool is_image() const { return parameter_.kind == lang::ParameterKind::image; }
   bool is_buffer() const { return (is_input() || is_output()) && !is_image(); }
   const std::string& path() const { return path_; }
-  const Array& array() const { return array_; }
+  const HostArray& array() const { return array_; }
 
   /// An array's shape, counted in the parameter's vectors or in pixels.
   const Shape& elements() const { return elements_; }
@@ -55,7 +55,7 @@ class Operand {
   Role role_ = Role::input;
   std::string path_;
   std::optional<Shape> given_shape_;
-  Array array_;
+  HostArray array_;
   Shape elements_;
   detail::ElementType element_;  ///< The parameter's, where it has one.
   bool padded_ = false;          ///< The array has three lanes for each four on the device.

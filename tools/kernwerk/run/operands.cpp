@@ -6,7 +6,7 @@
 #include <set>
 
 #include "support/fail.hpp"
-#include "support/replacing.hpp"
+#include "support/files.hpp"
 
 namespace kernwerk::command {
 namespace {
@@ -65,7 +65,7 @@ void save_outputs(const std::vector<Operand>& operands) {
   for (const Operand& operand : operands) {
     if (!operand.is_output()) continue;
     operand.save();
-    const Array& array = operand.array();
+    const HostArray& array = operand.array();
     fmt::print("wrote {}: {}{} ({})\n", operand.path(), array.complex ? "complex " : "",
                numpy_name(array.scalar),
                fmt::join(array.shape.begin(), array.shape.end() - (array.complex ? 1 : 0), ", "));

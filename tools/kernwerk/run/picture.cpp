@@ -59,7 +59,7 @@ bool is_picture(const std::string& path) {
   return ending == ".png" || ending == ".jpg" || ending == ".jpeg";
 }
 
-Array read_picture(const std::string& path, Scalar scalar, std::size_t channels) {
+HostArray read_picture(const std::string& path, Scalar scalar, std::size_t channels) {
   const std::string file = read_file(path);
   if (file.size() > INT_MAX) fail(ErrorKind::io, "cannot read {}: it is larger than 2 GiB", path);
   if (is_cut_jpeg(file)) fail(ErrorKind::io, "cannot read {}: it is cut short", path);
@@ -77,7 +77,7 @@ Array read_picture(const std::string& path, Scalar scalar, std::size_t channels)
          stbi_failure_reason());
   }
 
-  Array array{deep ? Scalar::u16 : Scalar::u8, {Size{height}, Size{width}}};
+  HostArray array{deep ? Scalar::u16 : Scalar::u8, {Size{height}, Size{width}}};
   if (channels == 0) channels = Size{stored};
   if (channels > 1) array.shape.push_back(channels);
   const std::size_t count = product(array.shape);
@@ -93,7 +93,7 @@ Array read_picture(const std::string& path, Scalar scalar, std::size_t channels)
   return array;
 }
 
-void require_picture(const std::string& path, const Array& array) {
+void require_picture(const std::string& path, const HostArray& array) {
   if (array.scalar != Scalar::u8 && array.scalar != Scalar::f32) {
     fail(ErrorKind::invalid_argument, "{} can be written from uint8 or float32; write {} to a .npy file",
          path, numpy_name(array.scalar));
@@ -110,7 +110,7 @@ void require_picture(const std::string& path, const Array& array) {
   }
 }
 
-void require_no_loss(const std::string& path, const Array& array) {
+void require_no_loss(const std::string& path, const HostArray& array) {
   int width = 0, height = 0, stored = 0;
   stbi_info(path.c_str(), &width, &height, &stored);
   const int kept = array.shape.size() == 3 ? static_cast<int>(array.shape[2]) : 1;
@@ -126,7 +126,7 @@ void require_no_loss(const std::string& path, const Array& array) {
   }
 }
 
-void write_picture(const std::string& path, const Array& array) {
+void write_picture(const std::string& path, const HostArray& array) {
   require_picture(path, array);
   const std::string levels = array.scalar == Scalar::f32 ? as_levels(array.bytes) : array.bytes;
   const int height = static_cast<int>(array.shape[0]), width = static_cast<int>(array.shape[1]);

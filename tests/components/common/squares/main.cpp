@@ -2,8 +2,9 @@
 
 #include <fstream>
 
+#include <kernwerk/output_file.hpp>
+
 #include "common/command.hpp"
-#include "common/output.hpp"
 #include "common/share.hpp"
 
 namespace kernwerk::tools {
@@ -13,7 +14,7 @@ void write_squares(const std::string& input, const std::string& path) {
   std::string bytes;
   std::getline(std::ifstream{input}, bytes);
   const Agreement agreement = ranks().agree([&] { return Facts{{"the bytes", digest_of(bytes)}}; });
-  std::optional<Output> output;
+  std::optional<OutputFile> output;
   if (leads()) output.emplace(path);
   const auto square = [&](std::size_t n) { return Bytes(1, static_cast<std::byte>(bytes[n] * bytes[n])); };
   share(agreement, bytes.size(), {{"host", square}},

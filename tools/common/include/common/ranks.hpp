@@ -17,7 +17,7 @@ namespace kernwerk::tools {
 /// a failure ends all ranks.
 int run_rank(const std::string& program, const std::function<int()>& body);
 
-/// From now on, a signal that ends the process removes unfinished `Output`s first. `run_rank` calls it.
+/// From now on, a signal that ends the process removes unfinished `OutputFile`s first. `run_rank` calls it.
 void remove_outputs_on_signals();
 
 enum class Sharing { leader_only, among_ranks };

@@ -1,34 +1,43 @@
 #pragma once
 
+/// @file
+/// Writing a file so that a failure loses nothing.
+
 #include <cstddef>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
-namespace kernwerk::tools {
+#include <kernwerk/error.hpp>
+
+namespace kernwerk {
 
 /// A file that appears whole or not at all. It is written under a temporary name, which is removed if the
-/// object dies before `commit`, or by `remove_unfinished_outputs`. A file keeps its permissions, a link keeps
-/// pointing at it, and a pipe or a device is written to, never replaced. Failures are `Error`s that name the
-/// file.
-class Output {
+/// object is destroyed before `commit`. A file that is replaced keeps its permissions, and a link keeps
+/// pointing at it. A pipe or a device is written to, never replaced. Failures are errors of kind `io`.
+class KERNWERK_API OutputFile {
  public:
   /// Creates the temporary file, so that a bad path is found before the work is done.
-  explicit Output(std::filesystem::path path);
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
-  ~Output();
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
 
+  /// The name that was asked for.
   const std::filesystem::path& path() const { return path_; }
-
-  /// For a library that opens files by name. The file exists and is empty.
+  /// The name to give a library that opens files by itself. The file exists and is empty.
   const std::string& temporary() const { return temporary_; }
 
+  /// Appends bytes.
   void write(const void* data, std::size_t bytes);
+  /// Appends text.
   void write(std::string_view bytes) { write(bytes.data(), bytes.size()); }
 
   /// Gives the file its name.
   void commit();
+
+  /// Removes the temporary files of the whole process. It is safe in a signal handler.
+  static void remove_unfinished();
 
  private:
   [[noreturn]] void fail(int cause) const;
@@ -40,10 +49,4 @@ class Output {
   int descriptor_ = -1;
 };
 
-/// For a program's signal handler, in which it is safe.
-void remove_unfinished_outputs();
-
-/// Throws if `output` is another name for `input`.
-void refuse_to_overwrite(const std::filesystem::path& input, const std::filesystem::path& output);
-
-}  // namespace kernwerk::tools
+}  // namespace kernwerk

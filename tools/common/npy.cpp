@@ -1,5 +1,7 @@
 // NumPy's .npy format, versions 1 to 3: a magic string, the text of a Python dictionary, and the values.
 
+#include "common/npy.hpp"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,12 +9,13 @@
 #include <cstring>
 #include <string_view>
 
-#include "run/array.hpp"
 #include "support/fail.hpp"
-#include "support/files.hpp"
 
-namespace kernwerk::command {
+namespace kernwerk::tools {
 namespace {
+
+using detail::Scalar;
+using Shape = std::vector<std::size_t>;
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr bool host_is_little = std::endian::native == std::endian::little;
@@ -132,7 +135,7 @@ Header take_header(std::string& bytes) {
 }
 
 /// Takes the bytes over.
-Array decode(std::string& bytes) {
+HostArray decode(std::string& bytes) {
   const Header header = take_header(bytes);
   const Dtype& dtype = *header.dtype;
   const std::size_t item_size = dtype.complex ? 2 * dtype.size : dtype.size;
@@ -146,7 +149,7 @@ Array decode(std::string& bytes) {
     }
   }
   if (header.fortran_order) bytes = to_c_order(bytes, header.shape, item_size);
-  Array array{dtype.scalar, header.shape, std::move(bytes), dtype.complex};
+  HostArray array{dtype.scalar, header.shape, std::move(bytes), dtype.complex};
   if (dtype.complex) array.shape.push_back(2);
   return array;
 }
@@ -165,8 +168,7 @@ std::size_t product(const Shape& shape, std::size_t unit) {
   return unit;
 }
 
-Array read_npy(const std::string& path) {
-  std::string bytes = read_file(path);
+HostArray parse_npy(std::string bytes, const std::string& path) {
   try {
     return decode(bytes);
   } catch (const Error& error) {
@@ -174,7 +176,7 @@ Array read_npy(const std::string& path) {
   }
 }
 
-void write_npy(const std::string& path, const Array& array) {
+std::string npy_header(const HostArray& array) {
   std::string shape;
   for (std::size_t axis = 0; axis + (array.complex ? 1 : 0) < array.shape.size(); ++axis) {
     shape += fmt::format("{}, ", array.shape[axis]);
@@ -186,7 +188,7 @@ void write_npy(const std::string& path, const Array& array) {
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
   std::string file{magic};
   file += {1, 0, static_cast<char>(header.size() & 255), static_cast<char>(header.size() >> 8)};
-  replace_file(path, file.append(header).append(array.bytes));
+  return file + header;
 }
 
-}  // namespace kernwerk::command
+}  // namespace kernwerk::tools

@@ -1,21 +1,22 @@
-#include "common/output.hpp"
+#include <kernwerk/output_file.hpp>
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <utility>
 
-#include <kernwerk/error.hpp>
+#include "support/files.hpp"
 
-#include "support/replacing.hpp"
-
-namespace kernwerk::tools {
+namespace kernwerk {
 namespace {
 
 namespace fs = std::filesystem;
@@ -31,9 +32,35 @@ bool exchange_unfinished(const char* from, const char* to) {
   return false;
 }
 
+/// A name beside the file. It starts as the file's does, unless that leaves too little room for the rest.
+fs::path temporary_for(const fs::path& file) {
+  static std::atomic<unsigned> serial;
+  const std::string name = file.filename();
+  return file.parent_path() /
+         fmt::format("{}.{}-{}.tmp", name.size() < 100 ? name : "kernwerk", getpid(), serial++);
+}
+
+/// Gives an open file, which was created with mode 0600, the owner, group, mode and access list of `old`.
+/// Where one of them cannot be given, fewer users get access, never more.
+void copy_permissions(const fs::path& old, const struct stat& status, int descriptor) {
+  const bool has_group = fchown(descriptor, status.st_uid, status.st_gid) == 0 ||
+                         fchown(descriptor, static_cast<uid_t>(-1), status.st_gid) == 0;
+  constexpr const char* list_name = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t list_size = getxattr(old.c_str(), list_name, list.data(), list.size());
+  if (list_size > 0) {
+    // The list holds the mode too.
+    if (has_group) fsetxattr(descriptor, list_name, list.data(), static_cast<std::size_t>(list_size), 0);
+    return;
+  }
+  fremovexattr(descriptor, list_name);  // A new file inherits its folder's.
+  const mode_t mode = status.st_mode & 0777, for_both = (mode >> 3) & mode & 07;
+  fchmod(descriptor, has_group ? mode : (mode & 0700) | (for_both << 3) | for_both);
+}
+
 }  // namespace
 
-Output::Output(fs::path path) : path_{std::move(path)}, temporary_{path_} {
+OutputFile::OutputFile(fs::path path) : path_{std::move(path)}, temporary_{path_} {
   struct stat old {};
   const bool exists = stat(path_.c_str(), &old) == 0;
   if (!exists && (errno != ENOENT || path_.empty())) fail(errno);
@@ -43,11 +70,10 @@ Output::Output(fs::path path) : path_{std::move(path)}, temporary_{path_} {
     return;
   }
 
-  static std::atomic<unsigned> serial;
   target_ = file_behind_links(path_);
   do {
     exchange_unfinished(temporary_.c_str(), nullptr);
-    temporary_ = target_.parent_path() / fmt::format("kernwerk-{}-{}.tmp", getpid(), serial++);
+    temporary_ = temporary_for(target_);
     if (!exchange_unfinished(nullptr, temporary_.c_str())) fail(EMFILE);
     // What replaces a file is private until `commit` gives it that file's permissions.
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
@@ -59,13 +85,13 @@ Output::Output(fs::path path) : path_{std::move(path)}, temporary_{path_} {
   }
 }
 
-Output::~Output() {
+OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
   if (!target_.empty()) unlink(temporary_.c_str());
   forget();
 }
 
-void Output::write(const void* data, std::size_t bytes) {
+void OutputFile::write(const void* data, std::size_t bytes) {
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done, bytes - done);
     if (count < 0 && errno != EINTR) fail(errno);
@@ -73,7 +99,7 @@ void Output::write(const void* data, std::size_t bytes) {
   }
 }
 
-void Output::commit() {
+void OutputFile::commit() {
   struct stat old {};
   if (!target_.empty() && stat(target_.c_str(), &old) == 0) copy_permissions(target_, old, descriptor_);
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
@@ -81,27 +107,19 @@ void Output::commit() {
   forget();
 }
 
-void Output::fail(int cause) const {
+void OutputFile::fail(int cause) const {
   throw Error{ErrorKind::io, fmt::format("cannot write {}: {}", path_.string(), std::strerror(cause))};
 }
 
-void Output::forget() {
+void OutputFile::forget() {
   exchange_unfinished(temporary_.c_str(), nullptr);
   target_.clear();
 }
 
-void remove_unfinished_outputs() {
+void OutputFile::remove_unfinished() {
   for (const auto& slot : unfinished) {
     if (const char* name = slot.load()) unlink(name);
   }
 }
 
-void refuse_to_overwrite(const fs::path& input, const fs::path& output) {
-  std::error_code missing;
-  if (fs::is_regular_file(output, missing) && fs::equivalent(input, output, missing)) {
-    throw Error{ErrorKind::invalid_argument,
-                fmt::format("writing {} would replace the input {}", output.string(), input.string())};
-  }
-}
-
-}  // namespace kernwerk::tools
+}  // namespace kernwerk
