@@ -10,7 +10,7 @@
 
 #include <fmt/core.h>
 
-#include "dealer.hpp"
+#include "ordered_chunks.hpp"
 
 namespace kernwerk::tools {
 namespace {
@@ -46,7 +46,7 @@ T cut_ending(Bytes& bytes) {
 
 class Job {
  public:
-  Job(const Ranks& ranks, std::size_t chunks) : ranks_{ranks}, chunks_{chunks}, dealer_{chunks} {}
+  Job(const Ranks& ranks, std::size_t chunks) : ranks_{ranks}, chunks_{chunks}, ordered_{chunks} {}
 
   std::vector<Contribution> lead(const std::vector<Worker>& workers,
                                  const std::function<void(std::size_t, const Bytes&)>& write) {
@@ -56,7 +56,7 @@ class Job {
       guarded([&] { write_in_order(write); });
     }
     if (failure_) std::rethrow_exception(failure_);
-    return dealer_.contributions();
+    return ordered_.contributions();
   }
 
   void follow(const std::vector<Worker>& workers) {
@@ -92,7 +92,7 @@ class Job {
     for (std::size_t chunk = 0; chunk < chunks_; ++chunk) {
       std::optional<Bytes> result;
       std::unique_lock lock{mutex_};
-      changed_.wait(lock, [&] { return failed_ || (result = dealer_.pop()); });
+      changed_.wait(lock, [&] { return failed_ || (result = ordered_.pop()); });
       if (!result) return;
       lock.unlock();
       changed_.notify_all();
@@ -103,8 +103,8 @@ class Job {
   void work_here(const Worker& worker, std::size_t index) {
     std::unique_lock lock{mutex_};
     while (!failed_) {
-      const std::optional<std::size_t> chunk = dealer_.take({0, index}, worker.device);
-      if (chunk == Dealer::none) return;
+      const std::optional<std::size_t> chunk = ordered_.take({0, index}, worker.device);
+      if (chunk == OrderedChunks::none) return;
       if (!chunk) {
         changed_.wait_for(lock, 2ms);
         continue;
@@ -112,7 +112,7 @@ class Job {
       lock.unlock();
       Bytes result = worker.compute(*chunk);
       lock.lock();
-      dealer_.put({0, index}, std::move(result));
+      ordered_.put({0, index}, std::move(result));
       changed_.notify_all();
     }
   }
@@ -125,23 +125,23 @@ class Job {
       std::optional<Message> answer;
       while (!failed_ && !(answer = ranks_.network->try_receive(answer_tag(index))))
         std::this_thread::sleep_for(poll_interval);
-      const std::size_t chunk = answer ? cut_ending<std::size_t>(answer->bytes) : Dealer::none;
-      if (chunk == Dealer::none) return;
+      const std::size_t chunk = answer ? cut_ending<std::size_t>(answer->bytes) : OrderedChunks::none;
+      if (chunk == OrderedChunks::none) return;
       result = worker.compute(chunk);
     }
   }
 
-  /// Stands between the dealer and the other ranks.
+  /// Takes chunks for the workers of the other ranks, and puts their results.
   void serve() {
-    std::map<Dealer::WorkerId, std::string> waiting;
+    std::map<OrderedChunks::WorkerId, std::string> waiting;
     for (int working = ranks_.count - 1; working > 0 && !failed_;) {
       std::optional<Message> message = ranks_.network->try_receive(request_tag);
       if (!message) std::this_thread::sleep_for(poll_interval);
       const std::lock_guard lock{mutex_};
       if (message) {
         const auto request = cut_ending<Request>(message->bytes);
-        const Dealer::WorkerId worker{message->sender, request.worker};
-        if (request.kind == Request::Kind::next) dealer_.put(worker, std::move(message->bytes));
+        const OrderedChunks::WorkerId worker{message->sender, request.worker};
+        if (request.kind == Request::Kind::next) ordered_.put(worker, std::move(message->bytes));
         if (request.kind == Request::Kind::rank_is_done) {
           --working;
         } else {
@@ -151,7 +151,7 @@ class Job {
       }
       std::erase_if(waiting, [&](const auto& entry) {
         const auto& [worker, device] = entry;
-        const std::optional<std::size_t> chunk = dealer_.take(worker, device);
+        const std::optional<std::size_t> chunk = ordered_.take(worker, device);
         if (chunk) ranks_.network->send(worker.first, answer_tag(worker.second), with_ending({}, *chunk));
         return chunk.has_value();
       });
@@ -162,7 +162,7 @@ class Job {
   std::size_t chunks_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  Dealer dealer_;
+  OrderedChunks ordered_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 };

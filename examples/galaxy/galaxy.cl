@@ -12,12 +12,12 @@ __kernel void drift(__global float4* stars, __global const float4* velocities, f
 // work-items read them.
 __kernel void kick(__global const float4* stars, __global float4* velocities, int count, float dt,
                    __local float4* tile) {
-  const int i = get_global_id(0), lane = get_local_id(0), tile_size = get_local_size(0);
+  const int i = get_global_id(0), item = get_local_id(0), tile_size = get_local_size(0);
   const float3 here = stars[min(i, count - 1)].xyz;
   float3 pull = 0;
   for (int first = 0; first < count; first += tile_size) {
     // Work-items past the last star still help to fetch: all of a group must reach its barriers.
-    tile[lane] = first + lane < count ? stars[first + lane] : (float4)(0);
+    tile[item] = first + item < count ? stars[first + item] : (float4)(0);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int j = 0; j < tile_size; ++j) {
       const float3 there = tile[j].xyz - here;

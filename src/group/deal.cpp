@@ -1,4 +1,4 @@
-// Runs a schedule: a thread for each lane of each device.
+// Runs a schedule: a worker thread for each queue of each device.
 
 #include <algorithm>
 #include <chrono>
@@ -16,12 +16,11 @@ constexpr std::size_t chunk_bytes = std::size_t{64} << 20;
 
 bool is_cpu(const Device& device) { return device.kind() == DeviceKind::cpu; }
 
-group::Appetite appetite_of(const GroupState& group, std::size_t member, const Job& job) {
+group::DeviceProfile profile_of(const GroupState& group, std::size_t member, const Job& job) {
   const Device& device = group.contexts[member].device();
   const std::size_t filling = device.properties().compute_units * (is_cpu(device) ? 1 : 2048);
-  return {.least = (filling - 1) / job.options.work_items_per_item + 1,
-          .most = largest_chunk(group, member, job),
-          .lanes = group.lanes[member].size(),
+  return {.least_items = (filling - 1) / job.options.work_items_per_item + 1,
+          .most_items = largest_chunk(group, member, job),
           .rate = job.rates ? (*job.rates)[member] : 0};
 }
 
@@ -39,9 +38,14 @@ void judge_transfers(std::vector<DeviceShare>& shares) {
 
 class Run {
  public:
-  Run(const GroupState& group, const Job& job, const std::vector<group::Appetite>& appetites)
-      : group_{group}, job_{job}, schedule_{job.items, job.options.step, appetites} {
-    for (const Context& context : group.contexts) report_.shares.push_back({context.device()});
+  Run(const GroupState& group, const Job& job)
+      : group_{group}, job_{job}, schedule_{job.items, job.options.step} {
+    for (std::size_t member = 0; member < group.contexts.size(); ++member) {
+      report_.shares.push_back({group.contexts[member].device()});
+      schedule_.add_device(profile_of(group, member, job));
+      for (std::size_t worker = 0; worker < group.queues[member].size(); ++worker)
+        schedule_.add_worker(member);
+    }
   }
 
   GroupReport complete() {
@@ -50,9 +54,9 @@ class Run {
     for (const bool cpus : {false, true}) {
       for (std::size_t member = 0; member < group_.contexts.size(); ++member) {
         if (is_cpu(group_.contexts[member].device()) != cpus) continue;
-        for (std::size_t lane = 0; lane < group_.lanes[member].size(); ++lane) {
+        for (std::size_t worker = 0; worker < group_.queues[member].size(); ++worker) {
           if (const auto portion = take(member))
-            threads.emplace_back(&Run::drive, this, member, lane, *portion);
+            threads.emplace_back(&Run::drive, this, member, worker, *portion);
         }
       }
     }
@@ -89,12 +93,12 @@ class Run {
     schedule_.finish(member, portion, share.seconds);
   }
 
-  void drive(std::size_t member, std::size_t lane, std::optional<group::Portion> portion) {
-    const Queue& queue = group_.lanes[member][lane];
+  void drive(std::size_t member, std::size_t worker, std::optional<group::Portion> portion) {
+    const Queue& queue = group_.queues[member][worker];
     std::exception_ptr failure;
     try {
       for (; portion; portion = take(member)) {
-        record(member, *portion, job_.work({queue, member, portion->first, portion->count}, lane));
+        record(member, *portion, job_.work({queue, member, portion->first, portion->count}, worker));
       }
       return;
     } catch (const Error& error) {
@@ -131,20 +135,14 @@ std::size_t largest_chunk(const GroupState& group, std::size_t member, const Job
   if (per_item == 0) return job.items;
   const DeviceProperties& limits = group.contexts[member].device().properties();
   const std::size_t spare = limits.memory_bytes - std::min(limits.memory_bytes, job.bytes_per_device);
-  const std::size_t room = std::min(spare / 4 / group.lanes[member].size(), limits.max_allocation_bytes / 2);
+  const std::size_t room = std::min(spare / 4 / group.queues[member].size(), limits.max_allocation_bytes / 2);
   // A wide halo is worth larger chunks.
   const std::size_t bytes = std::min(room, std::max(chunk_bytes, 8 * job.bytes_per_chunk));
   const std::size_t items = (bytes - std::min(bytes, job.bytes_per_chunk)) / per_item;
   return std::min(std::max(items / step, std::size_t{1}) * step, job.items);
 }
 
-KERNWERK_API GroupReport deal(const GroupState& group, const Job& job) {
-  std::vector<group::Appetite> appetites;
-  for (std::size_t member = 0; member < group.contexts.size(); ++member) {
-    appetites.push_back(appetite_of(group, member, job));
-  }
-  return Run{group, job, appetites}.complete();
-}
+KERNWERK_API GroupReport deal(const GroupState& group, const Job& job) { return Run{group, job}.complete(); }
 
 }  // namespace detail
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "group/array.hpp"
+#include "group/array_argument.hpp"
 #include "group/slice_checks.hpp"
 #include "runtime/queue/arguments.hpp"
 #include "runtime/queue/geometry.hpp"
@@ -29,7 +29,9 @@ struct GroupKernelState {
 namespace {
 
 using backend::Launch;
-using group::Array;
+using group::ArrayArgument;
+using group::ChunkMemory;
+using group::ReusedBlock;
 
 /// A chunk is a launch of its own, so the functions that tell of the whole range are replaced by its values.
 std::map<std::string, std::string> defines_for(const Launch& whole) {
@@ -121,7 +123,8 @@ class KernelJob {
         whole_{whole},
         axis_{whole.dimensions - 1},
         arguments_{arguments},
-        slices_(arguments.size()) {
+        slices_(arguments.size()),
+        members_(state.group->contexts.size()) {
     const backend::Function& function = function_of(state.kernels.front());
     group::check_declared_count(function, arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -133,45 +136,47 @@ class KernelJob {
              describe_parameter(function, i));
       }
     }
-    for (const Array& array : arrays_) {
-      for (const Array& earlier : std::span{arrays_.data(), &array}) {
+    for (const ArrayArgument& array : arrays_) {
+      for (const ArrayArgument& earlier : std::span{arrays_.data(), &array}) {
         if (!array.races_with(earlier)) continue;
         fail(ErrorKind::invalid_argument, "{}: the array overlaps that of parameter {}, and one is written",
              describe_parameter(function, array.index()), earlier.index() + 1);
       }
     }
-    for (const Array& array : arrays_) {
+    for (const ArrayArgument& array : arrays_) {
       slices_[array.index()] = {array.slice_bytes(), array.halo_bytes(), whole.group[axis_], axis_};
     }
-    for (const std::vector<Queue>& lanes : state.group->lanes)
-      members_.push_back(std::make_unique<Member>(lanes.size(), arrays_.size()));
   }
 
   Job job() {
     Job job{.items = std::ranges::count(whole_.size, 0U) > 0 ? 0 : whole_.size[axis_],
-            .work = [this](const Chunk& chunk, std::size_t lane) { return run(chunk, lane); }};
+            .work = [this](const Chunk& chunk, std::size_t worker) { return run(chunk, worker); }};
     std::size_t slice_bytes = 0;
-    for (const Array& array : arrays_) {
+    for (const ArrayArgument& array : arrays_) {
       slice_bytes += array.slice_bytes();
       job.bytes_per_chunk += 2 * array.halo_bytes();
       job.bytes_per_device += array.is_split() ? 0 : array.bytes();
     }
     const std::size_t slice = (axis_ > 0 ? whole_.size[0] : 1) * (axis_ > 1 ? whole_.size[1] : 1);
     job.options = {whole_.group[axis_], slice_bytes, std::max<std::size_t>(slice, 1)};
-    for (std::size_t i = 0; i < members_.size(); ++i)
-      members_[i]->largest = largest_chunk(*state_.group, i, job);
+    for (std::size_t member = 0; member < members_.size(); ++member) {
+      const std::size_t most_slices = largest_chunk(*state_.group, member, job);
+      std::vector<ReusedBlock> blocks;
+      blocks.reserve(arrays_.size());
+      for (const ArrayArgument& array : arrays_)
+        blocks.push_back({most_slices * array.slice_bytes() + 2 * array.halo_bytes()});
+      members_[member].blocks.assign(state_.group->queues[member].size(), blocks);
+      members_[member].replicas.resize(arrays_.size());
+    }
     return job;
   }
 
  private:
   /// The device memory of one member, by array.
   struct Member {
-    Member(std::size_t lanes, std::size_t arrays) : replicas(arrays), slots(lanes, replicas) {}
-
-    std::size_t largest = 0;  ///< Slices in a chunk.
     std::mutex replicating;
     std::vector<Region> replicas;
-    std::vector<std::vector<Region>> slots;  ///< Of each lane.
+    std::vector<std::vector<ReusedBlock>> blocks;  ///< Of each worker.
   };
 
   Range range_of(const Chunk& chunk) const {
@@ -186,51 +191,34 @@ class KernelJob {
     return range_.grouped ? range.group(whole_.group[0], whole_.group[1], whole_.group[2]) : range;
   }
 
-  Region replica(const Chunk& chunk, std::size_t array, std::vector<Event>& transfers) {
-    Member& member = *members_[chunk.member];
-    const std::lock_guard lock{member.replicating};
-    if (!member.replicas[array].memory) {
-      Region slot;
-      const Array::Part part = arrays_[array].place(chunk.queue, 0, 0, slot, 0);
-      if (!part.in_place) transfers.push_back(transfer(chunk.queue, part.host, place(part.memory), {}, true));
-      member.replicas[array] = part.whole;
+  Region place_array(std::size_t index, const Chunk& chunk, std::size_t worker, ChunkMemory& memory) {
+    const ArrayArgument& array = arrays_[index];
+    Member& member = members_[chunk.member];
+    if (!array.is_split()) {
+      const std::lock_guard lock{member.replicating};
+      if (!member.replicas[index].memory) member.replicas[index] = memory.place(array.part(0, 0));
+      return member.replicas[index];
     }
-    return member.replicas[array];
+    std::size_t first_alias = 0;
+    while (!array.is_same_split(arrays_[first_alias])) ++first_alias;
+    return memory.place(array.part(whole_.offset[axis_] + chunk.first, chunk.count),
+                        &member.blocks[worker][first_alias]);
   }
 
-  ChunkSeconds run(const Chunk& chunk, std::size_t lane) {
+  ChunkSeconds run(const Chunk& chunk, std::size_t worker) {
     std::vector<Argument> bound;
     bound.reserve(arguments_.size());
     for (const GroupArgument& argument : arguments_) bound.push_back(argument.plain);
-    std::vector<Array::Part> parts(arrays_.size());
-    std::vector<Event> transfers;
+    ChunkMemory memory{chunk.queue};
+    std::vector<Region> regions(arrays_.size());
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      const Array& array = arrays_[i];
-      std::size_t first_alias = 0;
-      while (first_alias < i && !array.is_same_split(arrays_[first_alias])) ++first_alias;
-      if (array.is_split()) {
-        parts[i] =
-            array.place(chunk.queue, whole_.offset[axis_] + chunk.first, chunk.count,
-                        members_[chunk.member]->slots[lane][first_alias], members_[chunk.member]->largest);
-        if (array.is_read() && !parts[i].in_place) {
-          transfers.push_back(transfer(chunk.queue, parts[i].host, place(parts[i].memory), {}, true));
-        }
-      } else {
-        parts[i].whole = replica(chunk, i, transfers);
-      }
-      bound[array.index()] = argument(parts[i].whole);
+      regions[i] = place_array(i, chunk, worker, memory);
+      regions[i].element = arrays_[i].host_element();  // The launch checks it against the parameter's.
+      bound[arrays_[i].index()] = argument(regions[i]);
     }
     const Kernel& kernel = state_.kernels[chunk.member];
     group::add_slice_arguments(function_of(kernel).signature, slices_, bound);
-    const Event computed = launch(chunk.queue, kernel, range_of(chunk), {}, bound);
-    // A failed kernel's slices must not reach the host.
-    ChunkSeconds seconds{.kernel = computed.seconds()};
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      if (!arrays_[i].is_written() || parts[i].in_place) continue;
-      transfers.push_back(transfer(chunk.queue, place(parts[i].memory), parts[i].host, {}, true));
-    }
-    for (const Event& event : transfers) seconds.transfers += event.seconds();
-    return seconds;
+    return memory.complete(launch(chunk.queue, kernel, range_of(chunk), {}, bound));
   }
 
   const GroupKernelState& state_;
@@ -239,8 +227,8 @@ class KernelJob {
   std::size_t axis_;
   std::span<const GroupArgument> arguments_;
   std::vector<lang::Slices> slices_;  ///< By parameter.
-  std::vector<Array> arrays_;
-  std::vector<std::unique_ptr<Member>> members_;
+  std::vector<ArrayArgument> arrays_;
+  std::vector<Member> members_;
 };
 
 }  // namespace

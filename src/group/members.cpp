@@ -81,9 +81,9 @@ DeviceGroup::DeviceGroup(const std::vector<Device>& devices) : Handle{nullptr} {
   for (const Device& device : detail::distinct_devices(devices)) {
     const Context& context = state->contexts.emplace_back(device);
     // One chunk goes up, one is computed and one comes down. A CPU has nothing to move.
-    std::vector<Queue>& lanes = state->lanes.emplace_back();
-    while (lanes.size() < (device.kind() == DeviceKind::cpu ? 1 : 3)) {
-      lanes.emplace_back(context, QueueOptions{.timing = true});
+    std::vector<Queue>& queues = state->queues.emplace_back();
+    while (queues.size() < (device.kind() == DeviceKind::cpu ? 1 : 3)) {
+      queues.emplace_back(context, QueueOptions{.timing = true});
     }
   }
   state_ = state;

@@ -1,45 +1,67 @@
 #pragma once
 
-// Decides how many items each device gets next. It knows no device and reads no clock, and is not locked.
+// Decides which items each device works on next, for device groups and for the CT and classification tools.
+// It drives no device and reads no clock, and is not locked.
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <vector>
 
+#include <kernwerk/error.hpp>
+
 namespace kernwerk::group {
 
-/// Counts of items. Whoever can take a chunk takes at least one step.
-struct Appetite {
-  std::size_t least = 1;  ///< Fewer would leave part of the device idle.
-  std::size_t most = 1;   ///< What its memory holds.
-  std::size_t lanes = 1;  ///< Chunks that it has in flight.
-  double rate = 0;        ///< Items per second in an earlier job; 0 if unknown.
+/// What is known of a device before a job. Whoever can take a chunk takes at least one step.
+struct DeviceProfile {
+  std::size_t least_items = 1;  ///< In a chunk. Fewer would leave part of the device idle.
+  std::size_t most_items = 1;   ///< What its memory holds.
+  double rate = 0;              ///< Items per second in an earlier job; 0 if unknown.
 };
 
+/// The items of one chunk.
 struct Portion {
   std::size_t first = 0;
   std::size_t count = 0;
-  double start = 0;
+  double start = 0;  ///< When it was taken.
 };
 
-class Schedule {
+/// A device has one or more workers, each of which holds one portion at a time. Both may join at any time.
+class KERNWERK_API Schedule {
  public:
-  Schedule(std::size_t items, std::size_t step, const std::vector<Appetite>& appetites);
+  Schedule(std::size_t items, std::size_t step) : items_{items}, step_{step} {}
 
-  /// Nothing if no items are left, or if the others will finish them sooner without this lane.
-  std::optional<Portion> take(std::size_t index, double now);
-  void finish(std::size_t index, const Portion& portion, double now);
+  /// Returns the device's number. They count from 0.
+  std::size_t add_device(const DeviceProfile& profile);
+  void add_worker(std::size_t device);
 
-  double rate(std::size_t member) const { return members_[member].rate; }
+  /// Nothing if no items are left, or if the others will finish them sooner without this worker. The worker
+  /// then counts no longer.
+  std::optional<Portion> take(std::size_t device, double now);
+  /// For work that may be done twice: the earliest portion that another device has held far longer than this
+  /// one would need. No portion is given a third time.
+  std::optional<Portion> take_overdue(std::size_t device, double now);
+  void finish(std::size_t device, const Portion& portion, double now);
+
+  bool has_items_left() const { return next_ < items_; }
+  double rate(std::size_t device) const { return members_[device].rate; }
 
  private:
-  struct Member : Appetite {
-    std::size_t working_lanes = 0;
+  struct Member : DeviceProfile {
+    std::size_t workers = 0;
+    std::size_t active_workers = 0;
     std::size_t in_flight = 0;
     std::size_t largest_done = 0;
     double last_finish = 0;
     double recent_items = 0;
     double recent_seconds = 0;
+
+    Portion begin(std::size_t first, std::size_t count, double now);
+  };
+
+  struct Held {
+    std::size_t device;
+    Portion portion;
   };
 
   std::size_t wanted(const Member& member) const;
@@ -49,6 +71,7 @@ class Schedule {
   std::size_t step_;
   std::size_t next_ = 0;
   std::vector<Member> members_;
+  std::map<std::size_t, Held> held_once_;  ///< The unfinished portions that one worker has, by first item.
 };
 
 }  // namespace kernwerk::group

@@ -10,8 +10,8 @@ namespace kernwerk::detail {
 
 struct GroupState {
   std::vector<Context> contexts;
-  /// For each context, a timed queue per chunk in flight.
-  std::vector<std::vector<Queue>> lanes;
+  /// For each context, a timed queue per worker. A worker is a thread that runs one chunk at a time.
+  std::vector<std::vector<Queue>> queues;
   mutable std::mutex one_job;
 };
 
@@ -26,8 +26,8 @@ struct ChunkSeconds {
 struct Job {
   std::size_t items = 0;
   DealOptions options;
-  /// Runs the chunk to its end. `lane` tells the queues of one member apart.
-  std::function<ChunkSeconds(const Chunk& chunk, std::size_t lane)> work;
+  /// Runs the chunk to its end. `worker` is the number of its queue among those of the member.
+  std::function<ChunkSeconds(const Chunk& chunk, std::size_t worker)> work;
   std::size_t bytes_per_chunk = 0;  ///< Beyond those of its items.
   std::size_t bytes_per_device = 0;
   std::vector<double>* rates = nullptr;  ///< Items per second of each member, known and to be updated.

@@ -1,11 +1,10 @@
 // A call on a group. Arrays and variables stay on the host, and each kernel is one job.
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <cstring>
 
-#include "group/state.hpp"
+#include "group/chunk_memory.hpp"
 #include "loops/print/folding.hpp"
 #include "loops/run/footprint.hpp"
 #include "support/arithmetic.hpp"
@@ -14,72 +13,25 @@ namespace kernwerk {
 namespace loops {
 namespace {
 
-constexpr detail::ElementType byte_type = detail::element_type<std::byte>;
-/// Parts keep their address modulo this, so that every type stays aligned.
-constexpr std::size_t part_alignment = 128;
+using group::ChunkMemory;
 
-detail::Place host_bytes(std::span<std::byte> bytes) {
-  return {.host = bytes.data(), .host_bytes = bytes.size(), .element = byte_type};
+Region place_footprint(ChunkMemory& memory, std::span<std::byte> array, const detail::ElementType& element,
+                       const Footprint& footprint) {
+  if (footprint.touched.size() == 0) return {.element = element};
+  const auto bytes_of = [&](const auto& elements) {
+    if (elements.size() == 0) return std::span<std::byte>{};
+    return array.subspan(elements.first * element.size, elements.size() * element.size);
+  };
+  return memory.place(
+      {array, element, bytes_of(footprint.touched), bytes_of(footprint.written), !footprint.is_overwritten});
 }
-
-/// The transfers of one chunk.
-class Shipment {
- public:
-  explicit Shipment(const Queue& queue) : queue_{queue} {}
-
-  /// The part of the array that is touched, under the indices of the whole.
-  Region place(std::span<std::byte> array, const detail::ElementType& element, const Footprint& footprint) {
-    if (footprint.touched.size() == 0) return {.element = element};
-    const std::size_t start = footprint.touched.first * element.size;
-    const std::size_t end = footprint.touched.end * element.size;
-    const std::size_t base = start / part_alignment * part_alignment;
-    const std::size_t alignment = std::size_t{1} << std::countr_zero(element.size | part_alignment);
-    Region block;
-    if (queue_.context().device().kind() == DeviceKind::cpu &&
-        reinterpret_cast<std::uintptr_t>(array.data()) % alignment == 0) {
-      block = detail::register_memory(queue_.context(), byte_type, array.data() + base, end - base, nullptr);
-    }
-    if (!block.memory || !block.memory->native->bindable) {
-      block = detail::temporary(queue_, byte_type, end - base);
-      if (!footprint.is_overwritten)
-        move(host_bytes(array.subspan(start, end - start)),
-             detail::place(block.view(start - base, end - start)));
-      const std::size_t written = footprint.written.first * element.size;
-      const std::size_t bytes = footprint.written.size() * element.size;
-      if (bytes > 0) bring_back(block.view(written - base, bytes), array.subspan(written, bytes));
-    }
-    // The offset wraps round, and so does the address that the kernel computes from it.
-    return {block.memory, 0 - base, end, element};
-  }
-
-  void bring_back(const Region& from, std::span<std::byte> to) {
-    returns_.emplace_back(from.as(byte_type), to);
-  }
-
-  /// A failed kernel's results must not reach the host.
-  detail::ChunkSeconds complete(const Event& kernel) {
-    seconds_.kernel = kernel.seconds();
-    queue_.finish();
-    for (const auto& [from, to] : returns_) move(detail::place(from), host_bytes(to));
-    return seconds_;
-  }
-
- private:
-  void move(const detail::Place& from, const detail::Place& to) {
-    seconds_.transfers += detail::transfer(queue_, from, to, {}, true).seconds();
-  }
-
-  const Queue& queue_;
-  std::vector<std::pair<Region, std::span<std::byte>>> returns_;
-  detail::ChunkSeconds seconds_;
-};
 
 class GroupCall : public Call {
  public:
   GroupCall(detail::LoopState& loop, const detail::GroupState& group,
             std::span<const detail::GroupArgument> given, std::span<const detail::Argument> arguments,
             const detail::LoopResult& result)
-      : Call{loop, group.lanes[0][0], arguments, result}, group_{group} {
+      : Call{loop, group.queues[0][0], arguments, result}, group_{group} {
     const std::vector<Object*>& parameters = loop.routine.parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       if (!parameters[i]->type->is_pointer()) continue;
@@ -121,10 +73,10 @@ class GroupCall : public Call {
     return footprints.of(object, array(object).size() / size_of(element_of(object)), stretch);
   }
 
-  Region place(Shipment& shipment, const Footprints& footprints, const Object& object,
+  Region place(ChunkMemory& memory, const Footprints& footprints, const Object& object,
                const Stretch& stretch) {
-    return shipment.place(array(object), element_type_of(element_of(object)),
-                          footprint(footprints, object, stretch));
+    return place_footprint(memory, array(object), element_type_of(element_of(object)),
+                           footprint(footprints, object, stretch));
   }
 
   /// Sizes the job, and returns the arrays of which each iteration may read most.
@@ -170,21 +122,21 @@ class GroupCall : public Call {
     bool sets_flag = false;
     job.work = [&](const Chunk& chunk, std::size_t) {
       const Stretch stretch{axis, chunk.first, chunk.count};
-      Shipment shipment{chunk.queue};
-      const auto memory = [&](const Object& object) {
-        if (!replicated.contains(&object)) return place(shipment, footprints, object, stretch);
+      ChunkMemory memory{chunk.queue};
+      const auto region_of = [&](const Object& object) {
+        if (!replicated.contains(&object)) return place(memory, footprints, object, stretch);
         Replicas& own = replicas[chunk.member];
         const std::lock_guard lock{own.mutex};
-        if (!own.regions.contains(&object)) own.regions[&object] = place(shipment, footprints, object, {});
+        if (!own.regions.contains(&object)) own.regions[&object] = place(memory, footprints, object, {});
         return own.regions[&object];
       };
-      const Launcher::Started started = launcher.start(chunk.queue, memory, stretch);
+      const Launcher::Started started = launcher.start(chunk.queue, region_of, stretch);
       std::unique_lock lock{mutex_};
       sets_flag = started.sets_flag;
       for (const Region& values : started.partials.values)
-        shipment.bring_back(values, partials[chunk.first].emplace_back(values.bytes));
+        memory.bring_back(values, partials[chunk.first].emplace_back(values.bytes));
       lock.unlock();
-      return shipment.complete(started.event);
+      return memory.complete(started.event);
     };
     add_to_report(detail::deal(group_, job));
     if (!task.reductions.empty()) finish(launcher, task, partials);
@@ -193,8 +145,8 @@ class GroupCall : public Call {
 
   void finish(const Launcher& launcher, const Task& task,
               const std::map<std::size_t, HostPartials>& by_chunk) {
-    const Queue& queue = group_.lanes[0][0];
-    Shipment shipment{queue};
+    const Queue& queue = group_.queues[0][0];
+    ChunkMemory memory{queue};
     const std::vector<Folding::Part> parts = partial_results(plan, task);
     HostPartials all(parts.size());
     Partials partials;
@@ -203,11 +155,11 @@ class GroupCall : public Call {
         all[i].insert(all[i].end(), chunk.second[i].begin(), chunk.second[i].end());
       const detail::ElementType element = element_type_of(parts[i].type);
       partials.count = all[i].size() / element.size;
-      partials.values.push_back(shipment.place(all[i], element, {{0, partials.count}}));
+      partials.values.push_back(place_footprint(memory, all[i], element, {{0, partials.count}}));
     }
     const Footprints footprints{*this, task, launcher.trips(), true};
-    shipment.complete(launcher.finish(
-        queue, [&](const Object& object) { return place(shipment, footprints, object, {}); }, partials));
+    memory.complete(launcher.finish(
+        queue, [&](const Object& object) { return place(memory, footprints, object, {}); }, partials));
   }
 
   void add_to_report(const GroupReport& job) {

@@ -54,8 +54,8 @@ std::vector<tools::Contribution> project_batch(const tools::Agreement& agreement
   for (const Device& device : devices) {
     const auto station = std::make_shared<Station>(device, shared, options);
     // On a GPU, one worker's images come down while the other's are traced.
-    const std::size_t lanes = device.kind() == DeviceKind::cpu || count == 1 ? 1 : 2;
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
+    const std::size_t queues = device.kind() == DeviceKind::cpu || count == 1 ? 1 : 2;
+    for (std::size_t i = 0; i < queues; ++i) {
       workers.push_back({device.id(), [=, queue = Queue{station->context()}](std::size_t n) {
                            return station->project(
                                queue, projections.subspan(n * chunk, std::min(chunk, count - n * chunk)));

@@ -1,28 +1,19 @@
-#include "group/array.hpp"
+#include "group/array_argument.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "runtime/queue/arguments.hpp"
 
 namespace kernwerk::group {
-namespace {
 
-using namespace detail;
-
-/// Parts keep their address modulo this, so that every type stays aligned.
-constexpr std::size_t widest_type = 128;
-
-}  // namespace
-
-Array::Array(const GroupArgument& argument, const backend::Function& function, std::size_t index,
-             std::size_t slices)
+ArrayArgument::ArrayArgument(const detail::GroupArgument& argument, const backend::Function& function,
+                             std::size_t index, std::size_t slices)
     : argument_{&argument}, index_{index} {
   const lang::Parameter& parameter = function.signature.parameters[index];
   const auto refuse = [&](std::string_view reason) {
-    fail(ErrorKind::invalid_argument, "{}: {}", describe_parameter(function, index), reason);
+    fail(ErrorKind::invalid_argument, "{}: {}", detail::describe_parameter(function, index), reason);
   };
-  alignment_ = std::size_t{1} << std::countr_zero(parameter.element.size | widest_type);
+  kernel_element_ = parameter.element;
   written_ = parameter.kind == lang::ParameterKind::global_pointer && !parameter.read_only;
   const SplitOptions& split = argument.split;
   if (parameter.kind != lang::ParameterKind::global_pointer &&
@@ -51,40 +42,25 @@ Array::Array(const GroupArgument& argument, const backend::Function& function, s
   halo_bytes_ = std::min<std::size_t>(split.halo, size / per_slice + 1) * slice_bytes_;
 }
 
-Array::Part Array::place(const Queue& queue, std::size_t first, std::size_t count, Region& slot,
-                         std::size_t most) const {
-  const Context& context = queue.context();
+HostPart ArrayArgument::part(std::size_t first, std::size_t count) const {
   const std::size_t own = first * slice_bytes_;
   const std::size_t start = own - std::min(own, halo_bytes_);
   const std::size_t end = is_split() ? std::min(own + count * slice_bytes_ + halo_bytes_, bytes()) : bytes();
-  const std::size_t base = start / widest_type * widest_type;
-  constexpr ElementType byte = element_type<std::byte>;
-
-  Part part{.host = {.host = data() + start, .host_bytes = end - start, .element = byte}};
-  Region block;
-  if (context.device().kind() == DeviceKind::cpu && end > base &&
-      reinterpret_cast<std::uintptr_t>(data()) % alignment_ == 0) {
-    block = register_memory(context, byte, data() + base, end - base, nullptr);
-    part.in_place = block.memory->native->bindable;
-  }
-  if (!part.in_place) {
-    const std::size_t room = is_split() ? most * slice_bytes_ + 2 * halo_bytes_ + widest_type : bytes();
-    if (!slot.memory) slot = temporary(queue, byte, std::min(room, bytes()));
-    block = slot;
-  }
-  part.memory = block.view(start - base, end - start);
-  // The offset wraps round, and so does the address that the kernel computes from it.
-  part.whole = {block.memory, 0 - base, end, argument_->host.element};
-  return part;
+  const std::span touched{data() + start, end - start};
+  return {.array = {data(), bytes()},
+          .element = kernel_element_,
+          .touched = touched,
+          .written = written_ ? touched : std::span<std::byte>{},
+          .needs_upload = !argument_->split.write_only};
 }
 
-bool Array::races_with(const Array& other) const {
+bool ArrayArgument::races_with(const ArrayArgument& other) const {
   const bool overlap =
       std::less{}(data(), other.data() + other.bytes()) && std::less{}(other.data(), data() + bytes());
   return (written_ || other.written_) && overlap && !is_same_split(other);
 }
 
-bool Array::is_same_split(const Array& other) const {
+bool ArrayArgument::is_same_split(const ArrayArgument& other) const {
   return is_split() && other.is_split() && data() == other.data() && bytes() == other.bytes() &&
          slice_bytes_ == other.slice_bytes_ && halo_bytes_ == other.halo_bytes_;
 }
