@@ -1,9 +1,9 @@
 // Runs one range of one kernel over a group.
 
 #include <algorithm>
-#include <future>
 
 #include "group/array_argument.hpp"
+#include "group/kernel_builds.hpp"
 #include "group/slice_checks.hpp"
 #include "runtime/queue/arguments.hpp"
 #include "runtime/queue/geometry.hpp"
@@ -14,14 +14,7 @@ namespace detail {
 
 struct GroupKernelState {
   std::shared_ptr<const GroupState> group;
-  std::function<Program(const Context&, const ProgramOptions&)> build;
-  std::string name;
-  ProgramOptions options;
-
-  std::vector<Kernel> kernels;
-  std::map<std::string, std::string> range_defines;  ///< Those that `kernels` were built with.
-  bool sees_range = false;
-
+  group::KernelBuilds builds;
   std::vector<double> rates;
   std::size_t rated_slice = 0;  ///< Work-items in a slice when the rates were taken.
 };
@@ -31,86 +24,37 @@ namespace {
 using backend::Launch;
 using group::ArrayArgument;
 using group::ChunkMemory;
+using group::function_of;
 using group::ReusedBlock;
 
-/// A chunk is a launch of its own, so the functions that tell of the whole range are replaced by its values.
-std::map<std::string, std::string> defines_for(const Launch& whole) {
-  // A shuffle evaluates the dimension once.
-  const auto table = [&](int outside, const std::function<std::string(std::size_t)>& entry) {
-    return fmt::format("((size_t)shuffle((ulong4)({}, {}, {}, {}), (ulong2)min((uint)(d), 3U)).x)", entry(0),
-                       entry(1), entry(2), outside);
-  };
-  const auto size = [&](std::size_t d) { return fmt::format("{}UL", whole.size[d]); };
-  const auto offset = [&](std::size_t d) { return fmt::format("{}UL", whole.offset[d]); };
-  const auto groups = [&](std::size_t d) { return fmt::format("{}UL", whole.size[d] / whole.group[d]); };
-  const auto group_id = [&](std::size_t d) {
-    return fmt::format("(get_global_id({}) - {}UL) / {}UL", d, whole.offset[d], whole.group[d]);
-  };
-  return {{"get_global_size(d)", table(1, size)},
-          {"get_global_offset(d)", table(0, offset)},
-          {"get_num_groups(d)", table(1, groups)},
-          {"get_group_id(d)", table(0, group_id)}};
+GroupKernel make_kernel(const std::shared_ptr<const GroupState>& group, group::KernelBuilds::Builder builder,
+                        std::string_view name, const ProgramOptions& options) {
+  return Access::make<GroupKernel>(std::make_shared<GroupKernelState>(
+      GroupKernelState{group, {group->contexts, std::move(builder), std::string{name}, options}}));
 }
 
-const backend::Function& function_of(const Kernel& kernel) { return *Access::state(kernel).function; }
+bool is_empty(const Launch& launch) { return std::ranges::count(launch.size, 0U) > 0; }
 
-[[noreturn]] void refuse_language(std::string_view kernel) {
-  fail(
-      ErrorKind::unsupported,
-      "kernel '{}': a group cuts only the ranges of OpenCL C that `kernwerk translate` can read; deal() runs "
-      "any kernel",
-      kernel);
-}
-
-std::vector<Kernel> build_all(const GroupKernelState& state,
-                              const std::map<std::string, std::string>& defines) {
-  ProgramOptions options = state.options;
-  if (options.language != Language::automatic && options.language != Language::opencl_c)
-    refuse_language(state.name);
-  options.language = Language::opencl_c;
-  options.defines.insert(defines.begin(), defines.end());
-  std::vector<std::future<Kernel>> builds;
-  for (const Context& context : state.group->contexts) {
-    builds.push_back(std::async(std::launch::async, [&] {
-      const auto build = [&](const ProgramOptions& all) { return state.build(context, all); };
-      return group::build_with_slice_checks(options, build).kernel(state.name);
-    }));
-  }
-  std::vector<Kernel> kernels;
-  for (std::future<Kernel>& build : builds) {
-    if (function_of(kernels.emplace_back(build.get())).dialect != backend::Dialect::opencl_c)
-      refuse_language(state.name);
-  }
-  return kernels;
-}
-
-GroupKernel make_kernel(GroupKernelState described) {
-  const auto state = std::make_shared<GroupKernelState>(std::move(described));
-  // A range whose every number is this one shows whether the kernel asks for any.
-  constexpr std::size_t telltale = 1357924680;
-  constexpr backend::Triple all{telltale, telltale, telltale};
-  state->kernels = build_all(*state, defines_for({.size = all, .offset = all}));
-  for (const Kernel& kernel : state->kernels) {
-    state->sees_range |=
-        function_of(kernel).translation->text.find(std::to_string(telltale)) != std::string::npos;
-  }
-  return Access::make<GroupKernel>(state);
-}
-
-/// The range as one launch would run it. It throws unless every device can.
-Launch whole_launch(const GroupKernelState& state, const RangeState& range) {
-  const lang::KernelSignature& signature = function_of(state.kernels.front()).signature;
-  const bool grouped = range.grouped || signature.required_group;
-  if (!grouped && (signature.uses_groups || range.round_up)) {
+/// Returns the range as one launch would run it, and builds the kernels for it. It throws unless every device
+/// can run it.
+Launch prepare_launch(group::KernelBuilds& builds, const RangeState& range) {
+  const auto signature = [&]() -> auto& { return function_of(builds.kernels().front()).signature; };
+  const auto refuse_ungrouped = [&] {
     fail(ErrorKind::invalid_argument,
-         "kernel '{}': give the range a group(), so that all devices use the same", state.name);
-  }
+         "kernel '{}': give the range a group(), so that all devices use the same", builds.name());
+  };
+  const bool grouped = range.grouped || signature().required_group;
+  if (!grouped && range.round_up) refuse_ungrouped();
   Launch whole;
-  for (const Kernel& kernel : state.kernels) {
+  for (const Kernel& kernel : builds.kernels()) {
     whole = {.function = &function_of(kernel)};
     set_geometry(whole, range, *Access::state(kernel).open_device);
   }
   if (!grouped) whole.group = {1, 1, 1};
+  if (is_empty(whole)) return whole;
+  builds.prepare_for(whole);
+  // Only now: asking for its group's number no longer ties the kernel to the device's groups.
+  if (!grouped && signature().uses_groups) refuse_ungrouped();
   return whole;
 }
 
@@ -125,7 +69,7 @@ class KernelJob {
         arguments_{arguments},
         slices_(arguments.size()),
         members_(state.group->contexts.size()) {
-    const backend::Function& function = function_of(state.kernels.front());
+    const backend::Function& function = function_of(state.builds.kernels().front());
     group::check_declared_count(function, arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (arguments[i].kind != GroupArgument::Kind::plain) {
@@ -149,7 +93,7 @@ class KernelJob {
   }
 
   Job job() {
-    Job job{.items = std::ranges::count(whole_.size, 0U) > 0 ? 0 : whole_.size[axis_],
+    Job job{.items = is_empty(whole_) ? 0 : whole_.size[axis_],
             .work = [this](const Chunk& chunk, std::size_t worker) { return run(chunk, worker); }};
     std::size_t slice_bytes = 0;
     for (const ArrayArgument& array : arrays_) {
@@ -216,7 +160,7 @@ class KernelJob {
       regions[i].element = arrays_[i].host_element();  // The launch checks it against the parameter's.
       bound[arrays_[i].index()] = argument(regions[i]);
     }
-    const Kernel& kernel = state_.kernels[chunk.member];
+    const Kernel& kernel = state_.builds.kernels()[chunk.member];
     group::add_slice_arguments(function_of(kernel).signature, slices_, bound);
     return memory.complete(launch(chunk.queue, kernel, range_of(chunk), {}, bound));
   }
@@ -237,18 +181,13 @@ GroupReport run(const GroupState& group, const GroupKernel& kernel, const Range&
                 std::span<const GroupArgument> arguments) {
   GroupKernelState& state = Access::state(kernel);
   if (state.group.get() != &group) {
-    fail(ErrorKind::invalid_argument, "kernel '{}' belongs to another group", state.name);
+    fail(ErrorKind::invalid_argument, "kernel '{}' belongs to another group", state.builds.name());
   }
   refuse_forked_child();
   const std::lock_guard lock{group.one_job};
-  const Launch whole = whole_launch(state, Access::range(range));
+  const Launch whole = prepare_launch(state.builds, Access::range(range));
   KernelJob kernel_job{state, Access::range(range), whole, arguments};
   Job job = kernel_job.job();
-  if (auto defines = defines_for(whole);
-      state.sees_range && job.items > 0 && defines != state.range_defines) {
-    state.kernels = build_all(state, defines);
-    state.range_defines = std::move(defines);
-  }
   if (state.rated_slice != job.options.work_items_per_item) state.rates.assign(group.contexts.size(), 0);
   state.rated_slice = job.options.work_items_per_item;
   job.rates = &state.rates;
@@ -259,11 +198,11 @@ GroupReport run(const GroupState& group, const GroupKernel& kernel, const Range&
 
 GroupKernel DeviceGroup::kernel_from_file(const std::filesystem::path& path, std::string_view name,
                                           const ProgramOptions& options) const {
-  if (path.extension() == ".cu") detail::refuse_language(name);
+  if (path.extension() == ".cu") group::refuse_language(name);
   const auto build = [path](const Context& context, const ProgramOptions& all) {
     return Program::from_file(context, path, all);
   };
-  return detail::make_kernel({state_, build, std::string{name}, options});
+  return detail::make_kernel(state_, build, name, options);
 }
 
 GroupKernel DeviceGroup::kernel_from_source(std::string_view text, std::string_view name,
@@ -271,7 +210,7 @@ GroupKernel DeviceGroup::kernel_from_source(std::string_view text, std::string_v
   const auto build = [text = std::string{text}](const Context& context, const ProgramOptions& all) {
     return Program::from_source(context, text, all);
   };
-  return detail::make_kernel({state_, build, std::string{name}, options});
+  return detail::make_kernel(state_, build, name, options);
 }
 
 }  // namespace kernwerk

@@ -11,6 +11,7 @@ namespace {
 void add(Effects& into, const Effects& from) {
   into.needs_launch |= from.needs_launch;
   into.reads_global_size |= from.reads_global_size;
+  into.reads_whole_range |= from.reads_whole_range;
   into.uses_groups |= from.uses_groups;
   into.synchronizes |= from.synchronizes;
   into.prints |= from.prints;
@@ -34,8 +35,14 @@ void find_effects(Function& function) {
     if (expr.kind != ExprKind::builtin) return;
     if (expr.text == "printf")
       scalar_printf(expr, false);  // A format that does not fit is refused everywhere.
-    add(effects, {expr.traits.needs_launch, expr.text == "get_global_size", expr.traits.uses_groups,
-                  expr.traits.synchronizes, expr.text == "printf"});
+    constexpr std::string_view of_whole_range =
+        "get_global_size get_global_offset get_num_groups get_group_id";
+    add(effects, {.needs_launch = expr.traits.needs_launch,
+                  .reads_global_size = expr.text == "get_global_size",
+                  .reads_whole_range = is_one_of(expr.text, of_whole_range),
+                  .uses_groups = expr.traits.uses_groups,
+                  .synchronizes = expr.traits.synchronizes,
+                  .prints = expr.text == "printf"});
   });
 }
 
@@ -132,7 +139,8 @@ KernelSignature signature_of(const Function& kernel) {
   KernelSignature signature{.name = std::string{kernel.name},
                             .required_group = kernel.attributes.required_group,
                             .uses_groups = kernel.effects.uses_groups,
-                            .prints = kernel.effects.prints};
+                            .prints = kernel.effects.prints,
+                            .reads_whole_range = kernel.effects.reads_whole_range};
   for (const Object* parameter : kernel.parameters)
     signature.parameters.push_back(describe_parameter(*parameter));
   return signature;

@@ -42,6 +42,9 @@ struct KernelSignature {
   /// a sub-group, a local or group id, size or count, or it requires a group size.
   bool uses_groups = true;
   bool prints = false;
+  /// It would notice if its range were cut into several launches: it asks for the range's size or offset, or
+  /// for a group's number or their count.
+  bool reads_whole_range = true;
 };
 
 }  // namespace kernwerk::lang

@@ -127,6 +127,7 @@ struct Call {
 struct Effects {
   bool needs_launch = false;
   bool reads_global_size = false;
+  bool reads_whole_range = false;  ///< See KernelSignature.
   bool uses_groups = false;
   bool synchronizes = false;
   bool prints = false;

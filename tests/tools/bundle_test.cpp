@@ -192,6 +192,21 @@ TEST_P(Bundles, NeverServeAKernelOtherThanTheOneAskedFor) {
       fails_with(ErrorKind::invalid_argument, {"several versions of ramp.cl"}, [&] { ramp("ramp.cl"); }));
 }
 
+TEST_P(Bundles, AGroupsKernelSeesTheWholeRange) {
+  const auto sizes = [&](std::size_t count) {
+    const DeviceGroup group{{device()}};
+    std::vector<int> out(count);
+    const char* text = "kernel void size(global int* out) { out[get_global_id(0)] = get_global_size(0); }";
+    group.run(group.kernel_from_source(text, "size"), Range{count}, split(out));
+    return out;
+  };
+  record([&](const Queue&) { return sizes(3); });
+  make({recording});
+  load_bundle(bundle_file);
+  EXPECT_THAT(sizes(3), ElementsAre(3, 3, 3));
+  EXPECT_TRUE(fails_with(ErrorKind::not_found, {"lacks the kernel 'size'"}, [&] { sizes(4); }));
+}
+
 TEST_P(Bundles, CudaTemplatesAndVariablesNeedNoCompiler) {
   if (!runs_cuda(device())) GTEST_SKIP() << "Clang is not installed";
   const std::string file = scratch.write("multiples.cu", template_source);

@@ -26,7 +26,22 @@ namespace kernwerk::bundle {
 namespace stored {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Element, scalar, lanes, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, element, type_name, read_only, image)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, parameters, required_group, uses_groups, prints)
+void to_json(nlohmann::json& to, const Signature& from) {
+  to = {{"name", from.name},
+        {"parameters", from.parameters},
+        {"required_group", from.required_group},
+        {"uses_groups", from.uses_groups},
+        {"prints", from.prints},
+        {"reads_whole_range", from.reads_whole_range}};
+}
+void from_json(const nlohmann::json& from, Signature& to) {
+  from.at("name").get_to(to.name);
+  from.at("parameters").get_to(to.parameters);
+  from.at("required_group").get_to(to.required_group);
+  from.at("uses_groups").get_to(to.uses_groups);
+  from.at("prints").get_to(to.prints);
+  to.reads_whole_range = from.value("reads_whole_range", to.reads_whole_range);
+}
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckSite, file, line, writes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckedObject, name, element_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Translation, kernels, entry_names, wide_entry_names, compiler_flags,

@@ -65,15 +65,17 @@ lang::Parameter load_parameter(const Parameter& from) {
 }
 
 Signature store_signature(const lang::KernelSignature& from) {
-  return {from.name, each(from.parameters, store_parameter), from.required_group, from.uses_groups,
-          from.prints};
+  return {from.name,           each(from.parameters, store_parameter),
+          from.required_group, from.uses_groups,
+          from.prints,         from.reads_whole_range};
 }
 lang::KernelSignature load_signature(const Signature& from) {
   return {.name = from.name,
           .parameters = each(from.parameters, load_parameter),
           .required_group = from.required_group,
           .uses_groups = from.uses_groups,
-          .prints = from.prints};
+          .prints = from.prints,
+          .reads_whole_range = from.reads_whole_range};
 }
 
 Translation store_translation(const lang::Translation& from) {
