@@ -17,7 +17,7 @@ inline bool is_placeholder(double bytes) {
 
 inline bool log_tells_of_a_cut(const std::string& log) {
   if (log.find("be a truncated") != log.npos || log.find("be truncated") != log.npos ||
-      log.find("File ended unexpectedly") != log.npos) {
+      log.find("lacks an end-of-stream bit") != log.npos) {
     return true;
   }
   const std::regex size{
@@ -55,6 +55,8 @@ inline bool is_cut_short(const std::string& path, SndfileHandle& file, sf_count_
   file.command(SFC_GET_CURRENT_SF_INFO, &info, sizeof info);
   if (log_tells_of_a_cut(log) || declared_frames(path, info, log) > static_cast<double>(frames_read))
     return true;
+  // The log says this of short Ogg files that are whole too, but those have a known length.
+  if (info.frames == SF_COUNT_MAX && log.find("File ended unexpectedly") != log.npos) return true;
   if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_SDS) return log.find("short read") != log.npos;
   const bool is_endless =
       info.frames == SF_COUNT_MAX || (!info.seekable && info.frames > 0x7f000000 / 8 / info.channels);

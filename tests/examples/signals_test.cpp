@@ -203,6 +203,13 @@ TEST_P(Examples, TheWavFilterRefusesAFileThatIsCutShort) {
   }
 }
 
+TEST_P(Examples, TheWavFilterTakesAShortOggFile) {
+  const std::vector<float> samples = random_floats(300, 3);
+  SndfileHandle{path("in"), SFM_WRITE, SF_FORMAT_OGG | SF_FORMAT_VORBIS, 1, 8000}.write(samples.data(), 300);
+  run({"filter_wav", "in", "out.wav"});
+  EXPECT_EQ(load_sound(path("out.wav")).samples.size(), samples.size());
+}
+
 TEST_P(Examples, TheWavFilterTakesAStreamedFileAndKeepsPermissionsAndLinks) {
   namespace fs = std::filesystem;
   // 16 bits at 8000 Hz, with the sizes that a program declares when it writes to a pipe.
