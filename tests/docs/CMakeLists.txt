@@ -1,6 +1,4 @@
-# The tutorial's program is spread over its page, so tests/examples builds that one.
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
-list(REMOVE_ITEM pages "${PROJECT_SOURCE_DIR}/docs/tutorial.md")
 set(libraries kernwerk::kernwerk)
 foreach(component loops ct classify)
   if(TARGET kernwerk::${component})

@@ -1,7 +1,8 @@
 # awk -f extract.awk PAGE.md...
 # Takes three kinds of fenced block out of the manual's pages:
-#   a program   a cpp block with a line that starts with `int main()`
-#   its output  the first text block after the program, unless a heading comes first
+#   a program   a cpp block with a line that starts with `int main()`; if `main` is still open at the block's end,
+#               the next cpp blocks too
+#   its output  the text blocks between those, and the first after the program, unless a heading comes first
 #   a file      a block whose first line is `// NAME.ext`, which every program of the page finds in its folder
 # Writes the programs to programs.inc, for manual_programs.cpp, and the rest to pages.inc, for docs_test.cpp.
 
@@ -32,6 +33,7 @@ FNR == 1 {
     includes = includes $0 "\n"
     $0 = ""
   }
+  if (language == "cpp" && /^[^ ]/) ends_function = /^}$|^}  |^auto main.*}$/
   code = code $0 "\n"
 }
 
@@ -39,7 +41,7 @@ function start_block(its_language) {
   inside = 1
   language = its_language
   first_line = FNR + 1
-  text = code = includes = file_name = has_main = ""
+  text = code = includes = file_name = has_main = ends_function = ""
 }
 
 function end_block() {
@@ -48,13 +50,18 @@ function end_block() {
     name = page "_" (++programs_on_page)
     names[++programs] = name
     page_of[name] = page
+    all_code = all_code "namespace " name " {\n"
+    main_is_open = 1
+  }
+  if (main_is_open && language == "cpp" && (has_main || file_name == "")) {
     all_includes = all_includes includes
-    all_code = all_code "namespace " name " {\n#line " first_line " \"" FILENAME "\"\n" code "}\n"
-    awaits_output = 1
+    all_code = all_code "#line " first_line " \"" FILENAME "\"\n" code (ends_function ? "}\n" : "")
+    main_is_open = !ends_function
+    awaits_output = ends_function
   } else if (file_name != "") {
     files_of[page] = files_of[page] "{\"" file_name "\", " literal(text) "},"
-  } else if (language == "text" && awaits_output) {
-    output_of[name] = literal(text)
+  } else if (language == "text" && (awaits_output || main_is_open)) {
+    output_of[name] = output_of[name] " " literal(text)
     awaits_output = 0
   }
 }
