@@ -92,7 +92,7 @@ Assessment score_model(const Context& context, const Model& model, const Samples
 
 /// For samples that all lie where the model was trained.
 Assessment assess_on_training_ground(const Context& context, const Model& model, const Samples& samples,
-                                     const Acquaintance& known, const ValidationOptions& options) {
+                                     const TrainingOverlap& known, const ValidationOptions& options) {
   std::optional<Assessment> as_it_is;
   if (!known.same_values) as_it_is = score_model(context, model, samples);
   Assessment result;
@@ -123,7 +123,7 @@ Assessment assess_on_training_ground(const Context& context, const Model& model,
 
 Assessment assess_in_model_units(const Context& context, const Model& model, const Samples& samples,
                                  const ValidationOptions& options) {
-  const Acquaintance known = find_seen(model, samples);
+  const TrainingOverlap known = find_seen(model, samples);
   std::vector<bool> unseen = known.seen;
   unseen.flip();
   const Samples fresh = subset(samples, unseen);

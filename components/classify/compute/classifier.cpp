@@ -11,36 +11,37 @@ namespace kernwerk::classify {
 namespace {
 
 /// How pixels are dealt out to work-items; pixels.clh explains the terms.
-struct Dealing {
+struct PixelLayout {
   std::size_t lanes = 16;
   std::size_t spacing = 1;
   std::size_t tiles = 1;
   std::size_t group = 1;
 };
 
-Dealing deal(const Model& model, const Workshop& workshop) {
+PixelLayout pixel_layout_for(const Model& model, const SharedDevice& shared_device) {
   const std::size_t bands = model.schema.bands.size(),
                     classes = divide_up(model.schema.classes.size(), 8) * 8;
   const Method method = model.options.method;
-  if (workshop.shape.cpu) {
+  if (shared_device.shape.cpu) {
     // A forest's block of pixels, with their votes, should fit the second-level cache.
     if (method == Method::forest)
       return {.tiles = 8 * std::clamp<std::size_t>(256 / (bands + classes), 1, 16)};
     return {.tiles = method == Method::knn ? 4U : 64U};
   }
-  const DeviceProperties& properties = workshop.context.device().properties();
+  const DeviceProperties& properties = shared_device.context.device().properties();
   // A class's numbers are loaded once for as many pixels as fit the registers. Where pixels go their own
   // ways, more of them would only wait for each other.
   const bool diverges = method == Method::knn || method == Method::forest;
   const std::size_t lanes = diverges || bands > 16 ? 2 : 4;
   const std::size_t group = method == Method::forest ? 256 : 128;
-  Dealing dealing{.lanes = lanes, .spacing = 32, .group = std::min(group, properties.max_group_size)};
+  PixelLayout pixel_layout{
+      .lanes = lanes, .spacing = 32, .group = std::min(group, properties.max_group_size)};
   if (method == Method::forest) {
     const std::size_t room = std::min<std::size_t>(properties.local_memory_bytes, 48 << 10) - 256;
-    const std::size_t per_item = dealing.lanes * (bands * sizeof(int) + classes * sizeof(short));
-    dealing.group = std::clamp<std::size_t>(std::bit_floor(room / per_item), 1, dealing.group);
+    const std::size_t per_item = pixel_layout.lanes * (bands * sizeof(int) + classes * sizeof(short));
+    pixel_layout.group = std::clamp<std::size_t>(std::bit_floor(room / per_item), 1, pixel_layout.group);
   }
-  return dealing;
+  return pixel_layout;
 }
 
 /// Numbers that a kernel reads as doubles beside double pixels, and else as floats.
@@ -97,34 +98,34 @@ Kernel majority_kernel(const Context& context, std::size_t side, std::size_t cla
 }  // namespace
 
 struct detail::DeviceModel {
-  DeviceModel(const std::shared_ptr<Workshop>& shared, const Model& model, const ClassifierOptions& given)
-      : workshop{shared},
+  DeviceModel(const std::shared_ptr<SharedDevice>& shared, const Model& model, const ClassifierOptions& given)
+      : shared_device{shared},
         options{given},
         method{model.options.method},
         bands{model.schema.bands.size()},
         classes{model.schema.classes.size()},
-        tables{tables_of(model, *workshop)},
-        dealing{deal(model, *workshop)},
-        words{workshop->context, std::exchange(tables.words, {})},
-        roots{workshop->context, tables.roots},
-        nodata{workshop->context, options.nodata},
-        conversions{workshop->context, conversion_rows(model, options.conversions)},
-        centre{workshop->context, tables.centre},
-        exact{workshop->context, tables.exact} {}
+        tables{tables_of(model, *shared_device)},
+        pixel_layout{pixel_layout_for(model, *shared_device)},
+        words{shared_device->context, std::exchange(tables.words, {})},
+        roots{shared_device->context, tables.roots},
+        nodata{shared_device->context, options.nodata},
+        conversions{shared_device->context, conversion_rows(model, options.conversions)},
+        centre{shared_device->context, tables.centre},
+        exact{shared_device->context, tables.exact} {}
 
   bool converts() const { return !conversions.floats.empty(); }
 
   /// Converted numbers are doubles too, where the device has them: floats would round before the scoring,
   /// whose bounds do not allow for that.
   bool is_wide(const Pixels& pixels) const {
-    return std::holds_alternative<Buffer<double>>(pixels) || (converts() && workshop->shape.fp64);
+    return std::holds_alternative<Buffer<double>>(pixels) || (converts() && shared_device->shape.fp64);
   }
 
   Kernel kernel(const Pixels& pixels, Layout layout) const {
     const bool doubles = std::holds_alternative<Buffer<double>>(pixels);
-    if (doubles && !workshop->shape.fp64) {
+    if (doubles && !shared_device->shape.fp64) {
       fail(ErrorKind::unsupported, "{} has no float64; give it the pixels as floats",
-           workshop->context.device().id());
+           shared_device->context.device().id());
     }
     Defines defines = tables.defines;
     defines["SAMPLE"] = sample_type(pixels);
@@ -132,23 +133,23 @@ struct detail::DeviceModel {
     defines["NODATA"] = doubles ? "double" : "float";
     defines["CONVERT"] = converts() ? "1" : "0";
     defines["FLOATING"] = doubles || std::holds_alternative<Buffer<float>>(pixels) ? "1" : "0";
-    defines["FP64"] = workshop->shape.fp64 ? "1" : "0";
+    defines["FP64"] = shared_device->shape.fp64 ? "1" : "0";
     defines["PLANAR"] = layout == Layout::planar ? "1" : "0";
     defines["BANDS"] = std::to_string(bands);
-    defines["LANES"] = std::to_string(dealing.lanes);
-    defines["SPACING"] = std::to_string(dealing.spacing);
-    defines["TILES"] = std::to_string(dealing.tiles);
-    defines["GROUP"] = std::to_string(dealing.group);
-    return workshop->kernel(tables.files, defines, "classify");
+    defines["LANES"] = std::to_string(pixel_layout.lanes);
+    defines["SPACING"] = std::to_string(pixel_layout.spacing);
+    defines["TILES"] = std::to_string(pixel_layout.tiles);
+    defines["GROUP"] = std::to_string(pixel_layout.group);
+    return shared_device->kernel(tables.files, defines, "classify");
   }
 
-  std::shared_ptr<Workshop> workshop;
+  std::shared_ptr<SharedDevice> shared_device;
   ClassifierOptions options;
   Method method;
   std::size_t bands;
   std::size_t classes;
   Tables tables;
-  Dealing dealing;
+  PixelLayout pixel_layout;
   Buffer<std::uint32_t> words;
   Buffer<std::uint32_t> roots;
   WideBuffer nodata;
@@ -165,11 +166,12 @@ Buffer<std::uint8_t> bytes_of(const Pixels& pixels) {
   return std::visit([](const auto& buffer) { return buffer.template as<std::uint8_t>(); }, pixels);
 }
 
-Workshop::Workshop(const Context& context)
-    : Workshop{context, {context.device().kind() == DeviceKind::cpu, context.device().properties().fp64}} {}
+SharedDevice::SharedDevice(const Context& context)
+    : SharedDevice{context,
+                   {context.device().kind() == DeviceKind::cpu, context.device().properties().fp64}} {}
 
-Kernel Workshop::kernel(const std::vector<std::string_view>& files, const Defines& defines,
-                        std::string_view name) {
+Kernel SharedDevice::kernel(const std::vector<std::string_view>& files, const Defines& defines,
+                            std::string_view name) {
   std::string key{files.back()};
   for (const auto& [macro, value] : defines) key += fmt::format(" {}={}", macro, value);
   const std::lock_guard lock{mutex_};
@@ -182,7 +184,7 @@ Kernel Workshop::kernel(const std::vector<std::string_view>& files, const Define
   return programs_.at(key).kernel(name);
 }
 
-Classifier make_classifier(const std::shared_ptr<Workshop>& workshop, const Model& model,
+Classifier make_classifier(const std::shared_ptr<SharedDevice>& shared_device, const Model& model,
                            const ClassifierOptions& options) {
   const std::size_t bands = model.schema.bands.size();
   if (bands > 0 && options.nodata.size() % bands != 0)
@@ -192,17 +194,17 @@ Classifier make_classifier(const std::shared_ptr<Workshop>& workshop, const Mode
   for (const auto [gain, bias] : options.conversions) {
     if (!std::isfinite(gain) || !std::isfinite(bias)) refuse("a conversion holds NaN or an infinity");
   }
-  return Classifier{std::make_shared<const detail::DeviceModel>(workshop, model, options)};
+  return Classifier{std::make_shared<const detail::DeviceModel>(shared_device, model, options)};
 }
 
 Classifier::Classifier(const Context& context, const Model& model, const ClassifierOptions& options)
-    : Classifier{make_classifier(std::make_shared<Workshop>(context), model, options)} {}
+    : Classifier{make_classifier(std::make_shared<SharedDevice>(context), model, options)} {}
 
 Classifier Classifier::with(const Model& model) const {
-  return make_classifier(model_->workshop, model, model_->options);
+  return make_classifier(model_->shared_device, model, model_->options);
 }
 
-const Context& Classifier::context() const { return model_->workshop->context; }
+const Context& Classifier::context() const { return model_->shared_device->context; }
 
 Event Classifier::predict(const Queue& queue, const Pixels& pixels, const Buffer<std::uint8_t>& classes,
                           const PredictOptions& options) const {
@@ -217,7 +219,7 @@ Event Classifier::predict(const Queue& queue, const Pixels& pixels, const Buffer
   }
   if (count == 0) return queue.marker({options.after});
 
-  const auto [lanes, spacing, tiles, group] = model.dealing;
+  const auto [lanes, spacing, tiles, group] = model.pixel_layout;
   const Range range = Range{divide_up(count, lanes * spacing * tiles) * spacing}.group(group).round_up();
   const bool doubles = std::holds_alternative<Buffer<double>>(pixels), wide = model.is_wide(pixels);
   const auto launch = [&](const auto&... own) {

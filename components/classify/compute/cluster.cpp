@@ -44,19 +44,19 @@ std::vector<double> draw_centres(const std::vector<double>& values, const Model&
 
 }  // namespace
 
-std::vector<double> class_sums(Workshop& workshop, const Queue& queue, const Pixels& pixels, Layout layout,
-                               const Buffer<std::uint8_t>& classes, const Schema& schema) {
+std::vector<double> class_sums(SharedDevice& shared_device, const Queue& queue, const Pixels& pixels,
+                               Layout layout, const Buffer<std::uint8_t>& classes, const Schema& schema) {
   const std::size_t count = classes.size(), bands = schema.bands.size(), class_count = schema.classes.size();
   const std::size_t segment_size = std::max<std::size_t>(1024, 32 * class_count),
                     segments = divide_up(count, segment_size);
   const auto kernel = [&](std::string_view name) {
-    return workshop.kernel({"sums.cl"}, {{"SAMPLE", sample_type(pixels)}}, name);
+    return shared_device.kernel({"sums.cl"}, {{"SAMPLE", sample_type(pixels)}}, name);
   };
   const auto total = queue.temporary<double>(class_count * (bands + 1));
   const auto partial = queue.temporary<double>(segments * total.size());
   const Range columns{segments * (bands + 1)};
   const bool planar = layout == Layout::planar;
-  queue.launch(kernel("sum_segments"), workshop.shape.cpu ? columns.group(1) : columns, bytes_of(pixels),
+  queue.launch(kernel("sum_segments"), shared_device.shape.cpu ? columns.group(1) : columns, bytes_of(pixels),
                count, planar ? 1 : bands, planar ? count : 1, classes, class_count, bands, segment_size,
                partial);
   queue.launch(kernel("add_segments"), Range{total.size()}, partial, segments, total);
@@ -97,13 +97,13 @@ Clustering cluster(const Context& context, const Samples& pixels, const ClusterO
   check(model);
 
   const Queue queue{context};
-  const auto workshop = std::make_shared<Workshop>(context);
+  const auto shared_device = std::make_shared<SharedDevice>(context);
   const Buffer<double> values{context, pixels.values};
   const Buffer<std::uint8_t> classes{context, values.size() / bands};
   for (; !result.converged && result.iterations < options.iterations; ++result.iterations) {
-    make_classifier(workshop, model, {}).predict(queue, values, classes);
-    result.converged =
-        !move_means(model, class_sums(*workshop, queue, values, Layout::interleaved, classes, model.schema));
+    make_classifier(shared_device, model, {}).predict(queue, values, classes);
+    result.converged = !move_means(
+        model, class_sums(*shared_device, queue, values, Layout::interleaved, classes, model.schema));
   }
   return result;
 }

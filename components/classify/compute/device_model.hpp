@@ -20,7 +20,7 @@ std::string sample_type(const Pixels& pixels);
 Buffer<std::uint8_t> bytes_of(const Pixels& pixels);
 
 /// What the classifiers that come from one another share: a device, and the kernels built for it.
-class Workshop {
+class SharedDevice {
  public:
   /// Tests may force what the device would decide.
   struct Shape {
@@ -28,8 +28,8 @@ class Workshop {
     bool fp64 = false;
   };
 
-  explicit Workshop(const Context& context);
-  Workshop(const Context& context, Shape shape) : context{context}, shape{shape} {}
+  explicit SharedDevice(const Context& context);
+  SharedDevice(const Context& context, Shape shape) : context{context}, shape{shape} {}
 
   /// Of the files' texts, one after another.
   Kernel kernel(const std::vector<std::string_view>& files, const Defines& defines, std::string_view name);
@@ -55,9 +55,9 @@ struct Tables {
   double reject = 0;
 };
 
-Tables tables_of(const Model& model, const Workshop& workshop);
+Tables tables_of(const Model& model, const SharedDevice& shared_device);
 
-Classifier make_classifier(const std::shared_ptr<Workshop>& workshop, const Model& model,
+Classifier make_classifier(const std::shared_ptr<SharedDevice>& shared_device, const Model& model,
                            const ClassifierOptions& options);
 
 }  // namespace kernwerk::classify

@@ -19,7 +19,7 @@ inline bool has_places(const Samples& samples) {
 }
 
 /// Which of some samples a model was trained on.
-struct Acquaintance {
+struct TrainingOverlap {
   std::vector<bool> seen;             ///< For each sample. A polygon is seen as a whole.
   std::vector<std::uint64_t> groups;  ///< The samples' groups, but those in one training polygon are one.
   bool same_values = false;           ///< The samples are no resampled copy, nor from another date.
@@ -28,7 +28,7 @@ struct Acquaintance {
 };
 
 /// Refuses where a model of version 1 cannot tell.
-Acquaintance find_seen(const Model& model, const Samples& samples);
+TrainingOverlap find_seen(const Model& model, const Samples& samples);
 
 nlohmann::json ground_json(const Ground& ground);
 Ground read_ground(const nlohmann::json& json);

@@ -140,7 +140,7 @@ bool beyond_chance(const ValueMatches& matches, const Ground& ground, double lea
 /// Adds the polygons whose values the model has seen. With `by_ground`, it takes strong evidence: the places
 /// say that they are new, so the scene's coordinates must have been changed.
 void find_seen_values(const Ground& ground, const Samples& samples, const Polygons& polygons, bool by_ground,
-                      Acquaintance& result) {
+                      TrainingOverlap& result) {
   ValueMatches all, unseen;
   std::vector<ValueMatches> in_polygon(polygons.count());
   std::vector<bool> digest_met(ground.digests.size());
@@ -228,8 +228,8 @@ std::vector<bool> seen_by_version_1(const Model& model, const Samples& samples) 
 
 }  // namespace
 
-Acquaintance find_seen(const Model& model, const Samples& samples) {
-  Acquaintance result{std::vector<bool>(samples.classes.size()), samples.groups};
+TrainingOverlap find_seen(const Model& model, const Samples& samples) {
+  TrainingOverlap result{std::vector<bool>(samples.classes.size()), samples.groups};
   result.unseen = "samples that the model was not trained on";
   if (!model.seen.empty()) {
     result.seen = seen_by_version_1(model, samples);

@@ -148,16 +148,16 @@ void add_sweep(std::vector<std::uint32_t>& words, const std::vector<Node>& tree)
   }
 }
 
-Tables forest_tables(const Model& model, const Workshop& workshop) {
+Tables forest_tables(const Model& model, const SharedDevice& shared_device) {
   const std::size_t classes = model.schema.classes.size();
   std::size_t splits = 0;
   for (const std::vector<Node>& tree : model.trees) splits += tree.size() / 2;
   // A sweep costs a step for each split and class, shared by a register's lanes; a walk, about the same in
   // any tree.
   const std::size_t lanes =
-      std::max<std::size_t>(workshop.context.device().properties().float_vector_width, 4);
-  const bool sweep = workshop.shape.cpu && splits / model.trees.size() + classes <= 14 * lanes;
-  Tables tables{{"pixels.clh", "forest.clh", workshop.shape.cpu ? "forest_cpu.cl" : "forest_gpu.cl"},
+      std::max<std::size_t>(shared_device.context.device().properties().float_vector_width, 4);
+  const bool sweep = shared_device.shape.cpu && splits / model.trees.size() + classes <= 14 * lanes;
+  Tables tables{{"pixels.clh", "forest.clh", shared_device.shape.cpu ? "forest_cpu.cl" : "forest_gpu.cl"},
                 {{"SWEEP", sweep ? "1" : "0"}, {"CLASSES", std::to_string(divide_up(classes, 8) * 8)}},
                 model.trees.size()};
   tables.roots = {0};
@@ -170,10 +170,10 @@ Tables forest_tables(const Model& model, const Workshop& workshop) {
 
 }  // namespace
 
-Tables tables_of(const Model& model, const Workshop& workshop) {
+Tables tables_of(const Model& model, const SharedDevice& shared_device) {
   check(model);
   if (model.options.method == Method::knn) return neighbour_tables(model);
-  if (model.options.method == Method::forest) return forest_tables(model, workshop);
+  if (model.options.method == Method::forest) return forest_tables(model, shared_device);
   return nearest_mean_tables(model);
 }
 

@@ -172,19 +172,19 @@ std::vector<Position> sample_positions(const Grid& grid, std::size_t most, std::
 
 void refine(const Context& context, const Scene& scene, Clustering& result, std::size_t passes,
             bool show_progress) {
-  const auto workshop = std::make_shared<Workshop>(context);
+  const auto shared_device = std::make_shared<SharedDevice>(context);
   std::optional<tools::Progress> progress;
   if (show_progress && passes > 0) progress.emplace("chunks", passes * scene.chunk_count());
   result.converged = false;
   for (std::size_t pass = 0; pass < passes && !result.converged; ++pass, ++result.iterations) {
-    const Classifier classifier = make_classifier(workshop, result.model, options_for(scene));
+    const Classifier classifier = make_classifier(shared_device, result.model, options_for(scene));
     std::deque<Station> stations;
     while (stations.size() < scene.readers) stations.emplace_back(scene, context);
     std::vector<std::vector<double>> sums(scene.chunk_count());
     for_each_chunk(scene, [&](std::size_t reader, std::size_t chunk) {
       const auto found = stations[reader].classify(classifier, scene.chunk(chunk));
-      sums[chunk] = class_sums(*workshop, stations[reader].queue, found.pixels, Layout::planar, found.classes,
-                               result.model.schema);
+      sums[chunk] = class_sums(*shared_device, stations[reader].queue, found.pixels, Layout::planar,
+                               found.classes, result.model.schema);
       if (progress) progress->advance();
     });
     for (std::size_t chunk = 1; chunk < sums.size(); ++chunk)

@@ -164,7 +164,8 @@ std::optional<RowFinder::Split>& RowFinder::split(const Access& access, const Po
   return entry->second;
 }
 
-void RowFinder::assume(Split& split, const Access& access, const Polynomial& length, const ExcludedFact& fact) {
+void RowFinder::assume(Split& split, const Access& access, const Polynomial& length,
+                       const ExcludedFact& fact) {
   if (split.is_proved) return;
   std::vector<Assumption>& assumptions = model_.integers.assumptions;
   if (!split.assumption) {

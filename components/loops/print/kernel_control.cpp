@@ -48,9 +48,11 @@ std::string KernelWriter::control(std::size_t node, Nesting nesting) {
   if (here.counting) uses_.host_iterators.insert(here.counting->iterator);
   if (here.stmt->kind != StmtKind::if_ || !here.is_open) return children(node, nesting);
   const auto branch = [&](std::size_t i) {
-    return i < here.children.size() && holds_pieces(here.children[i]) ? control(here.children[i], nesting) : "";
+    return i < here.children.size() && holds_pieces(here.children[i]) ? control(here.children[i], nesting)
+                                                                      : "";
   };
-  const std::string first = origin(here.stmt->where) + braced("if (" + text(*here.stmt->value) + ')', branch(0));
+  const std::string first =
+      origin(here.stmt->where) + braced("if (" + text(*here.stmt->value) + ')', branch(0));
   const std::string other = branch(1);
   return other.empty() ? first : first + braced("else", other);
 }
@@ -162,11 +164,11 @@ std::string KernelWriter::strided(std::size_t loop, const std::string& first, co
 std::string KernelWriter::team_loop(std::size_t loop, Nesting nesting) {
   const std::string trips = fmt::format("kw_trips{}", plan_.node(loop).level());
   nesting.in_team_loop = true;
-  return count_trips(counting_of(loop), trips) + strided(loop, "get_local_id(0)", trips, "get_local_size(0)", nesting);
+  return count_trips(counting_of(loop), trips) +
+         strided(loop, "get_local_id(0)", trips, "get_local_size(0)", nesting);
 }
 
-std::string KernelWriter::lone_iteration(std::size_t loop, const std::string& iteration,
-                                         Nesting nesting) {
+std::string KernelWriter::lone_iteration(std::size_t loop, const std::string& iteration, Nesting nesting) {
   std::string inside = loop_body(loop, nesting);
   if (plan_.node(loop + 1).escapes) inside = braced("do", inside, " while (0);");
   return "const " + iterator_at(counting_of(loop), iteration) + ";\n" + inside;
@@ -188,8 +190,7 @@ std::string KernelWriter::wavefront_iteration(std::size_t loop, Nesting nesting)
          braced("if (kw_swept < kw_sweeps)", inside);
 }
 
-std::string KernelWriter::axis_loop(std::size_t dimension, const std::string& hint,
-                                    Nesting nesting) {
+std::string KernelWriter::axis_loop(std::size_t dimension, const std::string& hint, Nesting nesting) {
   const Axis& axis = task_.axes[dimension];
   const Counting& counting = counting_of(axis.loop);
   const bool is_cut = style_.cut_axis == static_cast<int>(dimension) || task_.has_phases();
@@ -205,7 +206,8 @@ std::string KernelWriter::axis_loop(std::size_t dimension, const std::string& hi
   const std::string before = is_ragged ? count_trips(counting, trips) : "";
   const auto end = [&] {
     if (!is_ragged) return axis_parameter(Slot::Kind::end, "end", dimension);
-    return is_cut ? fmt::format("min({}, {})", trips, axis_parameter(Slot::Kind::end, "end", dimension)) : trips;
+    return is_cut ? fmt::format("min({}, {})", trips, axis_parameter(Slot::Kind::end, "end", dimension))
+                  : trips;
   };
   if (axis.period != 0 || (style_.form == Form::items && !task_.reductions.empty())) {
     return before +

@@ -32,7 +32,7 @@ std::string KernelWriter::accumulating(const std::vector<Folding>& totals, bool 
   for (const Folding& total : totals) {
     for (const Folding::Part& part : total.parts()) {
       uses_.team_arrays.insert(fmt::format("__local {} {}[{}];\n", simple_name(part.type),
-                                      Folding::team_array(part.type), largest_team));
+                                           Folding::team_array(part.type), largest_team));
     }
     add_function(total.team_function());
     text += total.team_total();
@@ -61,7 +61,7 @@ std::string KernelWriter::deliver(const std::vector<Folding>& totals, bool is_sh
 }
 
 std::string KernelWriter::reducing_loop(const FreeLoop& free, bool is_shared, Nesting nesting,
- const std::function<std::string(Nesting)>& loop) {
+                                        const std::function<std::string(Nesting)>& loop) {
   std::vector<Reduction> reductions = free.reductions;
   const std::size_t outer_ones = std::erase_if(
       reductions, [&](const Reduction& one) { return accumulators_.contains(plan_.target(one).place); });
@@ -76,7 +76,8 @@ std::string KernelWriter::reducing_loop(const FreeLoop& free, bool is_shared, Ne
   for (const Folding& total : plain) {
     if (total.is_float_sum()) tests.push_back("isfinite(" + total.name() + ')');
   }
-  if (tests.empty() || !free.is_repeatable || outer_ones > 0 || nesting.in_second_try) return with_wide_sums();
+  if (tests.empty() || !free.is_repeatable || outer_ones > 0 || nesting.in_second_try)
+    return with_wide_sums();
   std::string text = accumulating(plain, is_shared, body);
   text += braced("if (" + lang::join(tests, " && ") + ')', deliver(plain, is_shared));
   nesting.in_second_try = true;

@@ -30,7 +30,7 @@ struct Trial {
   double noise = 0;
   Layout layout = Layout::planar;
   std::vector<std::size_t> sizes{0, 1, 17, 257, 4099};
-  std::optional<Workshop::Shape> shape;
+  std::optional<SharedDevice::Shape> shape;
 };
 
 class Classify : public DeviceTest {
@@ -58,10 +58,10 @@ class Classify : public DeviceTest {
     const Model model = model_from_json(to_json(train(samples, trial.training)));
     std::vector<double> nodata(trial.bands, NAN);
     nodata[1] = 255;
-    const auto workshop = trial.shape ? std::make_shared<Workshop>(context(), *trial.shape)
-                                      : std::make_shared<Workshop>(context());
-    const Classifier plain = make_classifier(workshop, model, {}),
-                     careful = make_classifier(workshop, model, {nodata});
+    const auto shared_device = trial.shape ? std::make_shared<SharedDevice>(context(), *trial.shape)
+                                           : std::make_shared<SharedDevice>(context());
+    const Classifier plain = make_classifier(shared_device, model, {}),
+                     careful = make_classifier(shared_device, model, {nodata});
     for (const std::size_t count : trial.sizes) {
       SCOPED_TRACE(fmt::format("{} on {} pixels",
                                method_names[static_cast<std::size_t>(trial.training.method)], count));

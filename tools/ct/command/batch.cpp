@@ -11,9 +11,9 @@ constexpr std::size_t max_chunk_pixels = 1 << 21;
 constexpr std::size_t least_chunks = 64;  // So that devices of any speeds finish together.
 
 /// A device's projector, which the first of its workers makes. The last device to do so frees the volume.
-class Station {
+class DeviceProjector {
  public:
-  Station(const Device& device, std::shared_ptr<const Volume> volume, const ProjectorOptions& options)
+  DeviceProjector(const Device& device, std::shared_ptr<const Volume> volume, const ProjectorOptions& options)
       : context_{device}, volume_{std::move(volume)}, options_{options} {}
 
   const Context& context() const { return context_; }
@@ -52,12 +52,12 @@ std::vector<tools::Contribution> project_batch(const tools::Agreement& agreement
   auto shared = std::make_shared<const Volume>(std::move(volume));
   std::vector<tools::Worker> workers;
   for (const Device& device : devices) {
-    const auto station = std::make_shared<Station>(device, shared, options);
+    const auto projector = std::make_shared<DeviceProjector>(device, shared, options);
     // On a GPU, one worker's images come down while the other's are traced.
     const std::size_t queues = device.kind() == DeviceKind::cpu || count == 1 ? 1 : 2;
     for (std::size_t i = 0; i < queues; ++i) {
-      workers.push_back({device.id(), [=, queue = Queue{station->context()}](std::size_t n) {
-                           return station->project(
+      workers.push_back({device.id(), [=, queue = Queue{projector->context()}](std::size_t n) {
+                           return projector->project(
                                queue, projections.subspan(n * chunk, std::min(chunk, count - n * chunk)));
                          }});
     }

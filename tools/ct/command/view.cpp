@@ -23,7 +23,7 @@ constexpr auto help =
     "1 bone   2 soft tissue   3 lung   4 heart   l: lit   n: normals   m: mip   v: volume\n";
 
 /// What the user has asked for so far.
-struct Wish {
+struct ViewRequest {
   Camera camera;  ///< Its detector is square, and fits the window's shorter side.
   RenderOptions options;
   double zoom = 1;
@@ -44,14 +44,14 @@ struct Wish {
 class Viewer {
  public:
   Viewer(const Flags& flags, const Display& display, const Queue& queue, const Renderer& renderer,
-         const Wish& first)
+         const ViewRequest& first)
       : flags_{flags},
         display_{display},
         queue_{queue},
         renderer_{renderer},
         canvas_{queue},
         first_{first},
-        wish_{first} {
+        request_{first} {
     GLFWwindow* window = display.window();
     glfwSetWindowUserPointer(window, this);
     glfwSetCharCallback(window, [](GLFWwindow* w, unsigned character) { of(w).type(character); });
@@ -86,11 +86,11 @@ class Viewer {
     const Pixels window = display_.size();
     const std::size_t divisor = draft ? coarseness_ : 1;
     const Pixels pixels{(window[0] - 1) / divisor + 1, (window[1] - 1) / divisor + 1};
-    RenderOptions options = wish_.options;
+    RenderOptions options = request_.options;
     options.antialias &= !draft;
     const double began = glfwGetTime();
     canvas_.draw(pixels, window, [&](const Buffer<Rgba>& picture) {
-      renderer_.render(queue_, wish_.projection(window, pixels), options, picture);
+      renderer_.render(queue_, request_.projection(window, pixels), options, picture);
     });
     const double seconds = glfwGetTime() - began;
     if (draft && seconds > draft_seconds && coarseness_ < 8) ++coarseness_;
@@ -115,12 +115,12 @@ class Viewer {
   }
 
   void turn(double primary, double secondary) {
-    wish_.camera.view = turned(wish_.camera.view, primary, secondary);
+    request_.camera.view = turned(request_.camera.view, primary, secondary);
     changed_ = true;
   }
 
   void zoom(double notches) {
-    wish_.zoom = std::clamp(wish_.zoom * std::pow(zoom_per_notch, notches), 0.01, 1000.0);
+    request_.zoom = std::clamp(request_.zoom * std::pow(zoom_per_notch, notches), 0.01, 1000.0);
     changed_ = true;
   }
 
@@ -132,9 +132,9 @@ class Viewer {
     };
     if (holds(GLFW_MOUSE_BUTTON_LEFT)) turn(-degrees_per_pixel * right, degrees_per_pixel * down);
     if (holds(GLFW_MOUSE_BUTTON_RIGHT)) {
-      const View& view = wish_.camera.view;
+      const View& view = request_.camera.view;
       const Vector move = down * view.up - right * cross(view.forward, view.up);
-      wish_.camera.isocentre = wish_.camera.isocentre + wish_.pixel_size(display_.size()) * move;
+      request_.camera.isocentre = request_.camera.isocentre + request_.pixel_size(display_.size()) * move;
       changed_ = true;
     }
   }
@@ -152,14 +152,14 @@ class Viewer {
     constexpr std::array<std::pair<unsigned, Mode>, 4> modes{
         {{'n', Mode::normals}, {'l', Mode::lit}, {'v', Mode::volume}, {'m', Mode::mip}}};
     if (character >= '1' && character <= '4') {
-      wish_.options.transfer = preset(presets[character - '1']);
-      wish_.options.mode = Mode::volume;
+      request_.options.transfer = preset(presets[character - '1']);
+      request_.options.mode = Mode::volume;
     }
     for (const auto& [key, mode] : modes) {
-      if (character == key) wish_.options.mode = mode;
+      if (character == key) request_.options.mode = mode;
     }
     if (character == '+' || character == '=' || character == '-') zoom(character == '-' ? -1 : 1);
-    if (character == 'r') wish_ = first_;
+    if (character == 'r') request_ = first_;
     if (character == 's') saving_ = true;
     if (character == 'q') return glfwSetWindowShouldClose(display_.window(), GLFW_TRUE);
     changed_ = true;
@@ -170,7 +170,7 @@ class Viewer {
   Queue queue_;
   Renderer renderer_;
   Canvas canvas_;
-  Wish first_, wish_;
+  ViewRequest first_, request_;
   bool changed_ = false, saving_ = false;
   double x_ = 0, y_ = 0;
   std::size_t coarseness_ = 4;  ///< Of a draft, in pixels a side.
@@ -183,13 +183,13 @@ void run_view(const Flags& flags) {
   Volume volume = load_volume(flags);
   warn_if_blank(flags, options, volume);
   const Grid shown = shown_part(volume.grid, options);
-  Wish wish{eye_of(flags, shown), options, zoom_of(flags)};
-  const Display display{flags.pixels.empty() ? usual_size : wish.camera.pixels};
-  wish.camera.pixels = {1, 1};
-  frame({&wish.camera, 1}, shown);
+  ViewRequest request{eye_of(flags, shown), options, zoom_of(flags)};
+  const Display display{flags.pixels.empty() ? usual_size : request.camera.pixels};
+  request.camera.pixels = {1, 1};
+  frame({&request.camera, 1}, shown);
   const Queue queue{gl::make_context(device_of(flags))};
   const Renderer renderer{queue, std::exchange(volume, {})};
-  Viewer{flags, display, queue, renderer, wish}.run();
+  Viewer{flags, display, queue, renderer, request}.run();
 }
 
 }  // namespace kernwerk::ct
