@@ -1,4 +1,4 @@
-kernwerk_bench(arrays SOURCES main.cpp host.cpp)
+kernwerk_bench(arrays SOURCES main.cpp host.cpp layouts.cpp)
 set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 
 find_package(Boost QUIET)

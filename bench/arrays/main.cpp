@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "layouts.hpp"
 #include "peers.hpp"
 
 namespace kernwerk::arrays {
@@ -95,6 +96,8 @@ int main(int argc, char** argv) {
   const std::vector<arrays::Case> cases = arrays::all_cases();
   std::vector<std::string> names(cases.size());
   std::ranges::transform(cases, names.begin(), &arrays::Case::name);
+  names.insert(names.end(), arrays::layout_cases.begin(), arrays::layout_cases.end());
+  std::vector<std::string> candidates;
   std::vector<int> exponents;
   int rounds = 5;
   CLI::App app{"Times the array algorithms beside their peers, on KERNWERK_DEVICE or the default device."};
@@ -102,6 +105,9 @@ int main(int argc, char** argv) {
   app.add_option("--log2", exponents, "The lengths' exponents; by default 28, or 24 on a CPU")
       ->check(CLI::Range(8, 30));
   app.add_option("--rounds", rounds, "Timings to take the median of")->check(CLI::Range(1, 1000));
+  app.add_option("--try", candidates,
+                 "Repeats strided and axes with other tuning, such as tile_width=32,runs=4")
+      ->allow_extra_args(false);
   CLI11_PARSE(app, argc, argv);
 
   try {
@@ -114,6 +120,7 @@ int main(int argc, char** argv) {
         if (std::ranges::count(names, each.name) > 0) arrays::compare(queue, each, exponent, rounds);
       }
     }
+    arrays::time_layouts(queue, names, candidates, rounds);
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench_arrays: {}\n", error.what());
     return 1;

@@ -98,6 +98,13 @@ struct Operator {
   T identity{};
 };
 
+/// An `Operator` for elements whose type is known at run time. The identity is converted to that type. The
+/// code sees a 16-bit float as a `float`.
+struct ArrayOperator {
+  std::string code;
+  Number identity;
+};
+
 namespace detail {
 
 /// A buffer of any kind, or an expression.
@@ -155,10 +162,6 @@ template <class A, class B = A>
 using Common = ResultOf<Operation::add, A, B>;
 template <class T>
 using Floating = TypeOf<floating_type(dtype_of<T>)>;
-
-/// A real operand stays real beside a complex one.
-template <class T, class A>
-using Operand = std::conditional_t<Complex<Value<A>>, T, Part<T>>;
 
 template <Sequence A>
 Term term(const A& array) {

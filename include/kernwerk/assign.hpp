@@ -10,6 +10,9 @@ namespace kernwerk {
 
 namespace detail {
 
+KERNWERK_API Event assign(const Queue& queue, const Array& output, const Term& term,
+                          const CommandOptions& options);
+/// The output has as many elements as the term, in row-major order.
 KERNWERK_API Event assign(const Queue& queue, const Region& output, const Term& term,
                           const CommandOptions& options);
 
@@ -21,6 +24,13 @@ template <class T, detail::Sequence A>
 Event assign(const Queue& queue, const Buffer<T>& output, const A& input,
              const CommandOptions& options = {}) {
   return detail::assign(queue, region_of(output), detail::term_as<T>(input), options);
+}
+
+/// The same for an output of any strides, to whose shape `input` is broadcast. The output may be the same
+/// elements as one of the expression's arrays. Any other element in common is an error.
+inline Event assign(const Queue& queue, const Array& output, const ArrayExpression& input,
+                    const CommandOptions& options = {}) {
+  return detail::assign(queue, output, term_of(input), options);
 }
 
 }  // namespace kernwerk

@@ -31,6 +31,7 @@
 #include <kernwerk/random.hpp>
 #include <kernwerk/range.hpp>
 #include <kernwerk/reduce.hpp>
+#include <kernwerk/reduction.hpp>
 #include <kernwerk/scan.hpp>
 #include <kernwerk/shape.hpp>
 #include <kernwerk/signature.hpp>

@@ -3,216 +3,134 @@
 /// @file
 /// Sums, means, extremes and other reductions.
 ///
-/// Every reduction has two forms. One blocks and returns the result. The other leaves it in a buffer of one
-/// element; given each_row or each_column, it leaves one for each line.
-
-#include <cstdint>
-#include <vector>
+/// Given only its input, a reduction blocks and returns one value. Given a buffer of one element too, it
+/// leaves the value there; with `each_row` or `each_column`, it leaves one for each line. Given `Along`, it
+/// combines those axes of an `Array` or an expression, and either returns a new array or fills the one that
+/// follows.
 
 #include <kernwerk/expression.hpp>
-#include <kernwerk/matrix.hpp>
+#include <kernwerk/reduction.hpp>
 
 namespace kernwerk {
-
-/// Options of `minimum`, `maximum`, `argmin` and `argmax`.
-struct ExtremeOptions {
-  std::vector<Event> after;
-  bool skip_nan = false;  ///< Otherwise the first NaN is both the minimum and the maximum.
-};
-
-/// Options of `variance`.
-struct VarianceOptions {
-  std::vector<Event> after;
-  bool sample = false;  ///< Divides by one less than the count.
-};
-
-/// An element and its position, as `argmin` and `argmax` return them.
-template <class T>
-struct Indexed {
-  T value;
-  std::uint64_t index;
-};
-
-namespace detail {
-
-/// Element i of line l is element `l * line_step + i * step` of the term.
-struct LineSet {
-  Term term;
-  std::size_t count = 1;
-  std::size_t length = 0;
-  std::size_t line_step = 0;
-  std::size_t step = 1;
-};
-
-struct Reduction {
-  enum class Kind { sum, mean, variance, minimum, maximum, custom };
-
-  Kind kind = Kind::sum;
-  const std::vector<Event>& after;
-  bool skip_nan = false;
-  bool sample = false;
-  std::string_view code{};
-  const void* identity = nullptr;
-};
-
-KERNWERK_API LineSet rows_of(const MatrixView& matrix);
-KERNWERK_API LineSet lines_of(const Term& term, std::size_t rows, std::size_t columns, bool each_row);
-
-/// Either of `values` and `positions` may be null.
-KERNWERK_API Event reduce(const Queue& queue, const LineSet& lines, const Reduction& reduction,
-                          const Region* values, const Region* positions = nullptr);
-/// Returns the position of an extreme.
-KERNWERK_API std::uint64_t reduce_to_host(const Queue& queue, const Term& term, const Reduction& reduction,
-                                          const ElementType& type, void* value);
-
-}  // namespace detail
-
-/// The rows or the columns of a matrix.
-template <class T>
-class Lines {
- public:
-  using value_type = T;
-
-  explicit Lines(detail::LineSet lines) : lines_{std::move(lines)} {}
-  friend const detail::LineSet& line_set(const Lines& lines) { return lines.lines_; }
-
- private:
-  detail::LineSet lines_;
-};
-
-/// Makes a reduction give one result for each row.
-template <class T>
-Lines<T> each_row(const Matrix<T>& matrix) {
-  return Lines<T>{detail::rows_of(view_of(matrix))};
-}
-/// Makes a reduction give one result for each column.
-template <class T>
-Lines<T> each_column(const Matrix<T>& matrix) {
-  return each_row(matrix.transposed());
-}
-
-/// The rows of an array that holds a row-major matrix.
-template <detail::Sequence A>
-auto each_row(const A& array, Size rows, Size columns) {
-  return Lines<detail::Value<A>>{detail::lines_of(detail::term(array), rows, columns, true)};
-}
-/// The columns of an array that holds a row-major matrix.
-template <detail::Sequence A>
-auto each_column(const A& array, Size rows, Size columns) {
-  return Lines<detail::Value<A>>{detail::lines_of(detail::term(array), rows, columns, false)};
-}
 
 namespace detail {
 
 template <class A>
 concept Reducible = Sequence<A> || std::same_as<A, Lines<typename A::value_type>>;
 template <class A>
-concept OfNumbers = Reducible<A> && HostNumber<typename A::value_type>;
+concept OfNumbers = Reducible<A> && Numeric<typename A::value_type>;
 template <class A>
 concept OfReals = OfNumbers<A> && !Complex<typename A::value_type>;
 
-template <class T>
-using Total = std::conditional_t<
-    std::is_integral_v<T>,
-    std::conditional_t<std::is_signed_v<T> || std::is_same_v<T, char>, std::int64_t, std::uint64_t>, T>;
+/// An extreme keeps the input's own name for its type.
+template <Reducer reducer, class T>
+using Reduces = std::conditional_t<reducer == Reducer::minimum || reducer == Reducer::maximum, T,
+                                   TypeOf<result_type(reducer, dtype_of<T>)>>;
 
 template <Sequence A>
-LineSet line_set(const A& array) {
-  return {.term = term(array), .length = array.size()};
+Reduced reduced_of(const A& array) {
+  return {term(array), {array.size()}, Along::all()};
 }
 
-template <class T, Sequence A>
-Indexed<T> reduced(const Queue& queue, const A& input, const Reduction& reduction) {
+template <class T>
+Indexed<T> reduce_to(const Queue& queue, const Term& term, const Reduction& reduction) {
   Indexed<T> result{};
-  result.index = reduce_to_host(queue, term(input), reduction, element_type<T>, &result.value);
+  result.index = reduce_to_host(queue, term, reduction, &result.value);
   return result;
 }
 
 template <Reducible A>
-Event reduce_into(const Queue& queue, const A& input, const Reduction& reduction, const Region* values,
-                  const Region* positions = nullptr) {
-  return reduce(queue, line_set(input), reduction, values, positions);
+Event reduce_into(const Queue& queue, const A& input, const Reduction& reduction, const Region& result) {
+  return reduce_into(queue, reduced_of(input), reduction, result);
 }
 
-template <class A, class B>
-auto products(const A& a, const B& b) {
-  using T = Total<Common<A, B>>;
-  return kernwerk::conj(cast<Operand<T, A>>(a)) * cast<Operand<T, B>>(b);
+template <Sequence A, Sequence B>
+Products products(const A& a, const B& b, const CommandOptions& options) {
+  // Typed operands do not broadcast, and their operator says so.
+  if (a.size() != b.size()) static_cast<void>(a * b);
+  return {a, b, options};
 }
 
 }  // namespace detail
 
+// The three forms that do not block.
+// clang-format off
+#define KERNWERK_REDUCTION(name, Elements, Options)                                                          \
+  /** Leaves `name` of the input, or of each of its lines, in a buffer. */                                   \
+  template <detail::Elements A, std::same_as<detail::Reduces<Reducer::name, typename A::value_type>> T>      \
+  Event name(const Queue& queue, const A& input, const Buffer<T>& result, const Options& options = {}) {     \
+    return detail::reduce_into(queue, input, {Reducer::name, options}, region_of(result));                   \
+  }                                                                                                          \
+  /** Leaves `name` along some axes in `result`, which has the `result_shape` and the `result_type`. */      \
+  inline Event name(const Queue& queue, const ArrayExpression& input, const Along& along,                    \
+                    const Array& result, const Options& options = {}) {                                      \
+    return detail::reduce_into(queue, term_of(input), along, {Reducer::name, options}, result);              \
+  }                                                                                                          \
+  /** Queues `name` along some axes, and returns the new array that it will fill. */                         \
+  inline Array name(const Queue& queue, const ArrayExpression& input, const Along& along,                    \
+                    const Options& options = {}) {                                                           \
+    return detail::reduce_to_array(queue, term_of(input), along, {Reducer::name, options});                  \
+  }
+
+KERNWERK_REDUCTION(sum, OfNumbers, CommandOptions)
+KERNWERK_REDUCTION(mean, OfNumbers, CommandOptions)
+KERNWERK_REDUCTION(variance, OfReals, VarianceOptions)
+KERNWERK_REDUCTION(minimum, OfReals, ExtremeOptions)
+KERNWERK_REDUCTION(maximum, OfReals, ExtremeOptions)
+KERNWERK_REDUCTION(argmin, OfReals, ExtremeOptions)
+KERNWERK_REDUCTION(argmax, OfReals, ExtremeOptions)
+#undef KERNWERK_REDUCTION
+// clang-format on
+
 /// Adds the elements. Integers are summed in 64 bits, so the sum of a comparison is a count.
 template <detail::OfNumbers A>
 auto sum(const Queue& queue, const A& input, const CommandOptions& options = {}) {
-  using T = detail::Total<typename A::value_type>;
-  return detail::reduced<T>(queue, input, {detail::Reduction::Kind::sum, options.after}).value;
+  using T = detail::Reduces<Reducer::sum, typename A::value_type>;
+  return detail::reduce_to<T>(queue, detail::term(input), {Reducer::sum, options}).value;
 }
-template <detail::OfNumbers A, std::same_as<detail::Total<typename A::value_type>> T>
-Event sum(const Queue& queue, const A& input, const Buffer<T>& result, const CommandOptions& options = {}) {
-  return detail::reduce_into(queue, input, {detail::Reduction::Kind::sum, options.after}, &region_of(result));
-}
-
-/// The sum of `conj(a) * b`.
-template <detail::Sequence A, detail::Sequence B>
-auto dot(const Queue& queue, const A& a, const B& b, const CommandOptions& options = {}) {
-  return sum(queue, detail::products(a, b), options);
-}
-template <detail::Sequence A, detail::Sequence B, class T>
-Event dot(const Queue& queue, const A& a, const B& b, const Buffer<T>& result,
-          const CommandOptions& options = {}) {
-  return sum(queue, detail::products(a, b), result, options);
+inline Number sum(const Queue& queue, const ArrayExpression& input, const CommandOptions& options = {}) {
+  return detail::reduce_to_number(queue, term_of(input), {Reducer::sum, options}).value;
 }
 
 /// The arithmetic mean. That of integers is a double.
 template <detail::OfNumbers A>
 auto mean(const Queue& queue, const A& input, const CommandOptions& options = {}) {
-  using T = detail::Floating<typename A::value_type>;
-  return detail::reduced<T>(queue, input, {detail::Reduction::Kind::mean, options.after}).value;
+  using T = detail::Reduces<Reducer::mean, typename A::value_type>;
+  return detail::reduce_to<T>(queue, detail::term(input), {Reducer::mean, options}).value;
 }
-template <detail::OfNumbers A, std::same_as<detail::Floating<typename A::value_type>> T>
-Event mean(const Queue& queue, const A& input, const Buffer<T>& result, const CommandOptions& options = {}) {
-  return detail::reduce_into(queue, input, {detail::Reduction::Kind::mean, options.after},
-                             &region_of(result));
+inline Number mean(const Queue& queue, const ArrayExpression& input, const CommandOptions& options = {}) {
+  return detail::reduce_to_number(queue, term_of(input), {Reducer::mean, options}).value;
 }
 
 /// The mean of the squared distances from the mean. The variance of integers is a double.
 template <detail::OfReals A>
 auto variance(const Queue& queue, const A& input, const VarianceOptions& options = {}) {
-  const detail::Reduction reduction{detail::Reduction::Kind::variance, options.after, false, options.sample};
-  return detail::reduced<detail::Floating<typename A::value_type>>(queue, input, reduction).value;
+  using T = detail::Reduces<Reducer::variance, typename A::value_type>;
+  return detail::reduce_to<T>(queue, detail::term(input), {Reducer::variance, options}).value;
 }
-template <detail::OfReals A, std::same_as<detail::Floating<typename A::value_type>> T>
-Event variance(const Queue& queue, const A& input, const Buffer<T>& result,
-               const VarianceOptions& options = {}) {
-  const detail::Reduction reduction{detail::Reduction::Kind::variance, options.after, false, options.sample};
-  return detail::reduce_into(queue, input, reduction, &region_of(result));
+inline Number variance(const Queue& queue, const ArrayExpression& input,
+                       const VarianceOptions& options = {}) {
+  return detail::reduce_to_number(queue, term_of(input), {Reducer::variance, options}).value;
 }
 
-/// The least element and its index. Of several that are equal, it is the first.
+/// The least element and its index in row-major order. Of several that are equal, it is the first.
 template <detail::OfReals A>
 auto argmin(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
-  return detail::reduced<typename A::value_type>(
-      queue, input, {detail::Reduction::Kind::minimum, options.after, options.skip_nan});
+  return detail::reduce_to<typename A::value_type>(queue, detail::term(input), {Reducer::argmin, options});
 }
-template <detail::OfReals A, std::same_as<std::uint64_t> I>
-Event argmin(const Queue& queue, const A& input, const Buffer<I>& index, const ExtremeOptions& options = {}) {
-  return detail::reduce_into(queue, input,
-                             {detail::Reduction::Kind::minimum, options.after, options.skip_nan}, nullptr,
-                             &region_of(index));
+inline Indexed<Number> argmin(const Queue& queue, const ArrayExpression& input,
+                              const ExtremeOptions& options = {}) {
+  return detail::reduce_to_number(queue, term_of(input), {Reducer::argmin, options});
 }
 
-/// The greatest element and its index. Of several that are equal, it is the first.
+/// The greatest element and its index in row-major order. Of several that are equal, it is the first.
 template <detail::OfReals A>
 auto argmax(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
-  return detail::reduced<typename A::value_type>(
-      queue, input, {detail::Reduction::Kind::maximum, options.after, options.skip_nan});
+  return detail::reduce_to<typename A::value_type>(queue, detail::term(input), {Reducer::argmax, options});
 }
-template <detail::OfReals A, std::same_as<std::uint64_t> I>
-Event argmax(const Queue& queue, const A& input, const Buffer<I>& index, const ExtremeOptions& options = {}) {
-  return detail::reduce_into(queue, input,
-                             {detail::Reduction::Kind::maximum, options.after, options.skip_nan}, nullptr,
-                             &region_of(index));
+inline Indexed<Number> argmax(const Queue& queue, const ArrayExpression& input,
+                              const ExtremeOptions& options = {}) {
+  return detail::reduce_to_number(queue, term_of(input), {Reducer::argmax, options});
 }
 
 /// The least element.
@@ -220,11 +138,8 @@ template <detail::OfReals A>
 auto minimum(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
   return argmin(queue, input, options).value;
 }
-template <detail::OfReals A, std::same_as<typename A::value_type> T>
-Event minimum(const Queue& queue, const A& input, const Buffer<T>& result,
-              const ExtremeOptions& options = {}) {
-  return detail::reduce_into(
-      queue, input, {detail::Reduction::Kind::minimum, options.after, options.skip_nan}, &region_of(result));
+inline Number minimum(const Queue& queue, const ArrayExpression& input, const ExtremeOptions& options = {}) {
+  return argmin(queue, input, options).value;
 }
 
 /// The greatest element.
@@ -232,27 +147,69 @@ template <detail::OfReals A>
 auto maximum(const Queue& queue, const A& input, const ExtremeOptions& options = {}) {
   return argmax(queue, input, options).value;
 }
-template <detail::OfReals A, std::same_as<typename A::value_type> T>
-Event maximum(const Queue& queue, const A& input, const Buffer<T>& result,
-              const ExtremeOptions& options = {}) {
-  return detail::reduce_into(
-      queue, input, {detail::Reduction::Kind::maximum, options.after, options.skip_nan}, &region_of(result));
+inline Number maximum(const Queue& queue, const ArrayExpression& input, const ExtremeOptions& options = {}) {
+  return argmax(queue, input, options).value;
 }
 
-/// Combines the elements with your operator. They keep their order, so it need not be commutative.
+/// The sum of `conj(a) * b`.
+template <detail::Sequence A, detail::Sequence B>
+auto dot(const Queue& queue, const A& a, const B& b, const CommandOptions& options = {}) {
+  const detail::Products products = detail::products(a, b, options);
+  using T = detail::Reduces<Reducer::sum, detail::Common<A, B>>;
+  return detail::reduce_to<T>(queue, products.term, products.sum).value;
+}
+template <detail::Sequence A, detail::Sequence B,
+          std::same_as<detail::Reduces<Reducer::sum, detail::Common<A, B>>> T>
+Event dot(const Queue& queue, const A& a, const B& b, const Buffer<T>& result,
+          const CommandOptions& options = {}) {
+  const detail::Products products = detail::products(a, b, options);
+  return detail::reduce_into(queue, {products.term, {a.size()}, Along::all()}, products.sum,
+                             region_of(result));
+}
+inline Number dot(const Queue& queue, const ArrayExpression& a, const ArrayExpression& b,
+                  const CommandOptions& options = {}) {
+  const detail::Products products{a, b, options};
+  return detail::reduce_to_number(queue, products.term, products.sum).value;
+}
+inline Event dot(const Queue& queue, const ArrayExpression& a, const ArrayExpression& b, const Along& along,
+                 const Array& result, const CommandOptions& options = {}) {
+  const detail::Products products{a, b, options};
+  return detail::reduce_into(queue, products.term, along, products.sum, result);
+}
+inline Array dot(const Queue& queue, const ArrayExpression& a, const ArrayExpression& b, const Along& along,
+                 const CommandOptions& options = {}) {
+  const detail::Products products{a, b, options};
+  return detail::reduce_to_array(queue, products.term, along, products.sum);
+}
+
+/// Combines the elements with your operator. They keep their row-major order, so it need not be commutative.
 template <detail::Sequence A>
 auto reduce(const Queue& queue, const A& input, const Operator<typename A::value_type>& op,
             const CommandOptions& options = {}) {
-  const detail::Reduction reduction{
-      detail::Reduction::Kind::custom, options.after, false, false, op.code, &op.identity};
-  return detail::reduced<typename A::value_type>(queue, input, reduction).value;
+  using T = typename A::value_type;
+  return detail::reduce_to<T>(queue, detail::term(input), {op.code, &op.identity, options}).value;
 }
 template <detail::Reducible A, std::same_as<typename A::value_type> T>
 Event reduce(const Queue& queue, const A& input, const Buffer<T>& result,
              const Operator<typename A::value_type>& op, const CommandOptions& options = {}) {
-  const detail::Reduction reduction{
-      detail::Reduction::Kind::custom, options.after, false, false, op.code, &op.identity};
-  return detail::reduce_into(queue, input, reduction, &region_of(result));
+  return detail::reduce_into(queue, input, {op.code, &op.identity, options}, region_of(result));
+}
+template <std::convertible_to<ArrayExpression> A>
+requires(!detail::Sequence<A>) Number
+    reduce(const Queue& queue, const A& input, const ArrayOperator& op, const CommandOptions& options = {}) {
+  const ArrayExpression whole = input;
+  const Number identity = op.identity.to(whole.dtype());
+  return detail::reduce_to_number(queue, term_of(whole), {op.code, identity.data(), options}).value;
+}
+inline Event reduce(const Queue& queue, const ArrayExpression& input, const Along& along, const Array& result,
+                    const ArrayOperator& op, const CommandOptions& options = {}) {
+  const Number identity = op.identity.to(input.dtype());
+  return detail::reduce_into(queue, term_of(input), along, {op.code, identity.data(), options}, result);
+}
+inline Array reduce(const Queue& queue, const ArrayExpression& input, const Along& along,
+                    const ArrayOperator& op, const CommandOptions& options = {}) {
+  const Number identity = op.identity.to(input.dtype());
+  return detail::reduce_to_array(queue, term_of(input), along, {op.code, identity.data(), options});
 }
 
 }  // namespace kernwerk

@@ -39,10 +39,26 @@ const TuningSpace& space_of(Space space) {
       TuningSpace{"reduce",
                   {{"group", {128, 256}}, {"runs", {2, 4, 8}}, {"parts_per_unit", {4, 8, 16, 32, 64}}},
                   always},
+      TuningSpace{"strided_assign",
+                  {{"group", {128, 256, 512}},
+                   {"runs", {1, 2, 4, 8}},
+                   {"tile_width", {16, 32, 64, 128, 256}},
+                   {"tile_height", {16, 32, 64, 128, 256}},
+                   {"tiles_go_down", {0, 1}}},
+                  always},
+      TuningSpace{"strided_reduce",
+                  {{"group", {128, 256}},
+                   {"runs", {2, 4, 8}},
+                   {"runs_per_item", {8, 16, 32, 64}},
+                   {"along_groups_per_unit", {4, 8, 16, 32}},
+                   {"across_groups_per_unit", {4, 8, 16, 32}},
+                   {"across_width", {8, 16, 32, 64, 128}}},
+                  always},
       TuningSpace{"scan",
                   {{"group", {64, 128, 256}}, {"runs", {8, 12, 16, 20, 24, 32}}},
                   [](const Device&, const Parameters& p) { return p.at("group") * p.at("runs") <= 4096; }},
-      sort_space("sort.keys", 4), sort_space("sort.pairs", 8)};
+      sort_space("sort.keys", 4),
+      sort_space("sort.pairs", 8)};
   return spaces[static_cast<std::size_t>(space)];
 }
 

@@ -19,11 +19,21 @@ inline constexpr std::array<std::string_view, 3> variant_names{"serial", "portab
 /// A `Forced` for "arrays" overrules it.
 Variant variant_for(const Device& device);
 
-enum class Space { reduce, scan, sort_keys, sort_pairs };
+enum class Space { reduce, strided_assign, strided_reduce, scan, sort_keys, sort_pairs };
 
 /// The last three belong to the CUDA variant.
 const TuningSpace& space_of(Space space);
 const Parameters& parameters_for(const Device& device, Space space);
+
+/// The same row, as sizes.
+class Tuning {
+ public:
+  Tuning(const Device& device, Space space) : row_{parameters_for(device, space)} {}
+  std::size_t operator[](const char* name) const { return static_cast<std::size_t>(row_.at(name)); }
+
+ private:
+  const Parameters& row_;
+};
 
 /// `wanted`, a power of two, or as near as the device and the variant allow.
 std::size_t group_size(const Device& device, Variant variant, std::size_t wanted);

@@ -1,9 +1,16 @@
 #include "algo/arrays/kernel_text.hpp"
 
+#include <atomic>
+
 #include "backend/element_types.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::arrays {
+namespace {
+
+std::atomic<std::size_t> text_count;
+
+}  // namespace
 
 using detail::element_type;
 
@@ -32,6 +39,8 @@ void require_type(const Device& device, const ElementType& type, std::string_vie
   }
 }
 
+std::size_t texts_written() { return text_count; }
+
 KernelText& KernelText::define(std::string_view name, std::string_view value) {
   text_.append("#define ").append(name).append(" ").append(value).append("\n");
   return *this;
@@ -48,16 +57,21 @@ KernelText& KernelText::combine(std::string_view code) {
   return *this;
 }
 
-Kernel KernelText::kernel(const Context& context, std::string_view file, std::string_view name) const {
+KernelSource KernelText::source(const Device& device, std::string_view file, std::string_view name) const {
+  ++text_count;
   const Language language = file.ends_with(".cu") ? Language::cuda : Language::opencl_c;
   std::vector<std::string> flags;
-  // So that a quotient is the host's. An OpenCL driver may refuse the option.
-  if (language == Language::opencl_c && capabilities_of(context.device()).translates_opencl_c) {
+  // So that a quotient is the host's.
+  if (language == Language::opencl_c && capabilities_of(device).rounds_division_correctly) {
     flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   }
-  return library_kernel(context, {.text = fmt::format("{}#include \"algo/arrays/{}\"\n", text_, file),
-                                  .name = std::string{name},
-                                  .options = {.flags = flags, .language = language}});
+  return {.text = fmt::format("{}#include \"algo/arrays/{}\"\n", text_, file),
+          .name = std::string{name},
+          .options = {.flags = flags, .language = language}};
+}
+
+Kernel KernelText::kernel(const Context& context, std::string_view file, std::string_view name) const {
+  return library_kernel(context, source(context.device(), file, name));
 }
 
 }  // namespace kernwerk::arrays

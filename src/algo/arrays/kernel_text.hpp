@@ -36,6 +36,9 @@ inline std::size_t count_of(const Region& region) { return region.bytes / region
 /// Throws if the device has no arithmetic in that type.
 void require_type(const Device& device, const ElementType& type, std::string_view what);
 
+/// How many kernels' texts this process has written, whether or not they were then compiled.
+KERNWERK_API std::size_t texts_written();
+
 /// The definitions that go before one of the array algorithms' kernel files.
 class KernelText {
  public:
@@ -49,6 +52,7 @@ class KernelText {
   KernelText& combine(std::string_view code);
 
   /// `file` is below src/algo/arrays.
+  KernelSource source(const Device& device, std::string_view file, std::string_view name) const;
   Kernel kernel(const Context& context, std::string_view file, std::string_view name) const;
 
  private:

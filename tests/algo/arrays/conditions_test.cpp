@@ -133,7 +133,7 @@ TEST_P(Conditions, MoreThanTwoToThe32Elements) {
 void expect_passes(const std::string& name, const std::vector<std::string>& environment) {
   const test::Outcome outcome =
       test::run_program({test::built_program("test_arrays"), "--gtest_also_run_disabled_tests",
-                         "--gtest_filter=Conditions." + name + "/*"},
+                         "--gtest_filter=" + name + "/*"},
                         environment);
   EXPECT_NE(outcome.out.find("[  PASSED  ] 1 test"), std::string::npos) << outcome.out;
   EXPECT_EQ(outcome.err, "");
@@ -143,8 +143,8 @@ TEST_P(Conditions, GroupsOf64AndOf1) {
   if (!test::is_pocl(device())) GTEST_SKIP() << "only PoCL has the setting";
   for (const std::string limit : {"64", "1"}) {
     const std::vector environment{"KERNWERK_DEVICE=" + device().id(), "POCL_MAX_WORK_GROUP_SIZE=" + limit};
-    expect_passes("OutOfOrderQueue", environment);
-    if (!leaves_out_rare("the portable kernels")) expect_passes("PortableKernels", environment);
+    expect_passes("Conditions.OutOfOrderQueue", environment);
+    if (!leaves_out_rare("the portable kernels")) expect_passes("Conditions.PortableKernels", environment);
   }
 }
 
@@ -152,9 +152,11 @@ TEST(ArrayRaces, OclgrindFindsNone) {
   if (!std::filesystem::exists(OCLGRIND_ICD)) GTEST_SKIP() << "Oclgrind is not installed";
   const test::ScratchFolder vendors;
   vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
-  expect_passes("PortableKernels", {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
-                                    "OCLGRIND_MAX_WGSIZE=64", "OCLGRIND_DATA_RACES=1",
-                                    "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_NUM_THREADS=1"});
+  for (const char* name : {"Conditions.PortableKernels", "Layouts.PortableKernels"}) {
+    expect_passes(name, {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
+                         "OCLGRIND_MAX_WGSIZE=64", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1",
+                         "OCLGRIND_NUM_THREADS=1"});
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "arrays.hpp"
 #include "runtime/memory/pool.hpp"
+#include "runtime/queue/queue_state.hpp"
 
 namespace kernwerk::arrays {
 namespace {

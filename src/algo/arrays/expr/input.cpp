@@ -1,141 +1,230 @@
 #include "algo/arrays/expr/input.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "runtime/memory/arrays.hpp"
+#include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::arrays {
 namespace {
 
-using detail::Node;
+constexpr std::size_t widest_word = 16;
 
-/// OpenCL promises 1024 bytes for a kernel's arguments. The rest are the algorithm's.
-constexpr std::size_t max_argument_bytes = 800;
-constexpr std::size_t max_nodes = 5000;
-
-bool same_view(const Region& a, const Region& b) {
-  return location_of(a) == location_of(b) && a.bytes == b.bytes && a.element.size == b.element.size;
-}
-
-/// What a run is moved as. Only the width of the accesses depends on where a view starts, never a result.
-std::string word_name(const Region& region, Variant variant, std::size_t run, std::size_t line_step) {
-  const std::size_t size = region.element.size;
-  const std::size_t bytes = std::min<std::size_t>(run * size, 16);
-  const bool aligned = alignment_of(region) >= bytes && line_step * size % bytes == 0;
-  return type_name(variant != Variant::serial && bytes > size && aligned ? word_of(bytes) : region.element);
-}
+/// What the leaves and a grid may take of the 1024 bytes that OpenCL promises for arguments, or of CUDA's
+/// 4096.
+constexpr std::size_t room_for_grid(Variant variant) { return variant == Variant::cuda ? 3584 : 880; }
 
 }  // namespace
 
+bool starts_aligned(const Region& region, std::size_t run, std::size_t first) {
+  const std::size_t bytes = std::min(run * region.element.size, widest_word);
+  // The span of a reversed array may be unaligned where its first element is not, which only costs speed.
+  return ((alignment_of(region) | first * region.element.size) & (bytes - 1)) == 0;
+}
+
+bool is_wide(const Grid& grid, std::size_t operand, const Region& span, std::size_t axis, Variant variant,
+             std::size_t run) {
+  if (variant == Variant::serial) return grid.stride(axis, operand) == 1;
+  return grid.has_even_rows(operand, axis, run) &&
+         starts_aligned(span, run, static_cast<std::size_t>(grid.first(operand)));
+}
+
 Input::Input(const Queue& queue, std::string_view what, Term term, Term second)
-    : queue_{queue}, what_{what}, term_{std::move(term)}, second_{std::move(second)} {
-  name_for(*term_);
-  if (second_) name_for(*second_);
-}
-
-const std::string& Input::name_for(const Node& node) {
-  if (const auto known = names_.find(&node); known != names_.end()) return known->second;
-  require_type(queue_.context().device(), node.type, what_);
-  if (names_.size() > max_nodes) {
-    fail(ErrorKind::unsupported, "{}: the expression has more than {} operations", what_, max_nodes);
+    : queue_{queue},
+      what_{what},
+      term_{std::move(term)},
+      second_{std::move(second)},
+      formula_{queue.context().device(), what, term_, second_},
+      shape_{second_ ? broadcast_shape(term_->shape, second_->shape) : term_->shape},
+      size_{second_ ? element_count(shape_) : term_->size} {
+  for (const Node* leaf : formula_.arrays()) {
+    require_own(span_of(leaf->array), "an input");
+    is_flat_ &= leaf->size == size_ && leaf->array.is_contiguous();
   }
-  if (node.kind == Node::Kind::index) return names_[&node] = "index";
-  if (node.operands.empty()) return names_[&node] = add_leaf(node);
-
-  if (node.kind == Node::Kind::operation && node.type.lanes == 2)
-    (node.type.scalar == Scalar::f64 ? with_complex_double_ : with_complex_float_) = true;
-  std::array<std::string, 3> operands;
-  for (std::size_t i = 0; i < node.operands.size(); ++i) operands.at(i) = name_for(*node.operands[i]);
-  const std::string name = 't' + std::to_string(names_.size());
-  steps_ += fmt::format("const {} {} = {}; ", type_name(node.type), name, code_of(node, operands));
-  return names_[&node] = name;
-}
-
-std::string Input::add_leaf(const Node& node) {
-  const bool is_array = node.kind == Node::Kind::array;
-  if (is_array) {
-    require_context(queue_, span_of(node.array), fmt::format("{}: an input", what_));
-    for (const Leaf& leaf : leaves_) {
-      if (leaf.node->kind == node.kind && same_view(leaf.region, span_of(node.array)) &&
-          same_type(leaf.node->type, node.type)) {
-        return leaf.name;
-      }
-    }
-  }
-  // A buffer is a pointer and an offset, and a scalar may be padded.
-  argument_bytes_ += is_array ? 16 : node.type.size > 8 ? 24 : 8;
-  if (argument_bytes_ > max_argument_bytes) {
-    fail(ErrorKind::unsupported,
-         "{}: an expression takes {} buffers or {} scalars at most: assign a part of it to a buffer", what_,
-         max_argument_bytes / 16, max_argument_bytes / 8);
-  }
-  leaves_.push_back(
-      {&node, is_array ? stored(span_of(node.array)) : Region{}, 'x' + std::to_string(leaves_.size())});
-  return leaves_.back().name;
+  for (const Node* leaf : formula_.indices()) is_flat_ &= leaf->size == size_;
 }
 
 std::size_t Input::run_length(std::size_t also_bytes) const {
   std::size_t widest = also_bytes;
-  for (const Leaf& leaf : leaves_) widest = std::max(widest, leaf.region.element.size);
-  return std::max<std::size_t>(16 / widest, 1);
+  for (const Node* leaf : formula_.arrays()) widest = std::max(widest, leaf->type.size);
+  return std::max<std::size_t>(widest_word / widest, 1);
+}
+
+void Input::require_own(const Region& region, std::string_view role) const {
+  try {
+    require_context(queue_, region, role);
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}", what_, error.what());
+  }
+}
+
+void Input::require_writable(const Array& output) const {
+  require_own(span_of(output), "the output");
+  if (repeats_elements(output)) {
+    fail(ErrorKind::invalid_argument, "{}: the output, of the shape {} with strides {}, overlaps itself",
+         what_, tuple_text(output.shape()), tuple_text(output.strides()));
+  }
 }
 
 void Input::require_size(const Region& output, std::size_t count) const {
-  require_context(queue_, output, fmt::format("{}: the output", what_));
   if (count_of(output) != count) {
     fail(ErrorKind::invalid_argument, "{}: the output has {} elements, but must have {}", what_,
          count_of(output), count);
   }
 }
 
-void Input::require_output(const Region& output, std::size_t count) const {
-  require_size(output, count);
-  for (const Leaf& leaf : leaves_) {
-    if (overlap(leaf.region, output))
+void Input::require_output(const Array& output) const {
+  require_writable(output);
+  for (const Node* leaf : formula_.arrays()) {
+    if (share_elements(leaf->array, output))
       fail(ErrorKind::invalid_argument, "{}: the output overlaps an input", what_);
   }
 }
 
-void Input::require_matching_output(const Region& output) const {
-  require_size(output, size());
-  for (const Leaf& leaf : leaves_) {
-    if (overlap(leaf.region, output) && !same_view(leaf.region, output)) {
+void Input::require_output(const Region& output, std::size_t count) const {
+  require_size(output, count);
+  require_output(Array{output});
+}
+
+void Input::require_matching_output(const Array& output) const {
+  require_writable(output);
+  for (const Node* leaf : formula_.arrays()) {
+    const Array& array = leaf->array;
+    if (!overlap(span_of(array), span_of(output)) || same_elements(array, output)) continue;
+    if (share_elements(array, output) && !same_elements(array.broadcast(output.shape()), output)) {
       fail(ErrorKind::invalid_argument, "{}: the output overlaps an input without being the same elements",
            what_);
     }
   }
 }
 
-KernelText Input::text(Variant variant, std::size_t run, const Region* output, std::size_t line_step) const {
-  std::string inputs;
-  for (const Leaf& leaf : leaves_) {
-    const std::string type = type_name(leaf.node->type);
-    inputs += leaf.node->kind == Node::Kind::scalar
-                  ? fmt::format("SCALAR({}, {}) ", type, leaf.name)
-                  : fmt::format("ARRAY({}, {}, {}) ", type, leaf.name,
-                                word_name(leaf.region, variant, run, line_step));
+void Input::require_matching_output(const Region& output) const {
+  require_size(output, size());
+  require_matching_output(Array{output}.reshaped(shape_));
+}
+
+Grid Input::grid(const Shape& shape) const {
+  Grid grid{shape, 1 + formula_.arrays().size() + formula_.indices().size()};
+  std::size_t operand = 1;
+  for (const Node* leaf : formula_.arrays())
+    grid.place(operand++, leaf->shape, leaf->array.strides(), leaf->array.first());
+  for (const Node* leaf : formula_.indices())
+    grid.place(operand++, leaf->shape, row_major_strides(leaf->shape), 0);
+  return grid;
+}
+
+Grid Input::row_major_grid() const {
+  Grid ordered = grid(shape_);
+  if (last_axis_) ordered.move(shape_.size() - 1 - *last_axis_, 0);
+  ordered.collapse();
+  return ordered;
+}
+
+void Input::move_axis_last(std::size_t axis) {
+  last_axis_ = axis;
+  const Grid ordered = row_major_grid();
+  is_flat_ = ordered.rank() == 0 || (ordered.rank() == 1 && ordered.all_have_stride(0, 1, 1));
+}
+
+bool Input::is_aligned(std::size_t run) const {
+  return std::ranges::all_of(formula_.arrays(),
+                             [&](const Node* leaf) { return starts_aligned(span_of(leaf->array), run); });
+}
+
+std::uint64_t Input::wide_arrays(const Grid& grid, std::size_t axis, Variant variant, std::size_t run) const {
+  std::uint64_t bits = 0;
+  std::size_t operand = 1;
+  for (const Node* leaf : formula_.arrays()) {
+    if (is_wide(grid, operand, span_of(leaf->array), axis, variant, run)) bits |= std::uint64_t{1} << operand;
+    ++operand;
   }
+  return bits;
+}
+
+Reading Input::in_row_major(Variant variant, std::size_t run, const Region* output) const {
+  using enum Reading::Layout;
+  if (!is_flat_) return {variant, run, row_major};
+  const bool aligned =
+      variant == Variant::serial || (is_aligned(run) && (!output || starts_aligned(*output, run)));
+  return {variant, run, aligned ? flat : unaligned};
+}
+
+bool Input::has_room_for_grid(const Reading& reading) const {
+  const std::size_t operands = 1 + formula_.arrays().size() + formula_.indices().size();
+  return reading.layout == Reading::Layout::grid &&
+         formula_.argument_bytes() + Grid::bytes_for(operands) <= room_for_grid(reading.variant);
+}
+
+detail::Structure Input::key(const Reading& reading) const {
+  return detail::mixed(formula_.key(), reading.run << 16 | static_cast<std::size_t>(reading.variant) << 8 |
+                                           static_cast<std::size_t>(reading.layout));
+}
+
+KernelText Input::text(const Reading& reading) const {
+  using enum Reading::Layout;
+  const bool serial = reading.variant == Variant::serial;
+  const bool in_words = !serial && (reading.layout == flat || reading.layout == grid);
   KernelText text;
-  text.define("INPUTS(ARRAY, SCALAR)", inputs).define("STEPS", steps_).define("RUN", run);
-  text.type("Value", type())
-      .define("RESULT", names_.at(term_.get()))
-      .define("WARPS", variant == Variant::cuda);
-  if (with_complex_float_) text.define("WITH_COMPLEX_FLOAT");
-  if (with_complex_double_) text.define("WITH_COMPLEX_DOUBLE");
-  if (second_) text.type("Second", second_->type).define("SECOND_RESULT", names_.at(second_.get()));
-  if (output) text.define("OUTPUT_WORD", word_name(*output, variant, run, 0));
+  formula_.define(text, reading.run, in_words ? widest_word : 1);
+  text.define("WARPS", reading.variant == Variant::cuda).define("SERIAL", serial);
+  if (reading.layout == grid || reading.layout == row_major) {
+    text.define("OPERANDS", 1 + formula_.arrays().size() + formula_.indices().size());
+    text.define("GRID_IN_MEMORY", !has_room_for_grid(reading));
+  }
   return text;
 }
 
-Event Input::launch_with(const Queue& queue, const Kernel& kernel, const Range& range,
-                         const std::vector<Event>& after, std::vector<detail::Argument> arguments) const {
-  for (const Leaf& leaf : leaves_) {
-    const Node& node = *leaf.node;
-    arguments.push_back(node.kind == Node::Kind::array ? detail::argument(leaf.region)
-                                                       : value_argument(node.value.data(), node.type));
+Event Input::submit(const Queue& queue, const Kernel& kernel, const Range& range,
+                    const std::vector<Event>& after, std::span<const detail::Argument> leading,
+                    const detail::Argument* grid) const {
+  SmallVector<detail::Argument, 24> arguments;
+  arguments.append(leading.data(), leading.data() + leading.size());
+  std::vector<Region> retyped;
+  for (const Node* leaf : formula_.arrays()) {
+    const Region& span = span_of(leaf->array);
+    const bool is_stored = stored(span.element) == span.element;
+    if (!is_stored) {
+      retyped.reserve(formula_.arrays().size());
+      retyped.push_back(stored(span));
+    }
+    arguments.push_back(detail::argument(is_stored ? span : retyped.back()));
   }
-  return detail::launch(queue, kernel, range, {after}, arguments);
+  for (const Node* leaf : formula_.scalars())
+    arguments.push_back(value_argument(leaf->value.data(), leaf->type));
+  if (grid) arguments.push_back(*grid);
+  return detail::launch(queue, kernel, range, {after}, {arguments.data(), arguments.size()});
+}
+
+Event Input::launch_from_memory(const Queue& queue, const Kernel& kernel, const Range& range,
+                                const std::vector<Event>& after, std::span<const detail::Argument> leading,
+                                const Grid& grid) const {
+  Grid::Words words;
+  grid.write(words);
+  return as_one_command(queue, after, [&](const Queue& part) {
+    const auto table = part.temporary<std::int64_t>(words.size());
+    part.write_async(table, std::vector(words.begin(), words.end()));
+    const Region whole = region_of(table).as({.size = 8 * words.size()});
+    const detail::Argument argument = detail::argument(whole);
+    submit(part, kernel, range, {}, leading, &argument);
+  });
+}
+
+Event Input::launch_with(const Queue& queue, const Kernel& kernel, const Range& range,
+                         const std::vector<Event>& after, std::span<const detail::Argument> leading) const {
+  if (is_flat_) return submit(queue, kernel, range, after, leading, nullptr);
+  return launch_from_memory(queue, kernel, range, after, leading, row_major_grid());
+}
+
+Event Input::launch_on(const Queue& queue, const Kernel& kernel, const Range& range,
+                       const std::vector<Event>& after, const Reading& reading, const Grid* grid,
+                       std::initializer_list<detail::Argument> leading) const {
+  if (!grid) return submit(queue, kernel, range, after, leading, nullptr);
+  if (!has_room_for_grid(reading)) return launch_from_memory(queue, kernel, range, after, leading, *grid);
+  Grid::Words words;
+  grid->write(words);
+  const detail::Argument argument{detail::Argument::Kind::value, words.data(), {.size = 8 * words.size()}};
+  return submit(queue, kernel, range, after, leading, &argument);
 }
 
 }  // namespace kernwerk::arrays

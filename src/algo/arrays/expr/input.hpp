@@ -1,16 +1,14 @@
 #pragma once
 
-#include <string>
-#include <unordered_map>
+#include <initializer_list>
+#include <optional>
 #include <vector>
 
 #include "algo/arrays/choice.hpp"
-#include "algo/arrays/expr/node.hpp"
-#include "algo/arrays/kernel_text.hpp"
+#include "algo/arrays/expr/formula.hpp"
+#include "algo/arrays/expr/grid.hpp"
 
 namespace kernwerk::arrays {
-
-using detail::Term;
 
 template <class T>
 detail::Argument argument_of(const T& value) {
@@ -18,27 +16,85 @@ detail::Argument argument_of(const T& value) {
 }
 inline detail::Argument argument_of(const detail::Argument& argument) { return argument; }
 
+/// How a kernel finds the elements of an expression's arrays. Its text depends on no more of their layout.
+struct Reading {
+  enum class Layout : std::uint8_t {
+    flat,       ///< Every array is contiguous, and of the expression's shape.
+    unaligned,  ///< The same, but runs are moved element by element.
+    grid,       ///< By a Grid that the algorithm has arranged, with expr/runs.clh.
+    row_major,  ///< By a Grid in device memory, for kernels that are written for a flat layout.
+  };
+
+  Variant variant;
+  std::size_t run;
+  Layout layout;
+};
+
+/// A macro whose value is a number.
+struct Setting {
+  const char* name;
+  std::size_t value;
+};
+
 /// An expression as the input of a kernel that includes expr/input.clh.
 class Input {
  public:
-  /// `what` names the algorithm in errors. `second` is as long as `term`.
+  /// `what` names the algorithm in errors. `second` broadcasts with `term`.
   Input(const Queue& queue, std::string_view what, Term term, Term second = {});
 
-  std::size_t size() const { return detail::length_of(term_); }
+  const Shape& shape() const { return shape_; }
+  std::size_t size() const { return size_; }
   const ElementType& type() const { return term_->type; }
+  const Formula& formula() const { return formula_; }
 
   /// The elements in 16 bytes of its widest array, or of a type of `also_bytes`.
   std::size_t run_length(std::size_t also_bytes = 1) const;
 
-  /// Throws unless `output` has `count` elements of the queue's context, and shares no byte with the arrays.
+  /// Throws unless `output` is of the queue's context, can be written, and shares no byte with the arrays.
+  void require_output(const Array& output) const;
   void require_output(const Region& output, std::size_t count) const;
 
   /// The same for an output that is written element for element, and so may be one of the arrays.
+  void require_matching_output(const Array& output) const;
   void require_matching_output(const Region& output) const;
 
-  /// Runs start at multiples of `run` from a multiple of `line_step`. `output` is what store_run() writes.
-  KernelText text(Variant variant, std::size_t run, const Region* output = nullptr,
-                  std::size_t line_step = 0) const;
+  /// The kernel `name` of a file below src/algo/arrays. Only the first call with each `detail` and settings
+  /// writes its text, to which `define(text)` then adds what depends on `detail`.
+  template <class Define>
+  Kernel kernel(const Reading& reading, std::string_view file, std::string_view name,
+                std::initializer_list<Setting> settings, std::string_view detail,
+                const Define& define) const {
+    KernelKey whole{file, name, key(reading), detail};
+    for (const Setting& setting : settings) whole.add(setting.value);
+    return library_kernel(queue_.context(), whole, [&] {
+      KernelText written = text(reading);
+      for (const Setting& setting : settings) written.define(setting.name, setting.value);
+      define(written);
+      return written.source(queue_.context().device(), file, name);
+    });
+  }
+  Kernel kernel(const Reading& reading, std::string_view file, std::string_view name,
+                std::initializer_list<Setting> settings = {}) const {
+    return kernel(reading, file, name, settings, {}, [](KernelText&) {});
+  }
+
+  // For kernels that call input_at() and input_run(), which count elements in row-major order.
+
+  /// Counts the elements as if `axis` were the last, so that each line along it is a stretch of indices.
+  void move_axis_last(std::size_t axis);
+
+  /// Whether that count is also every array's offset.
+  bool is_flat() const { return is_flat_; }
+
+  /// Runs start at multiples of `run`. `output` is what store_run() writes.
+  Reading in_row_major(Variant variant, std::size_t run, const Region* output = nullptr) const;
+  KernelText text(Variant variant, std::size_t run, const Region* output = nullptr) const {
+    return text(in_row_major(variant, run, output));
+  }
+  /// Equal for equal texts.
+  detail::Structure key(Variant variant, std::size_t run, const Region* output = nullptr) const {
+    return key(in_row_major(variant, run, output));
+  }
 
   /// The input's own arguments follow `leading`.
   template <class... Args>
@@ -47,30 +103,59 @@ class Input {
     return launch_with(queue, kernel, range, after, {argument_of(leading)...});
   }
   Event launch_with(const Queue& queue, const Kernel& kernel, const Range& range,
-                    const std::vector<Event>& after, std::vector<detail::Argument> arguments) const;
+                    const std::vector<Event>& after, std::span<const detail::Argument> leading) const;
+  Event launch_with(const Queue& queue, const Kernel& kernel, const Range& range,
+                    const std::vector<Event>& after, std::initializer_list<detail::Argument> leading) const {
+    return launch_with(queue, kernel, range, after, std::span{leading.begin(), leading.size()});
+  }
+
+  // For algorithms that choose the order themselves.
+
+  /// The leaves, broadcast to `shape`. The output's strides are left at 0.
+  Grid grid(const Shape& shape) const;
+
+  /// Whether every array starts where a run can be moved as words.
+  bool is_aligned(std::size_t run) const;
+
+  /// Bits by operand: the arrays whose runs along `axis` can be moved as words.
+  std::uint64_t wide_arrays(const Grid& grid, std::size_t axis, Variant variant, std::size_t run) const;
+
+  /// `grid` is null for a flat layout.
+  Event launch_on(const Queue& queue, const Kernel& kernel, const Range& range,
+                  const std::vector<Event>& after, const Reading& reading, const Grid* grid,
+                  std::initializer_list<detail::Argument> leading) const;
 
  private:
-  const std::string& name_for(const detail::Node& node);
-  std::string add_leaf(const detail::Node& node);
+  KernelText text(const Reading& reading) const;
+  detail::Structure key(const Reading& reading) const;
+  bool has_room_for_grid(const Reading& reading) const;
+  Grid row_major_grid() const;
+  void require_own(const Region& region, std::string_view role) const;
+  void require_writable(const Array& output) const;
   void require_size(const Region& output, std::size_t count) const;
-
-  struct Leaf {
-    const detail::Node* node;
-    Region region;
-    std::string name;
-  };
+  Event launch_from_memory(const Queue& queue, const Kernel& kernel, const Range& range,
+                           const std::vector<Event>& after, std::span<const detail::Argument> leading,
+                           const Grid& grid) const;
+  Event submit(const Queue& queue, const Kernel& kernel, const Range& range, const std::vector<Event>& after,
+               std::span<const detail::Argument> leading, const detail::Argument* grid) const;
 
   const Queue& queue_;
   std::string_view what_;
   Term term_;
   Term second_;
-  std::unordered_map<const detail::Node*, std::string> names_;
-  std::vector<Leaf> leaves_;
-  std::size_t argument_bytes_ = 0;
-  std::string steps_;
-  bool with_complex_float_ = false;
-  bool with_complex_double_ = false;
+  Formula formula_;
+  Shape shape_;
+  std::size_t size_;
+  bool is_flat_ = true;
+  std::optional<std::size_t> last_axis_;
 };
+
+/// Whether an operand's runs along `axis` can be moved as words. A CPU needs no alignment for that.
+bool is_wide(const Grid& grid, std::size_t operand, const Region& span, std::size_t axis, Variant variant,
+             std::size_t run);
+
+/// Whether a run that starts `first` elements into the region can be moved as words.
+bool starts_aligned(const Region& region, std::size_t run, std::size_t first = 0);
 
 /// A value whose type is known only at run time.
 inline detail::Argument value_argument(const void* value, const ElementType& type) {

@@ -1,189 +1,190 @@
 #include <kernwerk/reduce.hpp>
 
-#include <algorithm>
+#include <bitset>
 #include <cstring>
 
-#include "algo/arrays/expr/input.hpp"
+#include "algo/arrays/reduce/plan.hpp"
 #include "algo/gemm/matrix.hpp"
+#include "runtime/memory/arrays.hpp"
+#include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
-namespace kernwerk::detail {
+namespace kernwerk::arrays {
 namespace {
 
-using namespace arrays;
-using Kind = Reduction::Kind;
+using detail::Reduction;
+using AxisBits = std::bitset<max_rank>;
 
-/// Four doubles.
-constexpr std::size_t max_value_bytes = 32;
-
-const char* name_of(Kind kind) {
-  constexpr std::array names{"sum", "mean", "variance", "minimum", "maximum", "reduce"};
-  return names.at(static_cast<std::size_t>(kind));
+const char* reducer_name(Reducer reducer) {
+  constexpr std::array names{"sum", "mean", "variance", "minimum", "maximum", "minimum", "maximum", "reduce"};
+  return names.at(static_cast<std::size_t>(reducer));
 }
 
-bool is_extreme(Kind kind) { return kind == Kind::minimum || kind == Kind::maximum; }
+bool gives_positions(Reducer reducer) { return reducer == Reducer::argmin || reducer == Reducer::argmax; }
 
-struct Plan {
-  Variant variant = Variant::portable;
-  bool along = true;  ///< A group takes a part of a line. Otherwise a work-item does.
-  std::size_t group = 1;
-  std::size_t run = 1;
-  std::size_t runs = 1;
-  Partition split;
-};
-
-Plan plan_for(const Device& device, const Input& input, const LineSet& lines, Kind kind) {
-  const Parameters& parameters = parameters_for(device, Space::reduce);
-  const auto parameter = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
-  const std::size_t wanted_groups = device.properties().compute_units * parameter("parts_per_unit");
-  // Bounds the chain of roundings that only a sum compensates.
-  constexpr std::size_t most_tiles = 1024;
-
-  Plan plan{.variant = variant_for(device), .along = lines.count == 1 || lines.length >= 128};
-  plan.along &= lines.step == 1;
-  const bool serial = plan.variant == Variant::serial;
-  const bool short_lines = plan.along && lines.count > 1 && lines.length < 16384;
-  plan.group = group_size(device, plan.variant, short_lines ? 32 : parameter("group"));
-  if (!plan.along) {
-    plan.runs = 8;
-    // A CPU goes down a part of every column in turn, and must still have the rows in its cache.
-    const std::size_t wanted_parts = std::min(wanted_groups * plan.group / lines.count, lines.length / 64);
-    plan.split =
-        partition(lines.length, plan.runs, wanted_parts < 8 ? 1 : wanted_parts, serial ? 32 : most_tiles);
-    return plan;
+AxisBits reduced_axes(std::size_t rank, const Along& along) {
+  if (!along.axes()) return AxisBits{(1U << rank) - 1};
+  AxisBits bits;
+  for (const int axis : *along.axes()) bits.set(axis_index(axis, rank));
+  if (bits.count() != along.axes()->size()) {
+    fail(ErrorKind::invalid_argument, "the axes {} of a reduction name one twice", tuple_text(*along.axes()));
   }
-
-  plan.run = serial ? 64 : input.run_length(std::max<std::size_t>(input.type().size / 4, 1));
-  plan.runs = serial || short_lines ? 1 : std::clamp<std::size_t>(32 / plan.run, 1, parameter("runs"));
-  if (kind == Kind::custom) plan.runs = std::min<std::size_t>(plan.runs, 2);
-  // A second launch costs more than these few tiles.
-  const bool is_cuda = plan.variant == Variant::cuda;
-  const bool is_small = lines.length <= (serial ? 512 : is_cuda ? 16 : 4) * plan.group * plan.run * plan.runs;
-  if (is_small && is_cuda && lines.count == 1) plan.group = group_size(device, plan.variant, 1024);
-  const std::size_t tile = plan.group * plan.run * plan.runs;
-  plan.split = partition(lines.length, tile, is_small ? 1 : wanted_groups / lines.count, most_tiles);
-  return plan;
+  return bits;
 }
 
-std::string beats(const Reduction& reduction, const ElementType& type) {
-  const char sign = reduction.kind == Kind::minimum ? '<' : '>';
-  if (!is_floating(type)) return fmt::format("(a {} b)", sign);
-  const char opposite = sign == '<' ? '>' : '<';
-  // The first comparison also holds if either is NaN.
-  return fmt::format("(!(a {}= b) & {})", opposite, reduction.skip_nan ? "(a == a)" : "(b == b)");
-}
-
-void define_reducer(KernelText& text, const Device& device, const Reduction& reduction,
-                    const ElementType& type) {
-  if (reduction.kind == Kind::custom) {
-    text.combine(reduction.code).define("Result", "Value");
-  } else if (is_extreme(reduction.kind)) {
-    text.define("EXTREME").define("BEATS(a, b)", beats(reduction, type)).define("Result", "Value");
-  } else if (reduction.kind == Kind::variance) {
-    text.define("VARIANCE")
-        .define("Wide", device.properties().fp64 ? "double" : "float")
-        .define("Result", "Value");
-  } else if (is_floating(type)) {
-    text.define("FLOAT_SUM").type("Real", {type.scalar, 1, type.size / type.lanes}).define("Result", "Value");
-    text.define("REAL_MAX", type.scalar == Scalar::f64 ? "DBL_MAX" : "FLT_MAX");
-    text.define("EVERY_PART(holds)", type.lanes == 1 ? "(holds)" : "all(holds)");
-  } else {
-    text.define("INTEGER_SUM").define("Partial", type.size < 4 ? "int" : "ulong");
-    text.define("Result", is_signed_integer(type) ? "long" : "ulong");
+/// Of an extreme, the type of the element that is found.
+ElementType value_type_of(const Term& term, const Reduction& reduction) {
+  if (reduction.reducer == Reducer::custom) return term->type;
+  const DType given = reduction.given_type ? *reduction.given_type : detail::dtype_for(term->type);
+  if (is_complex(given) && reduction.reducer != Reducer::sum && reduction.reducer != Reducer::mean) {
+    fail(ErrorKind::invalid_argument, "there is no {} of {}: take kw::real, kw::imag or kw::abs first",
+         reducer_name(reduction.reducer), name_of(given));
   }
+  return detail::element_of(is_extreme(reduction.reducer) ? given : result_type(reduction.reducer, given));
 }
 
-void require_enough(const LineSet& lines, const Reduction& reduction) {
-  if (reduction.kind == Kind::sum || reduction.kind == Kind::custom) return;
-  if (lines.length == 0)
-    fail(ErrorKind::invalid_argument, "there is no {} of 0 elements", name_of(reduction.kind));
-  if (lines.length == 1 && reduction.sample)
+ElementType result_element(const Term& term, const Reduction& reduction) {
+  const ElementType value = value_type_of(term, reduction);
+  return gives_positions(reduction.reducer) ? detail::element_type<std::uint64_t> : value;
+}
+
+void require_enough(std::size_t length, const Reduction& reduction) {
+  if (reduction.reducer == Reducer::sum || reduction.reducer == Reducer::custom) return;
+  if (length == 0)
+    fail(ErrorKind::invalid_argument, "there is no {} of 0 elements", reducer_name(reduction.reducer));
+  if (length == 1 && reduction.sample)
     fail(ErrorKind::invalid_argument, "there is no sample variance of 1 element");
 }
 
-}  // namespace
+/// `result` has been checked for its type and shape. If it takes an extreme of the whole input, `position`
+/// may take where that is.
+Event reduce_checked(const Queue& queue, const Term& term, const Shape& shape, const Along& along,
+                     const Reduction& given, const Array& result, const Region* position = nullptr) {
+  const ElementType value_type = value_type_of(term, given);
+  const bool averages = given.reducer == Reducer::mean || given.reducer == Reducer::variance;
+  const bool converts = averages && !detail::is_half(value_type);
+  const Input input{queue, reducer_name(given.reducer),
+                    converts ? detail::cast_term(term, value_type) : detail::widened(term)};
+  input.require_output(result);
+  if (result.empty()) return queue.marker({given.after});
 
-LineSet rows_of(const MatrixView& matrix) {
+  Reduction reduction = given;
+  Number wide_identity;
+  if (given.identity && detail::is_half(term->type)) {
+    wide_identity = Number{detail::dtype_for(term->type), given.identity}.to(DType::float32);
+    reduction.identity = wide_identity.data();
+  }
+
+  const AxisBits reduced = reduced_axes(shape.size(), along);
+  Strides strides;
+  for (std::size_t axis = 0, own = 0; axis < shape.size(); ++axis) {
+    strides.push_back(reduced[axis] ? 0 : result.strides()[own]);
+    if (!reduced[axis] || along.keeps_axes()) ++own;
+  }
+  Grid grid = input.grid(term->shape);
+  if (shape.size() != term->shape.size()) grid.split(shape[0], shape[1]);
+  grid.place(Grid::output, shape, strides, result.first());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (reduced[shape.size() - 1 - axis]) grid.reduce(axis);
+  }
+  require_enough(grid.count(0, grid.reduced()), reduction);
+
+  const Region target = stored(span_of(result));
+  const bool only_positions = gives_positions(reduction.reducer) && !position;
+  return launch_reduction({queue, input, reduction, value_type, only_positions ? nullptr : &target,
+                           only_positions ? &target : position},
+                          grid);
+}
+
+}  // namespace
+}  // namespace kernwerk::arrays
+
+namespace kernwerk {
+
+Shape result_shape(const Shape& input, const Along& along) {
+  const arrays::AxisBits reduced = arrays::reduced_axes(input.size(), along);
+  Shape shape;
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    if (!reduced[axis] || along.keeps_axes()) shape.push_back(reduced[axis] ? 1 : input[axis]);
+  }
+  return shape;
+}
+
+namespace detail {
+
+Reduced rows_of(const MatrixView& matrix) {
   if (matrix.count != 1) {
     fail(ErrorKind::invalid_argument, "a reduction takes the lines of one matrix, not {}",
          shape_text(matrix));
   }
-  const std::size_t span = matrix.empty() ? 0
-                                          : (matrix.rows - 1) * matrix.row_step() +
-                                                (matrix.columns - 1) * matrix.column_step() + 1;
-  Term term = array_term(matrix.region.view(0, span));
+  Term term = array_term(matrix.stack().at(0, 0));
   if (matrix.conjugated) term = operation_term(Operation::conj, term->type, {term});
-  return {term, matrix.rows, matrix.columns, matrix.row_step(), matrix.column_step()};
+  return {term, term->shape, Along{1}};
 }
 
-LineSet lines_of(const Term& term, std::size_t rows, std::size_t columns, bool each_row) {
+Reduced lines_of(const Term& term, std::size_t rows, std::size_t columns, int axis) {
   std::size_t count = 0;
-  if (__builtin_mul_overflow(rows, columns, &count) || count != length_of(term)) {
-    fail(ErrorKind::invalid_argument, "an array of {} elements is not {} rows by {} columns", length_of(term),
+  if (__builtin_mul_overflow(rows, columns, &count) || count != term->size) {
+    fail(ErrorKind::invalid_argument, "an array of {} elements is not {} rows by {} columns", term->size,
          rows, columns);
   }
-  return each_row ? LineSet{term, rows, columns, columns, 1} : LineSet{term, columns, rows, 1, columns};
+  return {term, {rows, columns}, Along{axis}};
 }
 
-Event reduce(const Queue& queue, const LineSet& lines, const Reduction& reduction, const Region* values,
-             const Region* positions) {
-  const Kind kind = reduction.kind;
-  const bool averages = kind == Kind::mean || kind == Kind::variance;
-  const Input input{queue, name_of(kind), averages ? cast_term(lines.term, values->element) : lines.term};
-  if (values) input.require_output(*values, lines.count);
-  if (positions) input.require_output(*positions, lines.count);
-  if (lines.count == 0) return queue.marker({reduction.after});
-  require_enough(lines, reduction);
-
-  const Context& context = queue.context();
-  const Plan plan = plan_for(context.device(), input, lines, kind);
-  KernelText text = input.text(plan.variant, plan.run, nullptr, lines.count > 1 ? lines.line_step : 0);
-  text.define("GROUP", plan.group).define("RUNS", plan.runs).define("ALONG", plan.along);
-  define_reducer(text, context.device(), reduction, input.type());
-  const Kernel reduce_parts = text.kernel(context, "reduce/reduce.cl", "reduce_parts");
-
-  constexpr std::array<std::byte, max_value_bytes> zeros{};
-  const Argument identity =
-      value_argument(reduction.identity ? reduction.identity : zeros.data(), input.type());
-  const std::size_t divisor = averages ? lines.length - (reduction.sample ? 1 : 0) : 1;
-  const Region results = values ? stored(*values) : Region{};
-  const Argument results_argument = values ? argument(results) : Argument{};
-  const Argument positions_argument = positions ? argument(*positions) : Argument{};
-  const std::size_t parts = plan.split.parts;
-  const auto launch_parts = [&](const Queue& part, const std::vector<Event>& after,
-                                const Argument& partials) {
-    const std::size_t count = lines.count * parts;
-    return input.launch(part, reduce_parts,
-                        groups(plan.along ? count : divide_up(count, plan.group), plan.group), after,
-                        partials, results_argument, positions_argument, divisor, identity, parts,
-                        plan.split.span, lines.count, lines.length, lines.line_step, lines.step);
+Products::Products(const ArrayExpression& a, const ArrayExpression& b, const CommandOptions& options)
+    : sum{Reducer::sum, options} {
+  const DType total = result_type(Reducer::sum, result_type(Operation::multiply, {{a.dtype()}, {b.dtype()}}));
+  const DType wide = kernwerk::is_half(total) ? DType::float32 : total;
+  // A real operand stays real beside a complex one.
+  const auto widen = [&](const ArrayExpression& x) {
+    return cast(x, is_complex(x.dtype()) ? wide : part_of(wide));
   };
-  if (parts == 1) return launch_parts(queue, reduction.after, {});
-
-  const Kernel join_parts = text.kernel(context, "reduce/reduce.cl", "join_parts");
-  return as_one_command(queue, reduction.after, [&](const Queue& part) {
-    const Region partials =
-        temporary(part, signature_of(join_parts).parameters[0].element, lines.count * parts);
-    launch_parts(part, {}, argument(partials));
-    launch(part, join_parts, groups(lines.count, plan.group), {},
-           std::array{argument(partials), results_argument, positions_argument, argument(divisor), identity,
-                      argument(parts)});
-  });
+  term = term_of((is_complex(a.dtype()) ? conj(widen(a)) : widen(a)) * widen(b));
+  sum.given_type = total;
 }
 
-std::uint64_t reduce_to_host(const Queue& queue, const Term& term, const Reduction& reduction,
-                             const ElementType& type, void* value) {
-  // The value, and then its position.
-  std::array<std::uint64_t, max_value_bytes / 8 + 1> words{};
-  const std::size_t value_words = divide_up(type.size, 8);
-  const bool has_position = is_extreme(reduction.kind);
-  const auto both = queue.temporary<std::uint64_t>(value_words + 1);
-  const auto value_bytes = both.as<std::byte>().view(0, type.size);
-  const Region values = region_of(value_bytes).as(type);
-  const Region positions = region_of(both).view(value_words, 1);
+Event reduce_into(const Queue& queue, const Reduced& input, const Reduction& reduction,
+                  const Region& result) {
+  const Shape shape = result_shape(input.shape, input.along);
+  if (arrays::count_of(result) != element_count(shape)) {
+    fail(ErrorKind::invalid_argument, "{}: the output has {} elements, but must have {}",
+         arrays::reducer_name(reduction.reducer), arrays::count_of(result), element_count(shape));
+  }
+  // The one element of a result with no axes is found without strides.
+  return arrays::reduce_checked(queue, input.term, input.shape, input.along, reduction, Array{result});
+}
 
-  const Event done = reduce(queue, {.term = term, .length = length_of(term)}, reduction, &values,
-                            has_position ? &positions : nullptr);
+Event reduce_into(const Queue& queue, const Term& term, const Along& along, const Reduction& reduction,
+                  const Array& result) {
+  const Shape shape = result_shape(term->shape, along);
+  const ElementType type = arrays::result_element(term, reduction);
+  if (result.shape() != shape || element_of(result) != type) {
+    fail(ErrorKind::invalid_argument, "{}: the output is {} of the shape {}, but must be {} of the shape {}",
+         arrays::reducer_name(reduction.reducer), name_of(result.dtype()), tuple_text(result.shape()),
+         name_of(dtype_for(type)), tuple_text(shape));
+  }
+  return arrays::reduce_checked(queue, term, term->shape, along, reduction, result);
+}
+
+Array reduce_to_array(const Queue& queue, const Term& term, const Along& along, const Reduction& reduction) {
+  const auto dtype = dtype_for(arrays::result_element(term, reduction));
+  Array result{queue.context(), dtype, result_shape(term->shape, along), uninitialized};
+  arrays::reduce_checked(queue, term, term->shape, along, reduction, result);
+  return result;
+}
+
+std::uint64_t reduce_to_host(const Queue& queue, const Term& term, const Reduction& reduction, void* value) {
+  // The value, and then its position.
+  std::array<std::uint64_t, arrays::max_reduced_bytes / 8 + 1> words{};
+  const ElementType type = arrays::value_type_of(term, reduction);
+  const std::size_t value_words = divide_up(type.size, 8);
+  const bool has_position = arrays::is_extreme(reduction.reducer);
+  const auto both = queue.temporary<std::uint64_t>(value_words + 1);
+  const Array result{region_of(both.as<std::byte>().view(0, type.size)).as(type)};
+  const Region position = region_of(both).view(value_words, 1);
+
+  const Event done = arrays::reduce_checked(queue, term, term->shape, Along::all(), reduction, result,
+                                            has_position ? &position : nullptr);
   const std::size_t bytes = has_position ? 8 * both.size() : type.size;
   queue.read(both.as<std::byte>().view(0, bytes), std::as_writable_bytes(std::span{words}).first(bytes),
              {{done}});
@@ -191,4 +192,11 @@ std::uint64_t reduce_to_host(const Queue& queue, const Term& term, const Reducti
   return words.at(value_words);
 }
 
-}  // namespace kernwerk::detail
+Indexed<Number> reduce_to_number(const Queue& queue, const Term& term, const Reduction& reduction) {
+  std::array<std::byte, arrays::max_reduced_bytes> value{};
+  const std::uint64_t index = reduce_to_host(queue, term, reduction, value.data());
+  return {Number{dtype_for(arrays::value_type_of(term, reduction)), value.data()}, index};
+}
+
+}  // namespace detail
+}  // namespace kernwerk

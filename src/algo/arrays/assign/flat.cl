@@ -1,3 +1,5 @@
+// For arrays that are all contiguous, in one order.
+
 #include "algo/arrays/expr/input.clh"
 
 kernel void assign(global Value* output, ulong count INPUT_PARAMETERS) {

@@ -1,0 +1,76 @@
+// Reduces lines that lie side by side, or are short. A work-item takes a bundle of up to LANES lines, RUNS
+// steps at a time, and its neighbours take the next bundles. `lines` counts bundles here.
+
+#define ITEMS RUNS
+#include "algo/arrays/reduce/teams.clh"
+
+#if SERIAL
+// So many that a CPU reads long stretches of each row.
+#define LANES 256
+#define BUNDLE grid->x.full
+
+FUNCTION Value element_at(Offsets at INPUT_PARAMETERS) {
+  COMPUTE_ELEMENT
+  return RESULT;
+}
+
+FUNCTION void add_steps(State* states, const Offsets* rows, uint count, Presence present,
+                        const ulong* indices, Value identity INPUT_PARAMETERS) {
+  for (uint lane = 0; lane < count; ++lane) {
+    Value values[RUNS];
+    UNROLL for (uint r = 0; r < RUNS; ++r) values[r] =
+        element_at(advanced(rows[r], grid->x_step, lane) INPUT_ARGUMENTS);
+    states[lane] = add_present(states[lane], values, present, indices, identity);
+  }
+}
+#define EACH_LANE(count) for (uint lane = 0; lane < (count); ++lane)
+#else
+#define LANES RUN
+#define BUNDLE RUN
+
+FUNCTION void add_steps(State* states, const Offsets* rows, uint count, Presence present,
+                        const ulong* indices, Value identity INPUT_PARAMETERS) {
+  Run runs[RUNS];
+  Value block[RUNS][RUN];
+  UNROLL for (uint r = 0; r < RUNS; ++r) load_run(runs + r, rows[r], count INPUT_ARGUMENTS);
+  UNROLL for (uint r = 0; r < RUNS; ++r) compute_run(block[r], runs + r INPUT_ARGUMENTS);
+  UNROLL for (uint lane = 0; lane < RUN; ++lane) {
+    Value values[RUNS];
+    UNROLL for (uint r = 0; r < RUNS; ++r) values[r] = block[r][lane];
+    states[lane] = add_present(states[lane], values, present, indices, identity);
+  }
+}
+#define EACH_LANE(count) UNROLL for (uint lane = 0; lane < LANES; ++lane)
+#endif
+
+GROUP_KERNEL reduce_parts(TEAM_PARAMETERS LEAF_PARAMETERS GRID_PARAMETER) {
+  OPEN_GRID
+  local State scratch[GROUP];
+  const uint item = (uint)get_local_id(0), slots = GROUP >> team_bits;
+  const uint member = item >> (31 - clz(slots));
+  const Share share = share_of(item & (slots - 1), member, parts, span, steps, lines, team_bits, grid);
+  const uint count = share.piece.width;
+
+  State states[LANES];
+  EACH_LANE(BUNDLE) states[lane] = no_elements(identity);
+  for (ulong step = share.first; step < share.end; step += RUNS * share.gap) {
+    Offsets rows[RUNS];
+    ulong indices[RUNS];
+    Presence present = 0;
+    UNROLL for (uint r = 0; r < RUNS; ++r) {
+      rows[r] = step_of(&share, step + r * share.gap, grid).at;
+      indices[r] = rows[r].of[OUTPUT];
+      if (step + r * share.gap < share.end) present |= 1U << r;
+    }
+    add_steps(states, rows, count, present, indices, identity INPUT_ARGUMENTS);
+  }
+
+  if (team_bits > 0) {
+    EACH_LANE(count) states[lane] = join_team(states[lane], member, slots, team_bits, scratch);
+  }
+  if (member > 0 || share.line >= lines) return;
+  EACH_LANE(BUNDLE) {
+    const long target = lane < count ? share.target + lane * grid->x_step.of[OUTPUT] : -1;
+    finish_part(RESULT_ARGUMENTS, share.line * BUNDLE + lane, share.part, target, states[lane]);
+  }
+}
