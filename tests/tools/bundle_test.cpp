@@ -207,6 +207,26 @@ TEST_P(Bundles, AGroupsKernelSeesTheWholeRange) {
   EXPECT_TRUE(fails_with(ErrorKind::not_found, {"lacks the kernel 'size'"}, [&] { sizes(4); }));
 }
 
+TEST_P(Bundles, AGroupFindsItsKernelUnderTheDefinesOfRelease01) {
+  const auto table = [](const char* entry, int outside) {
+    const auto at = [&](int d) { return fmt::format(fmt::runtime(entry), d); };
+    return fmt::format("((size_t)shuffle((ulong4)({}, {}, {}, {}), (ulong2)min((uint)(d), 3U)).x)", at(0),
+                       at(1), at(2), outside);
+  };
+  const ProgramOptions options{
+      .defines = {{"get_global_size(d)", table("1357924680UL", 1)},
+                  {"get_global_offset(d)", table("1357924680UL", 0)},
+                  {"get_num_groups(d)", table("1357924680UL", 1)},
+                  {"get_group_id(d)", table("(get_global_id({}) - 1357924680UL) / 1UL", 0)}}};
+  record([&](const Queue&) { return ramp(source, options); });
+  make({recording});
+  load_bundle(bundle_file);
+  const DeviceGroup group{{device()}};
+  std::vector<int> out(3);
+  group.run(group.kernel_from_file(source, "ramp"), Range{3}, split(out), 100);
+  EXPECT_THAT(out, ElementsAre(100, 107, 114));
+}
+
 TEST_P(Bundles, CudaTemplatesAndVariablesNeedNoCompiler) {
   if (!runs_cuda(device())) GTEST_SKIP() << "Clang is not installed";
   const std::string file = scratch.write("multiples.cu", template_source);

@@ -31,8 +31,8 @@ void to_json(nlohmann::json& to, const Signature& from) {
         {"parameters", from.parameters},
         {"required_group", from.required_group},
         {"uses_groups", from.uses_groups},
-        {"prints", from.prints},
-        {"reads_whole_range", from.reads_whole_range}};
+        {"prints", from.prints}};
+  if (!from.reads_whole_range) to["reads_whole_range"] = false;
 }
 void from_json(const nlohmann::json& from, Signature& to) {
   from.at("name").get_to(to.name);

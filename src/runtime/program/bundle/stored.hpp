@@ -37,7 +37,7 @@ struct Signature {
   std::vector<Parameter> parameters;
   std::optional<std::array<std::size_t, 3>> required_group;
   bool uses_groups = false, prints = false;
-  bool reads_whole_range = true;  ///< Release 0.1 did not write this key.
+  bool reads_whole_range = true;  ///< Written only if false. Release 0.1 never wrote it.
 };
 
 struct CheckSite {
