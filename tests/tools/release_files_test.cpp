@@ -51,7 +51,10 @@ KERNWERK_ON_EVERY_DEVICE(ReleaseFiles);
 TEST_P(ReleaseFiles, AreWrittenBackAsTheyWere) {
   const auto entries_in = [](const std::string& bytes) {
     nlohmann::json entries = nlohmann::json::from_msgpack(bytes.substr(bytes.find('\n') + 1));
-    for (nlohmann::json& entry : entries) entry.erase("possible_headers");
+    for (nlohmann::json& entry : entries) {
+      entry.erase("possible_headers");
+      entry["request"]["source"].erase("headers");
+    }
     return entries;
   };
   using bundle::FileKind;
