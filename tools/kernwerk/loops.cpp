@@ -61,7 +61,8 @@ void complete_outputs(detail::LoopState& loop, const Queue& queue, std::vector<O
   const lang::KernelSignature& signature = loop.routine.signature;
   std::vector<detail::Argument> values(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (signature.parameters[i].kind == lang::ParameterKind::value) values[i] = operands[i].upload(queue);
+    if (signature.parameters[i].kind == lang::ParameterKind::value)
+      values[i] = detail::argument(operands[i].upload(queue));
   }
   const loops::Sizes sizes = loop.sizes_of(queue, values);
   const loops::Model& model = loop.plan_for(sizes.values).model;
@@ -81,7 +82,8 @@ std::string run_on_one(detail::LoopState& loop, const Queue& queue, std::vector<
                        const detail::LoopResult& result) {
   std::vector<detail::Argument> arguments(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    for_parameter(loop.routine.signature, i, [&] { arguments[i] = operands[i].upload(queue); });
+    for_parameter(loop.routine.signature, i,
+                  [&] { arguments[i] = detail::argument(operands[i].upload(queue)); });
   }
   const auto start = Clock::now();
   detail::run(loop, queue, {}, arguments, result);
@@ -104,7 +106,7 @@ std::string run_on_all(detail::LoopState& loop, const DeviceGroup& group, const 
       arguments.push_back(
           {.kind = detail::GroupArgument::Kind::split, .host = operand.on_host(), .writable = true});
     } else {
-      arguments.push_back({.plain = operand.upload(queue)});
+      arguments.push_back({.plain = detail::argument(operand.upload(queue))});
     }
   }
   return detail::run(loop, group, arguments, result).text();

@@ -123,7 +123,8 @@ class Binder {
     const std::size_t limit = stream_.open_device()->limits.local_memory_bytes;
     const std::size_t count = object<Size>();
     if (count > limit / argument_.element.size) {
-      refuse(fmt::format("{} elements are more than the device's {} bytes of local memory", count, limit));
+      refuse(fmt::format("{} {} are more than the device's {} bytes of local memory", count,
+                         argument_.element.lanes == 0 ? "bytes" : "elements", limit));
     }
     return {.kind = LaunchArgument::Kind::local, .bytes = count * argument_.element.size};
   }

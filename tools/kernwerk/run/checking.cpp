@@ -81,8 +81,8 @@ void rehearse_translation(const PlannedLaunch& launch, const RunFlags& flags) {
   const Kernel checked =
       Program::from_source(launch.queue.context(), text, {.check_bounds = true}).kernel(flags.kernel);
   std::vector<Operand> copies = launch.operands;
-  detail::launch(launch.queue, checked, launch.range, launch.options,
-                 upload_operands(launch.queue, signature_of(checked), copies));
+  launch.queue.launch_with(checked, launch.range,
+                           upload_operands(launch.queue, signature_of(checked), copies), launch.options);
   launch.queue.finish();
 }
 

@@ -39,7 +39,7 @@ class FramedArray {
     argument_ = region_of(whole_.view(least_margin, reachable)).as(array.element);
   }
 
-  detail::Argument argument() const { return detail::argument(argument_); }
+  Argument argument() const { return argument_; }
 
   /// Throws if the kernel has written into a margin.
   std::string digest_of_array(const Queue& queue) const {
@@ -70,8 +70,8 @@ std::string run_framed(const PlannedLaunch& launch, std::size_t marked) {
   const lang::KernelSignature& signature = signature_of(launch.kernel);
   std::vector<Operand> operands = launch.operands;
   std::size_t longest = launch.work_items;
-  std::vector<detail::Argument> arguments = upload_operands(queue, signature, operands);
-  const auto region = [&](std::size_t i) { return *static_cast<const detail::Region*>(arguments[i].object); };
+  std::vector<Argument> arguments = upload_operands(queue, signature, operands);
+  const auto region = [&](std::size_t i) { return operands[i].region(); };
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (operands[i].is_buffer()) longest = std::max(longest, region(i).bytes / region(i).element.size);
   }
@@ -87,7 +87,7 @@ std::string run_framed(const PlannedLaunch& launch, std::size_t marked) {
     queue.finish();
     operands[i].release();
   }
-  detail::launch(queue, launch.kernel, launch.range, launch.options, arguments);
+  queue.launch_with(launch.kernel, launch.range, arguments, launch.options);
   queue.finish();
 
   std::string results;

@@ -88,16 +88,17 @@ Operand::Operand(lang::Parameter parameter, const std::string& word)
   if (kind == ParameterKind::local_pointer) {
     if (!word.starts_with("local=")) fail(ErrorKind::invalid_argument, "give local=COUNT, not '{}'", word);
     role_ = Role::local;
-    local_count_ = parse_count(after("local="));
-    if (element_.size == 0) element_ = scalars(Scalar::u8);
+    argument_ =
+        Argument::raw_local(product({parse_count(after("local="))}, std::max<std::size_t>(element_.size, 1)));
   } else if (kind == ParameterKind::sampler) {
     if (!word.starts_with("sampler="))
       fail(ErrorKind::invalid_argument, "give sampler=WORD,..., not '{}'", word);
     role_ = Role::sampler;
-    sampler_ = parse_sampler(after("sampler="));
+    argument_ = parse_sampler(after("sampler="));
   } else if (kind == ParameterKind::value || (kind == ParameterKind::opaque && !opaque_pointer)) {
     role_ = Role::value;
     parse_value_word(word);
+    argument_ = Argument::raw_value(std::as_bytes(std::span{array_.bytes}));
   } else {
     if (opaque_pointer) element_ = {};
     if (writes && (parameter_.read_only || kind == ParameterKind::constant_pointer)) {
@@ -260,11 +261,8 @@ void Operand::complete(const Operand* first_input, const Shape& range) {
   require_writable(path_);
 }
 
-detail::Argument Operand::upload(const Queue& queue) {
-  using Kind = detail::Argument::Kind;
-  if (role_ == Role::value) return {Kind::value, array_.bytes.data(), element_};
-  if (role_ == Role::local) return {Kind::local, &local_count_, element_};
-  if (role_ == Role::sampler) return detail::argument(sampler_);
+const Argument& Operand::upload(const Queue& queue) {
+  if (!is_input() && !is_output()) return argument_;
 
   const std::size_t scalar_size = size_of(array_.scalar);
   if (is_image()) {
@@ -272,7 +270,7 @@ detail::Argument Operand::upload(const Queue& queue) {
     const ImageFormat format{channel_type(array_.scalar, is_picture(path_)), channels};
     const Image& image = image_.emplace(make_image(queue.context(), parameter_.image, format, elements_));
     if (is_input()) detail::transfer(queue, host_place(), detail::place(image), {}, true);
-    return detail::argument(image);
+    return argument_ = image;
   }
   const std::size_t packed_size = padded_ ? 3 * scalar_size : element_.size;
   const std::size_t count = product(array_.shape, scalar_size) / packed_size;
@@ -280,7 +278,7 @@ detail::Argument Operand::upload(const Queue& queue) {
   region_ = detail::allocate(queue.context(), detail::MemoryKind::device, element_, count, !is_input(),
                              is_input() ? array_.bytes.data() : nullptr);
   array_.bytes = std::string{};
-  return detail::argument(region_);
+  return argument_ = region_;
 }
 
 detail::Place Operand::host_place() {

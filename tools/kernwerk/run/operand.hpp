@@ -30,11 +30,15 @@ class Operand {
   /// saved.
   void complete(const Operand* first_input, const Shape& range);
 
-  /// The result refers to this object.
-  detail::Argument upload(const Queue& queue);
+  const Argument& upload(const Queue& queue);
   void download(const Queue& queue);
   /// Frees a buffer's memory on the device.
-  void release() { region_ = {}; }
+  void release() {
+    region_ = {};
+    argument_ = {};
+  }
+  /// A buffer's memory on the device, once it is uploaded.
+  const detail::Region& region() const { return region_; }
   /// A buffer's elements where they lie, for a device group to work on.
   detail::Place on_host();
   void save() const;
@@ -60,8 +64,7 @@ class Operand {
   detail::ElementType element_;  ///< The parameter's, where it has one.
   bool padded_ = false;          ///< The array has three lanes for each four on the device.
 
-  Size local_count_;
-  Sampler sampler_;
+  Argument argument_;
   detail::Region region_;
   std::optional<Image> image_;
 };

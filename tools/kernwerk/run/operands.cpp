@@ -52,9 +52,9 @@ std::vector<Operand> read_operands(const lang::KernelSignature& signature,
   return operands;
 }
 
-std::vector<detail::Argument> upload_operands(const Queue& queue, const lang::KernelSignature& signature,
-                                              std::vector<Operand>& operands) {
-  std::vector<detail::Argument> arguments(operands.size());
+std::vector<Argument> upload_operands(const Queue& queue, const lang::KernelSignature& signature,
+                                      std::vector<Operand>& operands) {
+  std::vector<Argument> arguments(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     for_parameter(signature, i, [&] { arguments[i] = operands[i].upload(queue); });
   }

@@ -22,9 +22,8 @@ void for_parameter(const lang::KernelSignature& signature, std::size_t index,
 std::vector<Operand> read_operands(const lang::KernelSignature& signature,
                                    const std::vector<std::string>& words);
 
-/// The result refers to the operands.
-std::vector<detail::Argument> upload_operands(const Queue& queue, const lang::KernelSignature& signature,
-                                              std::vector<Operand>& operands);
+std::vector<Argument> upload_operands(const Queue& queue, const lang::KernelSignature& signature,
+                                      std::vector<Operand>& operands);
 
 /// Prints a line for each.
 void save_outputs(const std::vector<Operand>& operands);

@@ -78,10 +78,10 @@ void run(const RunFlags& flags) {
     rehearse({queue, kernel, range, options, operands, product(global)}, flags, *built.why_unchecked);
 
   start = Clock::now();
-  const std::vector<detail::Argument> arguments = upload_operands(queue, signature, operands);
+  const std::vector<Argument> arguments = upload_operands(queue, signature, operands);
   double transfer_time = milliseconds_since(start);
 
-  const Event launch = detail::launch(queue, kernel, range, options, arguments);
+  const Event launch = queue.launch_with(kernel, range, arguments, options);
   queue.finish();
 
   start = Clock::now();
