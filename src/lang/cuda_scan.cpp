@@ -104,10 +104,10 @@ class IncludeScanner {
 
   // Every candidate counts, so that the order of NVRTC's search need not be known.
   void add(const fs::path& folder, const std::string& name) {
-    if (const auto* header = source_.find_header(folder, name)) {
+    if (const auto header = source_.headers.find(name); header != source_.headers.end()) {
       if (!seen_.insert('"' + header->first).second) return;
       includes_.files.emplace_back(*header);
-      pending_.emplace_back(fs::path{header->first}.parent_path(), header->second);
+      pending_.emplace_back(fs::path{source_.file_name}.parent_path(), header->second);
       return;
     }
     std::vector<fs::path> folders = source_.include_paths;

@@ -24,17 +24,7 @@ struct Source {
   std::vector<std::pair<std::string, std::string>> defines;
   std::vector<std::filesystem::path> include_paths;
   std::vector<std::string> flags;              ///< OpenCL's standard build options other than -D and -I.
-  std::map<std::string, std::string> headers;  ///< Text, by a relative path in its normal form.
-
-  /// The header that `name` stands for, or null. `folder` is that of the including header, if it is one of
-  /// these.
-  const std::pair<const std::string, std::string>* find_header(const std::filesystem::path& folder,
-                                                               const std::string& name) const {
-    for (const std::filesystem::path& path : {folder / name, std::filesystem::path{name}}) {
-      if (const auto found = headers.find(path.lexically_normal()); found != headers.end()) return &*found;
-    }
-    return nullptr;
-  }
+  std::map<std::string, std::string> headers;  ///< Text, by the exact name in an #include, as NVRTC needs.
 };
 
 /// What decides the predefined macros of an OpenCL device.

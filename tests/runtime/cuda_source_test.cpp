@@ -109,13 +109,12 @@ TEST_F(CudaCompiler, ReadsParameterTypesAndSymbols) {
 TEST_F(CudaCompiler, TakesHeadersAsTextBeforeFiles) {
   const ScratchFolder folder;
   std::filesystem::create_directory(folder.path() / "lib");
-  for (const char* file : {"lib/kernels.h", "lib/type.h", "type.h"})
-    folder.write(file, "#error a file was read\n");
+  for (const char* file : {"lib/kernels.h", "lib/type.h"}) folder.write(file, "#error a file was read\n");
   const auto type_with = [&](const std::string& type) {
     const lang::Source source{
         .text = "#include \"lib/kernels.h\"\n#include <lib/kernels.h>\n",
         .file_name = folder.path() / "main.cu",
-        .headers = {{"lib/kernels.h", "#pragma once\n#include \"type.h\"\n__global__ void f(Type x) {}"},
+        .headers = {{"lib/kernels.h", "#pragma once\n#include \"lib/type.h\"\n__global__ void f(Type x) {}"},
                     {"lib/type.h", "using Type = " + type + ";"}}};
     const cuda::Compiler compiler{{.source = source, .language = Language::cuda}, *nvrtc(), 90};
     return summary(compiler.compile().entities.at("f").parameters);

@@ -227,8 +227,12 @@ ClangOutput run_clang(const Source& source, const Includes& includes,
           fs::path{"include"} / fs::path{path.substr(own_folder.size())}.replace_extension(".h"), text);
   }
   for (const auto& [name, text] : includes.embedded) files.emplace_back("include/" + name, text);
-  for (const auto& [name, text] : source.headers)
-    files.emplace_back("given/" + name, fmt::format("#line 1 {}\n{}", quote(name), text));
+  // Each text lies apart from the others, so that Clang finds them by their whole names only, as NVRTC does.
+  for (const auto& [name, text] : source.headers) {
+    const std::string place = fmt::format("kernwerk_given/{0}/{0}", files.size());
+    files.emplace_back("given/" + place, fmt::format("#line 1 {}\n{}", quote(name), text));
+    files.emplace_back("given/" + name, fmt::format("#include <{}>\n", place));
+  }
 
   const fs::path program = fs::canonical(clang);
   KernelCache::Strings key{"clang", program,

@@ -209,9 +209,10 @@ class Preprocessor {
   }
 
   File& find(const std::string& name, Location where) {
-    if (const auto* header = source_.find_header(open_.back().file->folder, name)) {
+    if (const auto header = source_.headers.find(name); header != source_.headers.end()) {
       File*& file = known_['"' + header->first];  // Apart from the names of embedded files.
       if (!file) file = &load(header->first, header->second);
+      file->folder = fs::path{source_.file_name}.parent_path();
       return *file;
     }
     const fs::path beside = open_.back().file->folder / name;

@@ -9,11 +9,11 @@ namespace {
 class HeadersAsText : public DeviceTest {
  protected:
   static ProgramOptions with_factor(Language language, int factor) {
-    return {
-        .language = language,
-        .headers = {{"lib/answer.h", "#pragma once\n#include \"factor.h\"\n#define ANSWER (6 * FACTOR)\n"},
-                    {"lib/factor.h", "#define FACTOR " + std::to_string(factor)},
-                    {"unused.h", "#error not included"}}};
+    return {.language = language,
+            .headers = {
+                {"lib/answer.h", "#pragma once\n#include \"lib/factor.h\"\n#define ANSWER (6 * FACTOR)\n"},
+                {"lib/factor.h", "#define FACTOR " + std::to_string(factor)},
+                {"lib/lib/factor.h", "#error only whole names count"}}};
   }
 
   void check(Language language, const std::string& kernel) const {
