@@ -1,4 +1,4 @@
-# Every peer is optional: a benchmark runs those that were found. support/timing.hpp has the clock.
+# Every peer is optional: a benchmark runs those that were found. tools/measure/timing.hpp has the clock.
 find_package(CUDAToolkit QUIET)
 find_package(OpenCL QUIET)
 find_package(CLBlast QUIET)

@@ -15,9 +15,9 @@
 
 #include "algo/arrays/choice.hpp"
 #include "algo/arrays/kernel_text.hpp"
+#include "measure/timing.hpp"
 #include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::arrays {
 namespace {

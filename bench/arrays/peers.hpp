@@ -5,7 +5,7 @@
 #include <string>
 
 #include "measure/arrays_workload.hpp"
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::arrays {
 

@@ -1,6 +1,6 @@
 if(KERNWERK_TOOLS)
   find_package(fmt REQUIRED)
-  add_executable(bench_classify main.cpp "${PROJECT_SOURCE_DIR}/src/support/timing.cpp")
-  target_include_directories(bench_classify PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  add_executable(bench_classify main.cpp "${PROJECT_SOURCE_DIR}/tools/measure/timing.cpp")
+  target_include_directories(bench_classify PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tools")
   target_link_libraries(bench_classify PRIVATE kernwerk::classify fmt::fmt)
 endif()

@@ -8,7 +8,7 @@
 
 #include <kernwerk/classify/classifier.hpp>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::classify {
 namespace {

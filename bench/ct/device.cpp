@@ -8,8 +8,8 @@
 #include <kernwerk/ct/projector.hpp>
 #include <kernwerk/ct/renderer.hpp>
 
+#include "measure/timing.hpp"
 #include "parts.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::bench {
 namespace {

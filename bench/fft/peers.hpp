@@ -5,7 +5,7 @@
 
 #include <kernwerk/fft.hpp>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::fft_bench {
 

@@ -9,7 +9,7 @@
 
 #include <kernwerk/kernwerk.hpp>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::bench {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "measure/gemm_workload.hpp"
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::gemm_parts {
 

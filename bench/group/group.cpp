@@ -9,7 +9,7 @@
 
 #include <kernwerk/group.hpp>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kw = kernwerk;
 

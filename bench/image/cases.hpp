@@ -3,7 +3,7 @@
 #include <string>
 
 #include "algo/image/reference.hpp"
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::imaging {
 

@@ -8,7 +8,7 @@
 
 #include <kernwerk/loop.hpp>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kw = kernwerk;
 

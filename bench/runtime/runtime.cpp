@@ -11,8 +11,8 @@
 
 #include "backend/cuda/function.hpp"
 #include "backend/opencl/api.hpp"
+#include "measure/timing.hpp"
 #include "runtime/state.hpp"
-#include "support/timing.hpp"
 
 namespace kw = kernwerk;
 namespace cuda = kw::backend::cuda;

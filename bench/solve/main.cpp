@@ -12,9 +12,9 @@
 
 #include <kernwerk/kernwerk.hpp>
 
+#include "measure/timing.hpp"
 #include "peers.hpp"
 #include "support/fail.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {

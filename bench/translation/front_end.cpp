@@ -8,9 +8,9 @@
 
 #include "backend/cuda/nvrtc.hpp"
 #include "lang/translate.hpp"
+#include "measure/timing.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::bench {
 namespace {

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk::bench {
 

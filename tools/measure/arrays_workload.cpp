@@ -7,8 +7,8 @@
 #include <kernwerk/kernwerk.hpp>
 
 #include "algo/arrays/choice.hpp"
+#include "measure/timing.hpp"
 #include "support/fail.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::arrays {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <kernwerk/device.hpp>
 
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 namespace kernwerk {
 

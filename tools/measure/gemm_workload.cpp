@@ -6,8 +6,8 @@
 #include <cstring>
 #include <random>
 
+#include "measure/timing.hpp"
 #include "support/fail.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::gemm_parts {
 namespace {

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "algo/solve/parts.hpp"
+#include "measure/timing.hpp"
 #include "support/fail.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {

@@ -1,4 +1,4 @@
-#include "support/timing.hpp"
+#include "measure/timing.hpp"
 
 #include <algorithm>
 #include <chrono>
