@@ -1,5 +1,5 @@
-// bench_gemm [squares] [shapes] [types] [skinny] [accuracy] [energy]: matrix products on the default device
-// beside its peers.
+// bench_gemm [squares] [shapes] [types] [skinny] [tensor] [candidates] [accuracy] [energy]: matrix products
+// on the default device beside its peers.
 
 #include <fmt/core.h>
 
@@ -84,6 +84,11 @@ void types(const Queue& queue) {
   for (const Type type : {Type::c32, Type::c64}) compare(queue, {n / 2, n / 2, n / 2, type});
 }
 
+/// The two products that tensor cores are judged by.
+void tensor(const Queue& queue) {
+  for (const Type type : {Type::f32, Type::f16}) compare(queue, {4096, 4096, 4096, type});
+}
+
 void compare_all(const Queue& queue, const std::vector<Shape>& shapes) {
   double logarithms = 0, least = INFINITY;
   for (const Shape& shape : shapes) {
@@ -154,16 +159,21 @@ void energy(const Queue& queue) {
 }
 
 void run(std::vector<std::string> names) {
-  const std::map<std::string, void (*)(const Queue&)> parts{
-      {"squares", squares},           {"shapes", shapes}, {"types", types}, {"skinny", skinny},
-      {"accuracy", compare_accuracy}, {"energy", energy}};
+  const std::map<std::string, void (*)(const Queue&)> parts{{"squares", squares},
+                                                            {"shapes", shapes},
+                                                            {"types", types},
+                                                            {"skinny", skinny},
+                                                            {"tensor", tensor},
+                                                            {"candidates", compare_candidates},
+                                                            {"accuracy", compare_accuracy},
+                                                            {"energy", energy}};
   if (names.empty()) names = {"squares", "types"};
   const Queue queue{Context{default_device()}};
   fmt::print("{} ({}); m x n x k\n", queue.context().device().name(), queue.context().device().id());
   for (const std::string& name : names) {
     if (!parts.contains(name)) {
-      fail(ErrorKind::invalid_argument, "'{}' is not squares, shapes, types, skinny, accuracy or energy",
-           name);
+      fail(ErrorKind::invalid_argument,
+           "'{}' is not squares, shapes, types, skinny, tensor, candidates, accuracy or energy", name);
     }
     parts.at(name)(queue);
   }

@@ -27,6 +27,9 @@ std::vector<Contender> peers(const Device& device, const Operands& operands);
 /// Prints the errors of float products against float64, beside the first peer's.
 void compare_accuracy(const Queue& queue);
 
+/// Prints the speed of several rows of tuning data for each kernel in which warps use tensor cores.
+void compare_candidates(const Queue& queue);
+
 inline std::size_t a_stride(const Shape& shape) {
   return shape.a_layout == Layout::row_major ? shape.k : shape.m;
 }

@@ -65,7 +65,7 @@ void time_translation() {
 }
 
 void compile(const std::string& text, std::vector<std::string> options) {
-  const Nvrtc& nvrtc = Nvrtc::load(any_driver);
+  const Nvrtc& nvrtc = Nvrtc::load(any_driver, 90);
   options.insert(options.end(), {"--gpu-architecture=" + nvrtc.target(90), "-std=c++20", "-lineinfo"});
   // Where there is a driver, NVRTC keeps a cache of its own.
   const std::string unique =

@@ -5,6 +5,10 @@
 
 namespace kernwerk::backend {
 
+/// The generation of instructions with which one warp multiplies matrices on tensor cores. Turing's take
+/// fp16. Ampere's add bf16, double, and copies to local memory that need no registers.
+enum class WarpProducts { none, turing, ampere };
+
 /// What a device can do under its driver, beyond the public DeviceProperties. The back end fills it in. Code
 /// above the back ends decides by these two structs, never by the name of a back end or a driver.
 struct Capabilities {
@@ -36,6 +40,9 @@ struct Capabilities {
   bool group_clusters = false;
   /// Four warps multiply matrices together on tensor cores, fed by a copy engine: see Memory::map_squares.
   bool warpgroup_products = false;
+  WarpProducts warp_products = WarpProducts::none;
+  /// Every card of the architecture has tensor cores that far outrun its ordinary arithmetic, in each type.
+  bool fast_tensor_cores = false;
 
   // Transfers
 

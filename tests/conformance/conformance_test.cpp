@@ -82,7 +82,7 @@ TEST_P(Conformance, ASampleOfPiglitAndRandomProgramsPassTheRoundTrip) {
 
 TEST(Nvrtc, CompilesASampleOfPiglitAndRandomPrograms) {
   try {
-    backend::cuda::Nvrtc::load(any_driver);
+    backend::cuda::Nvrtc::load(any_driver, 90);
   } catch (const Error&) {
     GTEST_SKIP() << "NVRTC is not installed";
   }

@@ -259,7 +259,7 @@ Judgement judge_compilation(const std::filesystem::path& path) {
     if (std::string why = lack(file, {.fp64 = true, .images = true}); !why.empty())
       return {Verdict::skip, why};
     const backend::BuildRequest request{source_of(file)};
-    const auto& nvrtc = backend::cuda::Nvrtc::load(any_driver);
+    const auto& nvrtc = backend::cuda::Nvrtc::load(any_driver, 90);
     if (backend::cuda::Compiler{request, nvrtc, 90}.compile().code.empty())
       return {Verdict::build_error, "no code"};
     return {};

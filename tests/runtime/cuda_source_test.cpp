@@ -55,7 +55,7 @@ struct Shift {
 
 const cuda::Nvrtc* nvrtc() {
   try {
-    return &cuda::Nvrtc::load(13000);
+    return &cuda::Nvrtc::load(13000, 90);
   } catch (const Error&) {
     return nullptr;
   }

@@ -320,7 +320,7 @@ KERNWERK_ON_EVERY_DEVICE(Bundles);
 
 TEST(BundleFiles, AreCompiledForCudaWithoutAGpu) {
   try {
-    backend::cuda::Nvrtc::load(20'000);
+    backend::cuda::Nvrtc::load(20'000, 90);
   } catch (const Error&) {
     GTEST_SKIP() << "NVRTC is not installed";
   }

@@ -171,9 +171,7 @@ std::vector<Tunable> tunables(const Queue& queue) {
     const std::size_t n = is_complex(type) ? edge / 8 * 4 : edge;
     all.push_back({&space_of(variant, type), [=] { return trial_of(queue, variant, {n, n, n, type}); }});
   };
-  offer(Variant::tensor_split, Type::f32);
-  offer(Variant::tensor_half, Type::f16);
-  offer(Variant::tensor_double, Type::f64);
+  for (const Type type : {Type::f32, Type::f16, Type::f64}) offer(tensor_variant(device, type), type);
   for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
     offer(cpu ? Variant::packed : Variant::large, type);
   }

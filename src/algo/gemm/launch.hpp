@@ -81,13 +81,21 @@ void run_packed(const Queue& queue, const Problem& problem, const Plan& plan);
 /// `served` is null, or marks the squares of c to leave out.
 void run_tiled(const Queue& queue, const Launch& launch, const Plan& plan,
                const Buffer<std::uint8_t>* served = nullptr);
-void run_tensor_split(const Queue& queue, const Launch& launch, const Plan& plan);
 void run_tensor_half(const Queue& queue, const Launch& launch, const Plan& plan);
-void run_tensor_double(const Queue& queue, const Launch& launch, const Plan& plan);
+void run_warp_half(const Queue& queue, const Launch& launch, const Plan& plan);
+/// These two serve Hopper's variant and that for warps alike.
+void run_split(const Queue& queue, const Launch& launch, const Plan& plan);
+void run_double(const Queue& queue, const Launch& launch, const Plan& plan);
 
 /// What a block's ring may take, beside its room for writing c.
 inline constexpr std::size_t hopper_shared_bytes = std::size_t{207} << 10;
 std::size_t half_shared_bytes(const Parameters& parameters);
 std::size_t double_shared_bytes(const Parameters& parameters);
+/// The ring of kernels/pipeline.cuh, in which a step has `depth` 16-bit values of each line.
+std::size_t pipeline_shared_bytes(const Parameters& parameters, int depth);
+inline constexpr int split_step_depth = 64;
+
+/// Of a block in which each warp computes WARP_M x WARP_N elements.
+int threads_of(const Parameters& parameters);
 
 }  // namespace kernwerk::gemm_parts

@@ -11,8 +11,10 @@ namespace {
 
 std::size_t workspace_of(const Problem& problem, const Plan& plan) {
   if (plan.variant == Variant::packed) return packed_workspace(problem, plan);
-  if (plan.variant == Variant::tensor_split) return split_workspace(problem);
-  if (plan.variant == Variant::tensor_half) return half_workspace(problem);
+  if (plan.variant == Variant::tensor_split || plan.variant == Variant::warp_split)
+    return split_workspace(problem);
+  if (plan.variant == Variant::tensor_half || plan.variant == Variant::warp_half)
+    return half_workspace(problem);
   if (plan.variant == Variant::as_real) return as_real_workspace(problem);
   if (plan.variant == Variant::vector && problem.b.column_step() != 1) {
     return problem.b.count * problem.k() * problem.b.region.element.size;
@@ -80,13 +82,18 @@ void run(const Queue& queue, const Problem& problem, const Plan& plan) {
       run_vector(queue, launch, plan);
       break;
     case Variant::tensor_split:
-      run_tensor_split(queue, launch, plan);
+    case Variant::warp_split:
+      run_split(queue, launch, plan);
       break;
     case Variant::tensor_half:
       run_tensor_half(queue, launch, plan);
       break;
+    case Variant::warp_half:
+      run_warp_half(queue, launch, plan);
+      break;
     case Variant::tensor_double:
-      run_tensor_double(queue, launch, plan);
+    case Variant::warp_double:
+      run_double(queue, launch, plan);
       break;
     default:
       run_tiled(queue, launch, plan);
@@ -110,6 +117,12 @@ void multiply(const Queue& queue, const Problem& problem, const Constraints& con
 
   const Device& device = queue.context().device();
   const Plan plan = constraints.plan ? *constraints.plan : choose_plan(device, problem);
+  if (!constraints.plan && uses_tensor_cores(plan.variant) &&
+      !tensor_cores_pay(queue.context(), real_type(problem.type()))) {
+    Problem plain = problem;
+    plain.arithmetic = Arithmetic::plain;
+    return multiply(queue, plain, constraints);
+  }
   const std::size_t workspace =
       std::min({constraints.workspace_bytes, device.properties().max_allocation_bytes,
                 device.properties().memory_bytes / 8});

@@ -13,6 +13,8 @@ constexpr std::size_t max_partial_bytes = std::size_t{64} << 20;
 
 /// Below this depth, the error of splitting is no longer hidden by that of a plain sum.
 constexpr std::size_t least_split_k = 128;
+/// Tensor cores before Hopper's keep fewer digits.
+constexpr std::size_t least_warp_split_k = 256;
 
 // Fitted to an H200. Cycles are those of one compute unit.
 constexpr double launch_cycles = 3500;  // between two kernels, on the device
@@ -35,7 +37,17 @@ double cycles_to_move(const Device& device, double bytes) {
   return bytes / (bytes_per_cycle * real(device.properties().compute_units));
 }
 
-Costs costs_of(const Problem& problem, const Plan& plan) {
+/// Worked out from data sheets, for an A100 and for a card with half its tensor cores' rate.
+Costs warp_costs(const Device& device, const Problem& problem, const Plan& plan) {
+  const std::size_t m = plan["TILE_M"], n = plan["TILE_N"];
+  const double area = real(m * n), multiply_adds = capabilities_of(device).fast_tensor_cores ? 850 : 450;
+  if (plan.variant == Variant::warp_double) return {m, n, area / 55, 15, area / 2};
+  if (plan.variant == Variant::warp_half)
+    return {m, n, area / multiply_adds, 0, area / 4, 1, 2 * real(half_workspace(problem))};
+  return {m, n, 3 * area / multiply_adds, 0, area / 3, 3, 2 * real(split_workspace(problem))};
+}
+
+Costs costs_of(const Device& device, const Problem& problem, const Plan& plan) {
   switch (plan.variant) {
     case Variant::tensor_split:
       return {128, 128, 32, 0, 5000, 3, 2 * real(split_workspace(problem))};
@@ -45,6 +57,10 @@ Costs costs_of(const Problem& problem, const Plan& plan) {
       const double area = real(plan["TILE_M"] * plan["TILE_N"]);
       return {plan["TILE_M"], plan["TILE_N"], area / 115, 15, area / 2};
     }
+    case Variant::warp_split:
+    case Variant::warp_half:
+    case Variant::warp_double:
+      return warp_costs(device, problem, plan);
     default:
       break;
   }
@@ -63,7 +79,7 @@ Costs costs_of(const Problem& problem, const Plan& plan) {
 /// Finds the best number of slices for the plan's variant.
 Plan estimated(const Device& device, const Problem& problem, Plan plan) {
   const std::size_t units = device.properties().compute_units;
-  const Costs costs = costs_of(problem, plan);
+  const Costs costs = costs_of(device, problem, plan);
   const std::size_t tiles =
       divide_up(problem.m(), costs.tile_m) * divide_up(problem.n(), costs.tile_n) * problem.c.count;
   const std::size_t c_bytes = problem.m() * problem.n() * problem.c.count * problem.c.region.element.size;
@@ -106,12 +122,25 @@ Plan vector_plan(const Device& device, const Problem& problem) {
 
 }  // namespace
 
-bool offers(const Device& device, Variant variant, Type type) {
+Variant tensor_variant(const Device& device, Type type) {
   const bool hopper = capabilities_of(device).warpgroup_products;
+  if (is_half(type)) return hopper ? Variant::tensor_half : Variant::warp_half;
+  if (is_double(type)) return hopper ? Variant::tensor_double : Variant::warp_double;
+  return hopper ? Variant::tensor_split : Variant::warp_split;
+}
+
+bool offers(const Device& device, Variant variant, Type type) {
+  const backend::Capabilities& can = capabilities_of(device);
+  const bool hopper = can.warpgroup_products, turing = can.warp_products >= backend::WarpProducts::turing,
+             ampere = can.warp_products >= backend::WarpProducts::ampere;
   if (is_double(type) && !device.properties().fp64) return false;
   if (variant == Variant::tensor_split && !(hopper && type == Type::f32)) return false;
   if (variant == Variant::tensor_half && !(hopper && is_half(type))) return false;
   if (variant == Variant::tensor_double && !(hopper && type == Type::f64)) return false;
+  if (variant == Variant::warp_split && !(turing && type == Type::f32)) return false;
+  if (variant == Variant::warp_half && !(type == Type::f16 ? turing : ampere && type == Type::bf16))
+    return false;
+  if (variant == Variant::warp_double && !(ampere && type == Type::f64)) return false;
   if (variant == Variant::as_real && !is_complex(type)) return false;
   return tuned(device, space_of(variant, type)) != nullptr;
 }
@@ -123,9 +152,10 @@ Plan choose_plan(const Device& device, const Problem& problem) {
   best.cycles = std::numeric_limits<double>::infinity();
   if (device.kind() == DeviceKind::cpu) return best;
   for (const Variant variant : {Variant::large, Variant::medium, Variant::small, Variant::narrow,
-                                Variant::tensor_split, Variant::tensor_half, Variant::tensor_double}) {
-    if (variant >= Variant::tensor_split && problem.arithmetic == Arithmetic::plain) continue;
+                                tensor_variant(device, problem.type())}) {
+    if (uses_tensor_cores(variant) && problem.arithmetic == Arithmetic::plain) continue;
     if (variant == Variant::tensor_split && problem.k() < least_split_k) continue;
+    if (variant == Variant::warp_split && problem.k() < least_warp_split_k) continue;
     if (variant == Variant::narrow && std::min(problem.m(), problem.n()) > 48) continue;
     if (!offers(device, variant, problem.type())) continue;
     const Plan plan = estimated(device, problem, plan_for(device, problem, variant));
@@ -135,7 +165,7 @@ Plan choose_plan(const Device& device, const Problem& problem) {
     const Plan parts = choose_plan(device, real_shape_of(problem));
     Plan plan = plan_for(device, problem, Variant::as_real);
     plan.cycles = parts.cycles + host_cycles + cycles_to_move(device, real(as_real_workspace(problem)));
-    if (parts.variant >= Variant::tensor_split && plan.cycles < best.cycles) best = plan;
+    if (uses_tensor_cores(parts.variant) && plan.cycles < best.cycles) best = plan;
   }
   return best;
 }

@@ -20,6 +20,9 @@ Type type_of(const MatrixView& matrix);
 inline bool is_half(Type type) { return type == Type::f16 || type == Type::bf16; }
 inline bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
 inline bool is_double(Type type) { return type == Type::f64 || type == Type::c64; }
+inline Type real_type(Type type) {
+  return !is_complex(type) ? type : is_double(type) ? Type::f64 : Type::f32;
+}
 inline int real_bytes(Type type) { return is_double(type) ? 8 : 4; }
 inline int result_bytes(Type type) { return real_bytes(type) * (is_complex(type) ? 2 : 1); }
 
@@ -60,13 +63,21 @@ enum class Variant {
   tensor_split,  ///< These three are for Hopper.
   tensor_half,
   tensor_double,
+  warp_split,  ///< These three are for all tensor cores from Turing on.
+  warp_half,
+  warp_double,
   as_real,  ///< Complex numbers through one of the others.
 };
-inline constexpr std::array<std::string_view, 10> variant_names{
-    "vector", "packed",       "large",       "medium",        "small",
-    "narrow", "tensor_split", "tensor_half", "tensor_double", "as_real"};
+inline constexpr std::array<std::string_view, 13> variant_names{
+    "vector",      "packed",        "large",      "medium",    "small",       "narrow", "tensor_split",
+    "tensor_half", "tensor_double", "warp_split", "warp_half", "warp_double", "as_real"};
+
+/// The variant for this device's tensor cores, if it has any for this real type: ask offers().
+Variant tensor_variant(const Device& device, Type type);
 
 const TuningSpace& space_of(Variant variant, Type type);
+
+inline bool uses_tensor_cores(Variant variant) { return variant >= Variant::tensor_split; }
 
 /// One way to compute a problem.
 struct Plan {
@@ -86,8 +97,12 @@ KERNWERK_API bool offers(const Device& device, Variant variant, Type type);
 /// For a problem that is not empty, with a row-major c or a single column.
 Plan choose_plan(const Device& device, const Problem& problem);
 
-/// For the tiles that tensor_split leaves.
+/// For the tiles that a split leaves.
 Plan fallback_plan(const Device& device, const Problem& problem);
+
+/// Whether the tensor cores, which the device has for this real type, beat ordinary arithmetic. The first
+/// call may measure that, for a fraction of a second.
+bool tensor_cores_pay(const Context& context, Type type);
 
 /// What a product must keep to. A `Forced` for "gemm" sets it, by a variant, "slices" and "workspace_bytes".
 struct Constraints {

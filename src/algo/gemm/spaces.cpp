@@ -34,6 +34,57 @@ TuningSpace tiled_space(const std::vector<int>& rows, const std::vector<int>& co
           }};
 }
 
+bool fits_pipeline(const Device& device, const Parameters& p, int depth) {
+  const bool has_ampere = capabilities_of(device).warp_products >= backend::WarpProducts::ampere;
+  const int threads = threads_of(p);
+  // Once the ring is free, each warp writes c through 1280 bytes of it, for which the least ring has room.
+  return (p.at("TURING") != 0 ? p.at("STAGES") == 2 : has_ampere) && threads <= 256 &&
+         threads >= std::max(p.at("TILE_M"), p.at("TILE_N")) &&
+         pipeline_shared_bytes(p, depth) <= device.properties().local_memory_bytes;
+}
+
+TuningSpace warp_split_space() {
+  return {
+      {},
+      {{"TILE_M", {64, 128}},
+       {"TILE_N", {64, 128}},
+       {"WARP_M", {32, 64}},
+       {"WARP_N", {32}},
+       {"STAGES", {2, 3, 4, 5}},
+       {"TURING", {0, 1}}},
+      [](const Device& device, const Parameters& p) { return fits_pipeline(device, p, split_step_depth); }};
+}
+
+TuningSpace warp_half_space() {
+  return {{},
+          {{"TILE_M", {128, 256}},
+           {"TILE_N", {128, 256}},
+           {"TILE_K", {32, 64}},
+           {"WARP_M", {64}},
+           {"WARP_N", {32, 64}},
+           {"STAGES", {2, 3, 4, 5, 6}},
+           {"TURING", {0, 1}}},
+          [](const Device& device, const Parameters& p) { return fits_pipeline(device, p, p.at("TILE_K")); }};
+}
+
+TuningSpace double_space() {
+  return {{},
+          {{"TILE_M", {64, 128}},
+           {"TILE_N", {64, 128}},
+           {"WARP_M", {32, 64}},
+           {"WARP_N", {32, 64}},
+           {"STAGES", {3, 4}},
+           {"RESIDENT", {1, 2, 3}}},
+          [](const Device& device, const Parameters& p) {
+            constexpr std::size_t room_for_writing = 20 << 10;
+            const int per_warp = p.at("WARP_M") * p.at("WARP_N"), tile = p.at("TILE_M") * p.at("TILE_N");
+            const std::size_t rings = double_shared_bytes(p) * static_cast<std::size_t>(p.at("RESIDENT"));
+            return per_warp <= 2048 && tile >= 4 * per_warp && tile <= 8 * per_warp &&
+                   tile * p.at("RESIDENT") <= 128 * 128 &&
+                   rings + room_for_writing <= device.properties().local_memory_bytes;
+          }};
+}
+
 TuningSpace make_space(Variant variant, Type type) {
   const int bytes = result_bytes(type);
   const auto always = [](const Device&, const Parameters&) { return true; };
@@ -68,22 +119,19 @@ TuningSpace make_space(Variant variant, Type type) {
       return {{},
               {{"CLUSTER", {1, 2}}, {"STAGES", {3, 4, 6}}, {"TILE_N", {128, 256}}},
               [](const Device&, const Parameters& p) { return half_shared_bytes(p) <= hopper_shared_bytes; }};
+    case Variant::warp_split:
+      return warp_split_space();
+    case Variant::warp_half:
+      return warp_half_space();
+    case Variant::warp_double: {
+      TuningSpace space = double_space();
+      space.choices["AMPERE"] = {1};
+      return space;
+    }
     case Variant::tensor_double:
       break;
   }
-  return {{},
-          {{"TILE_M", {64, 128}},
-           {"TILE_N", {64, 128}},
-           {"WARP_M", {32, 64}},
-           {"WARP_N", {32, 64}},
-           {"STAGES", {3, 4}},
-           {"RESIDENT", {1, 2, 3}}},
-          [](const Device&, const Parameters& p) {
-            const int per_warp = p.at("WARP_M") * p.at("WARP_N"), tile = p.at("TILE_M") * p.at("TILE_N");
-            return per_warp <= 2048 && tile >= 4 * per_warp && tile <= 8 * per_warp &&
-                   tile * p.at("RESIDENT") <= 128 * 128 &&
-                   double_shared_bytes(p) * static_cast<std::size_t>(p.at("RESIDENT")) <= hopper_shared_bytes;
-          }};
+  return double_space();
 }
 
 }  // namespace
@@ -100,7 +148,7 @@ const TuningSpace& space_of(Variant variant, Type type) {
     return all;
   }();
   // Away from tensor cores, 16-bit operands become floats at once.
-  if (is_half(type)) type = variant == Variant::tensor_half ? Type::f16 : Type::f32;
+  if (is_half(type)) type = uses_tensor_cores(variant) ? Type::f16 : Type::f32;
   return spaces[static_cast<std::size_t>(variant)][static_cast<std::size_t>(type)];
 }
 

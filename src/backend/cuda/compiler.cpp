@@ -90,6 +90,8 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
     job_.text = translation_->text;
     job_.file_name = source.file_name + ".cu";
     flags = translation_->compiler_flags;
+    if (nvrtc.release() < 12030 && job_.text.find("__builtin_bit_cast") != std::string::npos)
+      job_.text.insert(0, embedded_files().at("backend/cuda/bit_cast.cuh"));
   } else {
     job_.text = source.text.substr(source.text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     job_.file_name = source.file_name;

@@ -8,12 +8,18 @@
 namespace kernwerk::backend::cuda {
 namespace {
 
-std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+WarpProducts warp_products_of(int compute_capability) {
+  if (compute_capability >= 80) return WarpProducts::ampere;
+  return compute_capability >= 75 ? WarpProducts::turing : WarpProducts::none;
+}
 
-Capabilities capabilities_for(int compute_capability) {
-  // Later GPUs have clusters too, but the kernels that use them have run on no other.
-  const bool is_hopper = compute_capability == 90;
-  return {.compiles_in_parallel = true,
+/// Without a compiler, `nvrtc` is null, and kernels can only come from a bundle.
+Capabilities capabilities_for(int compute_capability, const Nvrtc* nvrtc) {
+  // Later GPUs have clusters too, but the kernels that use them have run on no other. NVRTC 12.0 lacks
+  // st.async, and makes each wgmma wait for the one before.
+  const bool is_hopper = compute_capability == 90 && (!nvrtc || nvrtc->release() >= 12010);
+  return {.compiles = nvrtc != nullptr,
+          .compiles_in_parallel = true,
           .cross_compiles = true,
           .translates_opencl_c = true,
           .rounds_division_correctly = true,
@@ -22,11 +28,24 @@ Capabilities capabilities_for(int compute_capability) {
           .binds_views = true,
           .group_clusters = is_hopper,
           .warpgroup_products = is_hopper,
+          .warp_products = warp_products_of(compute_capability),
+          .fast_tensor_cores = compute_capability == 80 || compute_capability == 90,
           .pageable_copies_block = true,
           .copies_to_peers = true};
 }
 
-std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
+/// Null if no NVRTC serves the device, and then `problems` says why.
+const Nvrtc* compiler_for(const CudaDevice& device, std::string& problems) {
+  try {
+    return &Nvrtc::load(device.driver_version, device.capability);
+  } catch (const Error& error) {
+    if (problems.find(error.what()) == std::string::npos)
+      problems.append(problems.empty() ? "" : " ").append(error.what());
+    return nullptr;
+  }
+}
+
+std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version, std::string& problems) {
   auto device = std::make_shared<CudaDevice>();
   check(driver().cuDeviceGet(&device->handle, ordinal), "open a device");
   // The y and z of an attribute follow its x.
@@ -45,7 +64,8 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version) {
   device->capability = static_cast<int>(attribute(capability_major) * 10 + attribute(capability_minor));
   device->driver_version = driver_version;
   check(driver().cuDeviceGetUuid(device->uuid.data(), device->handle), "query a device");
-  device->capabilities = capabilities_for(acted_compute_capability(device->capability));
+  device->capabilities =
+      capabilities_for(acted_compute_capability(device->capability), compiler_for(*device, problems));
 
   DeviceProperties& p = device->properties;
   p.vendor = "NVIDIA Corporation";
@@ -190,16 +210,8 @@ std::vector<Platform> discover() {
     platform.version = version_text(version);
     check(driver().cuInit(0), "start");
     check(driver().cuDeviceGetCount(&count), "count its devices");
-    try {
-      Nvrtc::load(version);
-    } catch (const Error& error) {
-      platform.problem = error.what();
-    }
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-      const auto device = describe(ordinal, version);
-      device->capabilities.compiles = platform.problem.empty();
-      platform.devices.push_back(device);
-    }
+    for (int ordinal = 0; ordinal < count; ++ordinal)
+      platform.devices.push_back(describe(ordinal, version, platform.problem));
   } catch (const Error& error) {
     platform.problem = error.what();
   }

@@ -86,7 +86,8 @@ class CudaModule final : public Module {
     } else if (request.language == Language::ptx) {
       main_ = load(request.source.text);
     } else {
-      compiler_.emplace(request, Nvrtc::load(device().driver_version), device().capability);
+      compiler_.emplace(request, Nvrtc::load(device().driver_version, device().capability),
+                        device().capability);
       Compiler::Output output = compiler_->compile();
       compiled = output.compiled;
       translation_ = compiler_->translation();

@@ -1,7 +1,9 @@
 #include "backend/cuda/nvrtc.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "support/files.hpp"
 
@@ -10,13 +12,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int oldest_major = 12;
+
+/// In the order of preference. A driver runs code from any release of its own major version, and earlier
+/// ones.
 std::vector<std::string> library_names(int driver_version) {
   std::vector<std::string> names;
-  for (int major = std::max(driver_version / 1000, 12); major >= 12; --major) {
+  for (int major = driver_version / 1000; major >= oldest_major; --major) {
     const std::string name = fmt::format("libnvrtc.so.{}", major);
     names.push_back(name);
     for (const std::string& root : {environment("CUDA_HOME"), std::string{"/usr/local/cuda"}}) {
-      if (!root.empty()) names.push_back(fs::path{root} / "lib64" / name);
+      for (const char* folder : {"lib64", "lib"}) {
+        if (!root.empty()) names.push_back(fs::path{root} / folder / name);
+      }
     }
   }
   return names;
@@ -50,16 +58,49 @@ std::string with_columns(const std::string& log) {
 
 }  // namespace
 
-const Nvrtc& Nvrtc::load(int driver_version) {
-  static const Nvrtc* const loaded = new Nvrtc{driver_version};
-  return *loaded;
+std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+const Nvrtc& Nvrtc::load(int driver_version, int capability) {
+  if (driver_version < oldest_major * 1000) {
+    fail(ErrorKind::unsupported, "the driver is for CUDA {}, and kernwerk needs one for {}.0 or later.",
+         version_text(driver_version), oldest_major);
+  }
+  const Nvrtc *through_ptx = nullptr, *unfit = nullptr;
+  std::string cause;
+  for (const std::string& name : library_names(driver_version)) {
+    try {
+      const Nvrtc& nvrtc = open(name);
+      if (nvrtc.knows(capability)) return nvrtc;
+      // A driver reads no PTX of a later release than its own.
+      const bool serves = nvrtc.capabilities_.front() < capability && nvrtc.release_ <= driver_version;
+      if (serves && !through_ptx) through_ptx = &nvrtc;
+      if (!unfit) unfit = &nvrtc;
+    } catch (const Error& error) {
+      if (cause.empty()) cause = error.what();
+    }
+  }
+  if (through_ptx) return *through_ptx;
+  if (!unfit) throw Error{ErrorKind::unsupported, cause};
+  fail(ErrorKind::unsupported,
+       "NVRTC {} does not know sm_{}: install {} one, or set CUDA_HOME to its folder.",
+       version_text(unfit->release_), capability,
+       capability < unfit->capabilities_.front() ? "an older" : "a newer");
 }
 
-Nvrtc::Nvrtc(int driver_version)
+const Nvrtc& Nvrtc::open(const std::string& file) {
+  static std::mutex mutex;
+  // Never destroyed: static objects may compile after main.
+  static auto& loaded = *new std::map<std::string, Nvrtc>;
+  const std::lock_guard lock{mutex};
+  const auto known = loaded.find(file);
+  return known != loaded.end() ? known->second : loaded.emplace(file, Nvrtc{file}).first->second;
+}
+
+Nvrtc::Nvrtc(const std::string& file)
     : library_{
-          library_names(driver_version),
-          "Kernels are compiled by NVRTC: install it (package cuda-nvrtc or libnvrtc12), no newer than the "
-          "driver's CUDA version, or set CUDA_HOME."} {
+          {file},
+          "Kernels are compiled by NVRTC: install it (package cuda-nvrtc or libnvrtc12), of no later major "
+          "version than the driver's CUDA, or set CUDA_HOME."} {
   int major = 0;
   int minor = 0;
   int count = 0;
@@ -67,6 +108,8 @@ Nvrtc::Nvrtc(int driver_version)
   call("nvrtcGetNumSupportedArchs", &count);
   capabilities_.resize(static_cast<std::size_t>(count));
   call("nvrtcGetSupportedArchs", capabilities_.data());
+  if (capabilities_.empty()) fail(ErrorKind::unsupported, "{} knows no GPU.", file);
+  release_ = major * 1000 + minor * 10;
 
   Dl_info found{};
   dladdr(library_.required<void>("nvrtcVersion"), &found);
@@ -81,16 +124,14 @@ Nvrtc::Nvrtc(int driver_version)
   }
 }
 
+bool Nvrtc::knows(int capability) const { return std::ranges::count(capabilities_, capability) > 0; }
+
 std::string Nvrtc::target(int capability) const {
-  if (capabilities_.empty() || std::ranges::find(capabilities_, capability) != capabilities_.end()) {
-    // The code is for this very device, so it may use the instructions that only this architecture has.
-    return fmt::format("sm_{}{}", capability, capability == 90 ? "a" : "");
-  }
+  // The code is for this very device, so it may use the instructions that only this architecture has.
+  if (knows(capability)) return fmt::format("sm_{}{}", capability, capability == 90 ? "a" : "");
   const auto newer = std::ranges::upper_bound(capabilities_, capability);
-  if (newer == capabilities_.begin()) {
-    fail(ErrorKind::unsupported,
-         "this NVRTC no longer compiles for sm_{}: install an older one, or use OpenCL", capability);
-  }
+  if (newer == capabilities_.begin())
+    fail(ErrorKind::unsupported, "NVRTC {} does not know sm_{}", version_text(release_), capability);
   return fmt::format("compute_{}", *std::prev(newer));
 }
 

@@ -8,6 +8,9 @@
 
 namespace kernwerk::backend::cuda {
 
+/// "12.4" for 12040, as the driver writes versions of CUDA.
+std::string version_text(int version);
+
 /// NVIDIA's run-time compiler. It needs no GPU.
 class Nvrtc {
  public:
@@ -24,9 +27,16 @@ class Nvrtc {
     std::vector<std::string> symbols;
   };
 
-  /// The newest one whose output a driver of that version (13000 for 13.0) runs. The first call decides.
-  static const Nvrtc& load(int driver_version);
+  /// The first installed one, from the newest major version down, that knows the GPU (90 for sm_90) and whose
+  /// output a driver of that version (13000 for 13.0) runs. For a GPU that is newer than all, it is one whose
+  /// PTX the driver can assemble. If there is none, the error says what to install.
+  static const Nvrtc& load(int driver_version, int capability);
 
+  /// 12040 for 12.4.
+  int release() const { return release_; }
+  bool knows(int capability) const;
+
+  /// It differs between patch releases too.
   const std::string& version() const { return version_; }
 
   /// The toolkit's headers, where they are installed beside it.
@@ -38,7 +48,10 @@ class Nvrtc {
   Output compile(const Job& job) const;
 
  private:
-  explicit Nvrtc(int driver_version);
+  explicit Nvrtc(const std::string& file);
+
+  /// Each file is loaded once.
+  static const Nvrtc& open(const std::string& file);
 
   template <class... Args>
   int call(const char* name, Args... args) const {
@@ -48,6 +61,7 @@ class Nvrtc {
   std::string fetch(void* program, const char* size_function, const char* function) const;
 
   SharedLibrary library_;
+  int release_ = 0;
   std::string version_;
   std::vector<int> capabilities_;
   std::vector<std::filesystem::path> include_paths_;

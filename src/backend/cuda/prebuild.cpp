@@ -65,11 +65,10 @@ CrossCompiler cross_compiler(const std::string& architecture, int newest_nvrtc) 
       capability < 10) {
     fail(ErrorKind::invalid_argument, "'{}' is no CUDA architecture: write it as in sm_87", architecture);
   }
-  const auto& nvrtc = cuda::Nvrtc::load(newest_nvrtc * 1000);
-  const std::string name = fmt::format("sm_{}", capability), version = nvrtc.version();
-  if (!nvrtc.target(capability).starts_with("sm_"))
-    fail(ErrorKind::unsupported, "this NVRTC does not know {}", name);
-  return {name, fmt::format("{}, with CUDA {}", name, version.substr(0, version.find('/'))),
+  const auto& nvrtc = cuda::Nvrtc::load(newest_nvrtc * 1000 + 990, capability);
+  const std::string name = fmt::format("sm_{}", capability);
+  if (!nvrtc.knows(capability)) fail(ErrorKind::unsupported, "this NVRTC does not know {}", name);
+  return {name, fmt::format("{}, with CUDA {}", name, cuda::version_text(nvrtc.release())),
           [&nvrtc, capability](const BuildRequest& request, const std::set<std::string>& names) {
             return cuda::prebuild(request, names, nvrtc, capability);
           }};

@@ -85,7 +85,7 @@ typedef decltype(nullptr) nullptr_t;
 #define DBL_EPSILON 0x1p-52
 
 // Only the newer form can initialise a constant.
-#if __CUDACC_VER_MAJOR__ >= 13
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203
 #define KERNWERK_FLOAT_OF(bits) __builtin_bit_cast(float, bits)
 #else
 #define KERNWERK_FLOAT_OF(bits) __int_as_float(bits)

@@ -13,7 +13,13 @@ constexpr std::size_t m = 260, n = 140, k = 300;
 
 class GemmAccuracy : public test::DeviceTest {
  protected:
-  bool has_tensor_cores() const { return offers(device(), Variant::tensor_split, Type::f32); }
+  bool has_tensor_cores() const { return offers(device(), Variant::warp_split, Type::f32); }
+
+  std::vector<Variant> splits() const {
+    if (offers(device(), Variant::tensor_split, Type::f32))
+      return {Variant::tensor_split, Variant::warp_split};
+    return {Variant::warp_split};
+  }
 
   std::vector<float> product(Variant variant, std::size_t slices = 1) const {
     const Buffer<float> left{context(), a}, right{context(), b}, c{context(), m * n};
@@ -26,10 +32,13 @@ class GemmAccuracy : public test::DeviceTest {
 
   void expect_as_accurate_as_plain() const {
     const Reference reference{a, b, k};
-    for (const std::size_t slices : {1u, 2u}) {
-      const std::vector<float> c = product(Variant::tensor_split, slices);
-      EXPECT_LE(reference.norm_error(c), 1.5 * reference.norm_error(reference.plain));
-      EXPECT_LE(reference.largest_error(c), 1.5 * reference.largest_error(reference.plain));
+    for (const Variant split : splits()) {
+      for (const std::size_t slices : {1u, 2u}) {
+        SCOPED_TRACE(name_of(split));
+        const std::vector<float> c = product(split, slices);
+        EXPECT_LE(reference.norm_error(c), 1.5 * reference.norm_error(reference.plain));
+        EXPECT_LE(reference.largest_error(c), 1.5 * reference.largest_error(reference.plain));
+      }
     }
   }
 
@@ -82,7 +91,7 @@ TEST_P(GemmAccuracy, ARowFarSmallerThanItsNeighbours) {
 TEST_P(GemmAccuracy, ATinyElementThatIsAllThatCounts) {
   a[7] = 0x1.234568p-50f;
   for (std::size_t l = 0; l < k; ++l) b[l * n] = l == 7 ? 1 : 0;
-  EXPECT_EQ(product(Variant::tensor_split)[0], a[7]);
+  for (const Variant split : splits()) EXPECT_EQ(product(split)[0], a[7]) << name_of(split);
 }
 
 TEST_P(GemmAccuracy, InfinitiesAndNansLandWherePlainArithmeticPutsThem) {
@@ -91,24 +100,32 @@ TEST_P(GemmAccuracy, InfinitiesAndNansLandWherePlainArithmeticPutsThem) {
   b[70 * n + 5] = 0;
   b[200 * n + 130] = -INFINITY;
   a[259 * k] = b[1] = 1e30f;
-  const std::vector<float> plain = Reference{a, b, k}.plain, c = product(Variant::tensor_split);
-  for (std::size_t i = 0; i < c.size(); ++i) {
-    ASSERT_EQ(std::isnan(c[i]), std::isnan(plain[i])) << i;
-    ASSERT_EQ(std::isinf(c[i]) ? c[i] : 0, std::isinf(plain[i]) ? plain[i] : 0) << i;
+  const std::vector<float> plain = Reference{a, b, k}.plain;
+  for (const Variant split : splits()) {
+    SCOPED_TRACE(name_of(split));
+    const std::vector<float> c = product(split);
+    for (std::size_t i = 0; i < c.size(); ++i) {
+      ASSERT_EQ(std::isnan(c[i]), std::isnan(plain[i])) << i;
+      ASSERT_EQ(std::isinf(c[i]) ? c[i] : 0, std::isinf(plain[i]) ? plain[i] : 0) << i;
+    }
   }
 }
 
 TEST_P(GemmAccuracy, TensorCoresServeOrdinaryTilesAndLeaveTheOthers) {
-  if (!has_tensor_cores()) GTEST_SKIP() << "needs Hopper under CUDA";
+  if (!has_tensor_cores()) GTEST_SKIP() << "needs tensor cores under CUDA";
   a[0] = 1e-20f;          // harmless among ordinary elements
   a[130 * k] = INFINITY;  // in the second tile of rows
-  const std::vector<float> c = product(Variant::tensor_split), plain = product(Variant::medium);
+  const std::vector<float> plain = product(Variant::medium);
   const auto row = [](const std::vector<float>& all, std::size_t i) {
     return std::vector(&all[i * n], &all[i * n + n]);
   };
-  EXPECT_NE(row(c, 0), row(plain, 0));
-  EXPECT_EQ(row(c, 131), row(plain, 131));
-  EXPECT_NE(row(c, 257), row(plain, 257));
+  for (const Variant split : splits()) {
+    SCOPED_TRACE(name_of(split));
+    const std::vector<float> c = product(split);
+    EXPECT_NE(row(c, 0), row(plain, 0));
+    EXPECT_EQ(row(c, 131), row(plain, 131));
+    EXPECT_NE(row(c, 257), row(plain, 257));
+  }
 }
 
 }  // namespace

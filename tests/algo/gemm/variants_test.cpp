@@ -145,6 +145,42 @@ TEST_P(GemmVariants, TensorDouble) {
   try_builds(Variant::tensor_double, Type::f64);
 }
 
+// Hopper runs the kernels for older cards too. emulation/ tries more of their builds.
+TEST_P(GemmVariants, WarpSplit) {
+  if (!offers(device(), Variant::warp_split, Type::f32)) GTEST_SKIP() << "needs tensor cores under CUDA";
+  try_build(Variant::warp_split, Type::f32, 0, 1);
+  EXPECT_TRUE(is_exact(queue(), {.m = 130, .n = 70, .k = 70, .count = 150, .variant = Variant::warp_split}));
+  const Forced as_turing{
+      "gemm.warp_split.f32",
+      "",
+      {{"TILE_M", 128}, {"TILE_N", 64}, {"WARP_M", 32}, {"WARP_N", 32}, {"STAGES", 2}, {"TURING", 1}}};
+  try_build(Variant::warp_split, Type::f32, 0, 1);
+  EXPECT_TRUE(as_turing.was_read());
+}
+
+TEST_P(GemmVariants, WarpHalf) {
+  if (!offers(device(), Variant::warp_half, Type::f16)) GTEST_SKIP() << "needs tensor cores under CUDA";
+  try_builds(Variant::warp_half, Type::f16, {0u});
+  try_builds(Variant::warp_half, Type::bf16, {3u});
+  const Forced as_turing{"gemm.warp_half.f16",
+                         "",
+                         {{"TILE_M", 128},
+                          {"TILE_N", 256},
+                          {"TILE_K", 32},
+                          {"WARP_M", 64},
+                          {"WARP_N", 64},
+                          {"STAGES", 2},
+                          {"TURING", 1}}};
+  try_builds(Variant::warp_half, Type::f16, {0u});
+  EXPECT_TRUE(as_turing.was_read());
+}
+
+TEST_P(GemmVariants, WarpDouble) {
+  if (!offers(device(), Variant::warp_double, Type::f64)) GTEST_SKIP() << "needs Ampere or later under CUDA";
+  try_build(Variant::warp_double, Type::f64, 0, 8);
+  try_build(Variant::warp_double, Type::f64, 3, 1);
+}
+
 TEST_P(GemmVariants, AProductPastTheWorkspaceIsCutUp) {
   for (const Triangle triangle : {Triangle::both, Triangle::lower}) {
     EXPECT_TRUE(is_exact(queue(), {.m = 150,

@@ -59,10 +59,10 @@ TEST(NvrtcWithoutGpu, AgreesOnWhatIsPortable) {
   constexpr int any_driver = 20000;
   const auto compile = [](const std::string& text) {
     const backend::BuildRequest request{.source = {text, "a.cu"}, .language = Language::cuda};
-    return backend::cuda::Compiler{request, backend::cuda::Nvrtc::load(any_driver), 90}.compile();
+    return backend::cuda::Compiler{request, backend::cuda::Nvrtc::load(any_driver, 90), 90}.compile();
   };
   try {
-    backend::cuda::Nvrtc::load(any_driver);
+    backend::cuda::Nvrtc::load(any_driver, 90);
   } catch (const Error&) {
     GTEST_SKIP() << "NVRTC is not installed";
   }

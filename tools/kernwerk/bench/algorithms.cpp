@@ -195,7 +195,7 @@ Exercise filter(const Queue& queue, bool median) {
 }  // namespace
 
 bool has_tensor_cores(const Device& device) {
-  return offers(device, gemm_parts::Variant::tensor_split, Type::f32);
+  return offers(device, gemm_parts::tensor_variant(device, Type::f32), Type::f32);
 }
 
 Exercise tensor_product(const Queue& queue) {

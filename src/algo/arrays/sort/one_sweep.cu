@@ -35,12 +35,13 @@ struct Shared {
 FUNCTION uint lanes_agreeing(uint digit, uint bit, uint all_ones) {
   uint votes;
   asm volatile(
-      "{ .reg .pred set; .reg .b32 masked;"
+      "{ .reg .pred set; .reg .b32 masked, votes;"
       "  and.b32 masked, %1, %3;"
       "  setp.ne.u32 set, masked, 0;"
-      "  vote.sync.ballot.b32 %0, set, -1;"
-      "  @!set mad.lo.u32 %0, %0, %2, %2; }"
-      : "=&r"(votes)
+      "  vote.sync.ballot.b32 votes, set, -1;"
+      "  @!set mad.lo.u32 votes, votes, %2, %2;"
+      "  mov.b32 %0, votes; }"
+      : "=r"(votes)
       : "r"(digit), "r"(all_ones), "r"(1u << bit));
   return votes;
 }

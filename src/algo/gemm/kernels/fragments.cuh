@@ -3,15 +3,25 @@
 // The sums of a warp's tensor-core instructions cover 16 rows, in fragments of 8 columns. Of each, lane l
 // holds two neighbours at column 2 * (l % 4) in row l / 4, and then the two that lie 8 rows below.
 
-#include "algo/gemm/kernels/tiles.clh"
+#include "algo/gemm/kernels/instructions.cuh"
 
 template <class T>
 struct alignas(2 * sizeof(T)) Pair {
   T first, second;
 };
 
-INLINE unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+// Where write_rows keeps its rows. A kernel that has finished with its dynamic shared memory can lend that.
+enum class Staging { in_own_memory, in_dynamic_memory };
+
+template <Staging staging, class T>
+INLINE auto& rows_of_warp() {
+  using Rows = Pair<T>[8][20];
+  if constexpr (staging == Staging::in_dynamic_memory) {
+    return reinterpret_cast<Rows*>(dynamic_shared())[threadIdx.x / 32];
+  } else {
+    __shared__ Rows of_warps[8];  // No kernel has more than 8 warps that write.
+    return of_warps[threadIdx.x / 32];
+  }
 }
 
 // Old elements are read ahead of the writes, here and below, so that the reads overlap.
@@ -34,10 +44,9 @@ INLINE void write_pairs(const Product& p, T beta, T* c, T* sums) {
 }
 
 // Writes 8 rows of 32 columns anywhere. They pass through shared memory, so that a row is one access.
-template <class T>
+template <Staging staging, class T>
 INLINE void write_rows(const Product& p, T beta, T* c, int row, int column, const T* sums) {
-  __shared__ Pair<T> of_warps[8][8][20];  // No kernel has more than 8 warps that write.
-  auto& rows = of_warps[threadIdx.x / 32];
+  auto& rows = rows_of_warp<staging, T>();
   const int lane = threadIdx.x % 32;
   __syncwarp();
 #pragma unroll
@@ -60,7 +69,7 @@ INLINE void write_rows(const Product& p, T beta, T* c, int row, int column, cons
 }
 
 // Updates the warp's 16 rows and 2 * size columns of c.
-template <int size, class T>
+template <int size, Staging staging = Staging::in_own_memory, class T>
 INLINE void write_fragments(const Product& p, T alpha, T beta, T* c, int row, int column, T* sums) {
   if (!wants_any(&p, row, column, 16, 2 * size)) return;
   c += row * p.c_row_step + column;
@@ -70,7 +79,7 @@ INLINE void write_fragments(const Product& p, T alpha, T beta, T* c, int row, in
 #pragma unroll
   for (int piece = 0; piece < size / 8; ++piece) {
     const int down = piece % 2 * 8, right = piece / 2 * 32;
-    write_rows(p, beta, c + down * p.c_row_step + right, row + down, column + right,
-               sums + right / 2 + down / 4);
+    write_rows<staging>(p, beta, c + down * p.c_row_step + right, row + down, column + right,
+                        sums + right / 2 + down / 4);
   }
 }

@@ -1,11 +1,10 @@
-// Double products on Hopper's tensor cores, whose multiply-adds round as the ordinary ones do. A block
-// computes TILE_M x TILE_N elements of c and a warp WARP_M x WARP_N, from a ring of STAGES slabs that fill
-// asynchronously.
+// Double products on tensor cores, whose multiply-adds round as the ordinary ones do. The operands pass
+// through a ring of STAGES slabs that fill asynchronously. With AMPERE, only that generation's instructions
+// are used.
 
-#include "algo/gemm/kernels/fragments.cuh"
+#include "algo/gemm/kernels/warps.cuh"
 
 constexpr int tile_k = 16;
-constexpr int threads = TILE_M / WARP_M * (TILE_N / WARP_N) * 32;
 constexpr int width = ALIGNED ? 2 : 1;
 
 // A slab keeps its operand's layout. With 4 elements of padding, a fragment's reads fall in different banks.
@@ -25,14 +24,8 @@ struct Slab {
     from += y * stride + x;
 #pragma unroll
     for (int i = 0; i < outer; i += down, from += down * stride) {
-#if ALIGNED
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-#else
-      asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;"
-#endif
-                   ::"r"(shared_address(&elements[y + i][x])),
-                   "l"(from), "r"(i < valid_outer ? 8 * width : 0)
-                   : "memory");
+      start_padded_copy<8 * width>(shared_address(&elements[y + i][x]), from,
+                                   i < valid_outer ? 8 * width : 0);
     }
   }
 };
@@ -44,71 +37,59 @@ struct Stage {
 
 // 16 rows by 8 columns by 8 values of k.
 INLINE void multiply_add(double* sums, const double (&a)[4], const double (&b)[2]) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, "
-      "%1, %2, %3};"
-      : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
-      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+#if AMPERE
+#pragma unroll
+  for (int i = 0; i < 4; ++i) mma_8x8x4(sums + i % 2 * 2, a[i], b[i / 2]);
+#else
+  mma_16x8x8(sums, a, b);
+#endif
 }
 
-// Blocks are numbered by product, slice and tile.
 extern "C" __global__ void __launch_bounds__(threads, RESIDENT)
     tensor_double(const __grid_constant__ Product p, double alpha, double beta, const double* a,
                   const double* b, double* c) {
-  extern __shared__ double2 ring_memory[];
-  Stage* const ring = reinterpret_cast<Stage*>(ring_memory);
+  Stage* const ring = reinterpret_cast<Stage*>(dynamic_shared());
 
-  const int rows = steps_over(p.m, TILE_M), columns = steps_over(p.n, TILE_N);
-  const int slice = blockIdx.x / (rows * columns) % p.slices,
-            product = blockIdx.x / (rows * columns) / p.slices;
-  int row, column;
-  locate_tile(blockIdx.x % (rows * columns), rows, columns, 12, &row, &column);
-  row *= TILE_M;
-  column *= TILE_N;
-  if (!wants_any(&p, row, column, TILE_M, TILE_N)) return;
-  const int depth = min(p.slice_k, p.k - slice * p.slice_k);
-  a += product * p.a.batch_step + row * p.a.line_step + slice * p.slice_k * p.a.k_step;
-  b += product * p.b.batch_step + column * p.b.line_step + slice * p.slice_k * p.b.k_step;
+  const Tile tile = own_tile(p, 12);
+  if (!wants_any(&p, tile.row, tile.column, TILE_M, TILE_N)) return;
+  const int depth = depth_of(p, tile);
+  a += tile.product * p.a.batch_step + tile.row * p.a.line_step + tile.slice * p.slice_k * p.a.k_step;
+  b += tile.product * p.b.batch_step + tile.column * p.b.line_step + tile.slice * p.slice_k * p.b.k_step;
 
   const auto fetch = [&](int step) {
     const int k = step * tile_k;
     if (k < depth) {
-      ring[step % STAGES].a.fetch(a + k * p.a.k_step, p.a, p.m - row, depth - k);
-      ring[step % STAGES].b.fetch(b + k * p.b.k_step, p.b, p.n - column, depth - k);
+      ring[step % STAGES].a.fetch(a + k * p.a.k_step, p.a, p.m - tile.row, depth - k);
+      ring[step % STAGES].b.fetch(b + k * p.b.k_step, p.b, p.n - tile.column, depth - k);
     }
-    asm volatile("cp.async.commit_group;" ::: "memory");
+    commit_copies();
   };
   for (int step = 0; step < STAGES - 1; ++step) fetch(step);
 
-  const int warp_row = threadIdx.x / 32 / (TILE_N / WARP_N) * WARP_M;
-  const int warp_column = threadIdx.x / 32 % (TILE_N / WARP_N) * WARP_N;
   const int line = threadIdx.x % 32 / 4;
   double sums[WARP_M / 16][WARP_N / 2] = {};
   const auto multiply = [&](const Stage& stage, int k) {
     double b_fragments[WARP_N / 8][2];
 #pragma unroll
     for (int j = 0; j < WARP_N / 4; ++j)
-      b_fragments[j / 2][j % 2] = stage.b.at(warp_column + j / 2 * 8 + line, k + j % 2 * 4);
+      b_fragments[j / 2][j % 2] = stage.b.at(warp_column() + j / 2 * 8 + line, k + j % 2 * 4);
 #pragma unroll
     for (int i = 0; i < WARP_M / 16; ++i) {
       double a_fragment[4];
 #pragma unroll
       for (int j = 0; j < 4; ++j)
-        a_fragment[j] = stage.a.at(warp_row + i * 16 + j % 2 * 8 + line, k + j / 2 * 4);
+        a_fragment[j] = stage.a.at(warp_row() + i * 16 + j % 2 * 8 + line, k + j / 2 * 4);
 #pragma unroll
       for (int j = 0; j < WARP_N / 8; ++j) multiply_add(sums[i] + 4 * j, a_fragment, b_fragments[j]);
     }
   };
   for (int step = 0; step * tile_k < depth; ++step) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    wait_for_copies<STAGES - 2>();
     __syncthreads();
     multiply(ring[step % STAGES], threadIdx.x % 4);
     fetch(step + STAGES - 1);
     multiply(ring[step % STAGES], threadIdx.x % 4 + 8);
   }
 
-  c += product * p.c_batch_step + slice * p.c_slice_step;
-#pragma unroll
-  for (int i = 0; i < WARP_M / 16; ++i) {
-    write_fragments<WARP_N / 2>(p, alpha, beta, c, row + warp_row + 16 * i, column + warp_column, sums[i]);
-  }
+  write_tile<Staging::in_own_memory>(p, alpha, beta, c, tile, sums);
 }
