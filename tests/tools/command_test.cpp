@@ -77,7 +77,7 @@ class Command : public testing::Test, protected InScratchFolder {
 TEST_P(RunCommand, ShapesTheOutputLikeTheFirstInputAndReportsTimes) {
   const Outcome outcome = run({"scale", "--global", "6", "a.npy", "out=b,c.npy", "-.5"});
   ASSERT_TRUE(succeeded(outcome));
-  EXPECT_THAT(npy_values<float>("b,c.npy", "<f4", "(2, 3, )"), ElementsAre(-.5, -1, -1.5, -2, -2.5, -3));
+  EXPECT_THAT(npy_values<float>("b,c.npy", "<f4", "(2, 3)"), ElementsAre(-.5, -1, -1.5, -2, -2.5, -3));
   EXPECT_THAT(outcome.out,
               testing::ContainsRegex("build [0-9.]+ ms, transfer [0-9.]+ ms, kernel [0-9.]+ ms"));
 }
@@ -85,29 +85,29 @@ TEST_P(RunCommand, ShapesTheOutputLikeTheFirstInputAndReportsTimes) {
 TEST_P(RunCommand, ShapesTheOutputLikeTheRangeOrAsGiven) {
   ASSERT_TRUE(succeeded(
       run({"ids", "--global", "3x2", "--offset", "1x2", "out=b.npy", "-100", "18446744073709551615"})));
-  EXPECT_THAT(npy_values<long>("b.npy", "<i8", "(2, 3, )"), ElementsAre(-78, -77, -76, -68, -67, -66));
+  EXPECT_THAT(npy_values<long>("b.npy", "<i8", "(2, 3)"), ElementsAre(-78, -77, -76, -68, -67, -66));
   ASSERT_TRUE(succeeded(run({"scale", "--global", "3x2", "a.npy", "out=b.npy,4x2", "1e1"})));
-  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 4, )"), ElementsAre(10, 20, 30, 40, 50, 60, 0, 0));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 4)"), ElementsAre(10, 20, 30, 40, 50, 60, 0, 0));
 }
 
 TEST_P(RunCommand, RunsNothingOverAnEmptyArray) {
   write("a.npy", npy("<f4", "(0,)", ""));
   ASSERT_TRUE(succeeded(run({"scale", "a.npy", "out=b.npy", "2"})));
-  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(0, )"), ElementsAre());
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(0,)"), ElementsAre());
 }
 
 TEST_P(RunCommand, UpdatesPackedThreeVectorsInPlace) {
   ASSERT_TRUE(succeeded(run({"translate", "inout=a.npy", "10,20,30"})));
-  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3, )"), ElementsAre(11, 22, 33, 14, 25, 36));
+  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3)"), ElementsAre(11, 22, 33, 14, 25, 36));
 }
 
 TEST_P(RunCommand, TakesLocalMemoryAndStructs) {
   write("v.npy", npy("<i4", "(6,)", bytes_of<int>({1, 2, 3, 4, 5, 6})));
   ASSERT_TRUE(succeeded(run({"reverse", "--group", "3", "inout=v.npy", "local=3"})));
-  EXPECT_THAT(npy_values<int>("v.npy", "<i4", "(6, )"), ElementsAre(3, 2, 1, 6, 5, 4));
+  EXPECT_THAT(npy_values<int>("v.npy", "<i4", "(6,)"), ElementsAre(3, 2, 1, 6, 5, 4));
   write("entry.npy", npy("|u1", "(8,)", bytes_of<int>({3}) + bytes_of<float>({1.5})));
   ASSERT_TRUE(succeeded(run({"weigh", "--global", "1", "out=w.npy", "entry.npy"})));
-  EXPECT_THAT(npy_values<float>("w.npy", "<f4", "(1, )"), ElementsAre(4.5));
+  EXPECT_THAT(npy_values<float>("w.npy", "<f4", "(1,)"), ElementsAre(4.5));
 }
 
 TEST_P(RunCommand, ReadsAndWritesPictures) {
@@ -127,7 +127,7 @@ TEST_P(RunCommand, PassesDefinesAndIncludePathsAndPlacesErrors) {
   write("more/base.h", "#define BASE 40\n");
   write("d.cl", "#include \"base.h\"\nkernel void k(global int* out) {\n  out[0] = BASE + STEP + ON;\n}\n");
   ASSERT_TRUE(succeeded(run({"-I", "more", "-DSTEP=1", "-D", "ON", "k", "--global=1", "out=b.npy"}, "d.cl")));
-  EXPECT_THAT(npy_values<int>("b.npy", "<i4", "(1, )"), ElementsAre(42));
+  EXPECT_THAT(npy_values<int>("b.npy", "<i4", "(1,)"), ElementsAre(42));
   EXPECT_TRUE(refused(run({"-Imore", "k", "--global", "1", "out=b.npy"}, "d.cl"), {"d.cl:3:19", "STEP"}));
 }
 
@@ -154,14 +154,14 @@ template <class T, int N> __global__ void times(const T* in, T* out) {
   const Outcome cuda = run(
       {"times<float, 4>", "--global", "6", "--group", "6", "--shared", "24", "a.npy", "out=b.npy"}, "k.cu");
   ASSERT_TRUE(succeeded(cuda));
-  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 3, )"), ElementsAre(4, 8, 12, 16, 20, 24));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, 3)"), ElementsAre(4, 8, 12, 16, 20, 24));
   const Outcome ptx = run({"put", "--global", "1", "a.npy", "out=b.npy,2", "2.5"}, "k.ptx");
   if (leaves_out(!device().properties().cuda_kernels, "running PTX, which needs a CUDA device")) {
     EXPECT_TRUE(refused(ptx, {"CUDA"}));
     return;
   }
   ASSERT_TRUE(succeeded(ptx));
-  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2, )"), ElementsAre(2.5, 0));
+  EXPECT_THAT(npy_values<float>("b.npy", "<f4", "(2,)"), ElementsAre(2.5, 0));
 }
 
 TEST_F(Command, TakesThreeVectorsOnlyIfTheShapeTellsOfTheirPadding) {
@@ -173,7 +173,7 @@ TEST_F(Command, TakesThreeVectorsOnlyIfTheShapeTellsOfTheirPadding) {
   }
   write("p.npy", npy("<f4", "(6, 4)", ones));
   ASSERT_TRUE(succeeded(run({"translate", "inout=p.npy", "1,2,3"})));
-  const std::vector<float> moved = npy_values<float>("p.npy", "<f4", "(6, 4, )");
+  const std::vector<float> moved = npy_values<float>("p.npy", "<f4", "(6, 4)");
   EXPECT_THAT((std::array{moved.at(20), moved.at(21), moved.at(22)}), ElementsAre(2, 3, 4));
   write("bytes.npy", npy("|u1", "(12,)", std::string(12, 1)));
   EXPECT_TRUE(refused(run({"darken", "inout=bytes.npy"}), {"padding"}));
@@ -187,7 +187,7 @@ TEST_F(Command, ARewrittenFileKeepsItsPermissionsAndItsLinks) {
     ASSERT_TRUE(succeeded(run({"translate", "inout=link.npy", "1"})));
     EXPECT_EQ(fs::status("a.npy").permissions(), mode);
   }
-  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3, )"), ElementsAre(4, 5, 6, 7, 8, 9));
+  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3)"), ElementsAre(4, 5, 6, 7, 8, 9));
   fs::create_symlink("new.npy", "ahead.npy");
   ASSERT_TRUE(succeeded(run({"scale", "--global", "6", "a.npy", "out=ahead.npy", "1"})));
   EXPECT_EQ(read_file("new.npy"), read_file("a.npy"));
@@ -226,7 +226,7 @@ TEST_F(Command, ReadsNpyInFortranAndBigEndianOrder) {
   }
   write("a.npy", npy(">f4", "(2L, 3L, 4L)", big, "True"));
   ASSERT_TRUE(succeeded(run({"scale", "--global", "24", "a.npy", "out=b.npy", "1"})));
-  EXPECT_EQ(npy_values<float>("b.npy", "<f4", "(2, 3, 4, )"), expected);
+  EXPECT_EQ(npy_values<float>("b.npy", "<f4", "(2, 3, 4)"), expected);
 }
 
 TEST_F(Command, RefusesBadFilesByNameAndKeepsTheOldOutput) {
@@ -320,7 +320,7 @@ TEST_F(Command, ATranslationOfCudaRunsWithoutClang) {
   ASSERT_TRUE(succeeded(
       command({"translate", "k.cu", "--to", "opencl", "--kernel", "times<float,4>", "-o", "t.cl"})));
   ASSERT_TRUE(succeeded(run_file("t.cl", "times<float, 4>", "6")));
-  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3, )"), ElementsAre(4, 8, 12, 16, 20, 24));
+  EXPECT_THAT(npy_values<float>("a.npy", "<f4", "(2, 3)"), ElementsAre(4, 8, 12, 16, 20, 24));
   EXPECT_TRUE(refused(run_file("t.cl", "times<float,4>", "7"), {"k.cu:2", "index 6 of 'x'"}));
   EXPECT_TRUE(refused(run_file("t.cl", "times<int,4>", "6"), {"--kernel 'times<int,4>'"}));
 }

@@ -49,7 +49,7 @@ class Overruns : public DeviceTest, protected InScratchFolder {
     EXPECT_THAT(outcome.out, HasSubstr("once"));
     const std::vector<float> x = random_floats(1000, 'a'), y = random_floats(1000, 'b'),
                              z = random_floats(1000, 'c');
-    const std::vector<float> result = npy_values<float>("c.npy", "<f4", "(1000, )");
+    const std::vector<float> result = npy_values<float>("c.npy", "<f4", "(1000,)");
     for (std::size_t i = 0; i < 1000; ++i) ASSERT_NEAR(result.at(i), z[i] + double{x[i]} * y[i], 2e-7);
   }
 };
@@ -127,7 +127,7 @@ kernel void copy(read_only image2d_t in, write_only image2d_t out) {
   EXPECT_TRUE(refused(run("image.cl", {"copy", "--global=4x2", "in.npy", "out=new.npy,4x2"}),
                       {"read", "column 3 of 'in'"}));
   ASSERT_TRUE(succeeded(run("image.cl", {"copy", "in.npy", "out=new.npy"})));
-  EXPECT_THAT(npy_values<float>("new.npy", "<f4", "(2, 3, )"), testing::ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT(npy_values<float>("new.npy", "<f4", "(2, 3)"), testing::ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include "common/npy.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -177,10 +179,8 @@ HostArray parse_npy(std::string bytes, const std::string& path) {
 }
 
 std::string npy_header(const HostArray& array) {
-  std::string shape;
-  for (std::size_t axis = 0; axis + (array.complex ? 1 : 0) < array.shape.size(); ++axis) {
-    shape += fmt::format("{}, ", array.shape[axis]);
-  }
+  const Shape lengths{array.shape.begin(), array.shape.end() - (array.complex ? 1 : 0)};
+  const std::string shape = fmt::format("{}{}", fmt::join(lengths, ", "), lengths.size() == 1 ? "," : "");
   const char order = size_of(array.scalar) == 1 ? '|' : host_is_little ? '<' : '>';
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}", order,
                                    dtype_of(array.scalar, array.complex).code, shape);

@@ -32,7 +32,7 @@ TEST_P(CtCommand, DrrWritesTheIntegralsInEachFormatAndItsMatrixReadsBackIn) {
   const Camera camera{turned(named_view("left"), -20, 15, 30), {-1, 2, 3}, 200, 300, {60, 45}, {24, 15}};
   const std::vector<float> image = floats_of_npy("a.npy");
   EXPECT_LT(error_of(image, reference_image(scan, camera, {.mu_water = 0.03, .air = -500})), 1e-4);
-  EXPECT_THAT(file("a.npy"), HasSubstr("{'descr': '<f4', 'fortran_order': False, 'shape': (15, 24, ), }"));
+  EXPECT_THAT(file("a.npy"), HasSubstr("{'descr': '<f4', 'fortran_order': False, 'shape': (15, 24), }"));
 
   const std::string again = "drr scan.mha --matrix a.npy.json --mu-water 0.03 --air=-500 ";
   succeeds(again + "-o b.nrrd");
