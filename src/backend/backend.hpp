@@ -264,6 +264,9 @@ struct Device : Object {
   virtual void prepare_for_native_use() const {}
 };
 
+/// Where a process gets its kernels. With a bundle loaded, it compiles none.
+enum class KernelOrigin { compiler, bundles };
+
 struct Platform {
   std::string name;
   std::string version;

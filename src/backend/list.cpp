@@ -7,7 +7,7 @@ namespace kernwerk::backend {
 
 std::span<const ListEntry> list() {
   static constexpr ListEntry entries[] = {
-      {Backend::cuda, "cuda", "CUDA", cuda::discover},
+      {Backend::cuda, "cuda", "CUDA", [](KernelOrigin) { return cuda::discover(); }},
       {Backend::opencl, "opencl", "OpenCL", opencl::discover},
   };
   return entries;

@@ -12,7 +12,7 @@ struct ListEntry {
   std::string_view name;   ///< In device ids and tuning files: "cuda".
   std::string_view title;  ///< In messages: "CUDA".
   /// Starts the drivers. It gives at least one platform, if only to carry the problem.
-  std::vector<Platform> (*discover)();
+  std::vector<Platform> (*discover)(KernelOrigin);
 };
 
 /// Every back end, in the order of the enum Backend. Of two that reach one GPU, the earlier is preferred.

@@ -162,7 +162,7 @@ Translation to_opencl(const Source& source, const OpenClTarget& target, bool che
       plain.flags, std::back_inserter(translation.compiler_flags),
       [](const std::string& flag) { return !flag.starts_with("-cl-std=") && flag != "-Werror"; });
   translation.compiler_flags.insert(translation.compiler_flags.end(), {"-cl-std=CL1.2", "-w"});
-  print_opencl(unit, translation);
+  print_opencl(unit, target.faults, translation);
   return translation;
 }
 

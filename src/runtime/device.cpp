@@ -17,12 +17,20 @@ namespace {
 
 using detail::Access;
 
+backend::KernelOrigin kernel_origin() {
+  try {
+    return bundle::in_use() ? backend::KernelOrigin::bundles : backend::KernelOrigin::compiler;
+  } catch (const Error&) {
+    return backend::KernelOrigin::compiler;  // A bad bundle is reported by whatever needs it.
+  }
+}
+
 std::vector<Platform> discover(const backend::ListEntry& entry) {
   watch_for_fork();
   const KeepHostSignals signals;
   std::vector<Platform> platforms;
   std::size_t count = 0;
-  for (const backend::Platform& found : entry.discover()) {
+  for (const backend::Platform& found : entry.discover(kernel_origin())) {
     Platform& platform =
         platforms.emplace_back(Platform{entry.id, found.name, found.version, {}, found.problem});
     for (const auto& native : found.devices) {

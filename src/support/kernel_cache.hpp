@@ -20,6 +20,9 @@ class KernelCache {
   /// What was stored for `key`, which holds everything that affects the result; empty if nothing was.
   Strings load(const Strings& key) const;
 
+  /// Empty if there is no place for a cache.
+  const std::filesystem::path& folder() const { return folder_; }
+
   /// Whether store() can be expected to work. It creates the folder.
   bool writable() const;
 

@@ -81,8 +81,8 @@ TEST(Backends, QuirksGoByDriverAndVersion) {
   EXPECT_TRUE(quirks_of(pocl, "").miscounts_overlapping_launches);
   EXPECT_FALSE(quirks_of(pocl, "6.0").miscounts_overlapping_launches);
   EXPECT_FALSE(quirks_of(pocl, "10.0").miscounts_overlapping_launches);
-  EXPECT_FALSE(quirks_of(pocl, "5.0+debian").miscompiles);
-  EXPECT_TRUE(quirks_of(pocl, "7.1").miscompiles);
+  EXPECT_FALSE(quirks_of(pocl, "5.0+debian").needs_constant_dimensions);
+  EXPECT_TRUE(quirks_of(pocl, "7.1").needs_constant_dimensions);
   EXPECT_TRUE(quirks_of(pocl, "7.1").races_in_cache);
   EXPECT_FALSE(quirks_of(pocl, "7.1").copies_unaligned_host_memory);
 

@@ -241,7 +241,10 @@ TEST_P(Buffers, ADeviceThatSharesHostMemoryWorksInPlace) {
   queue().launch(where, Range{1}, own);
   queue().launch(where, Range{1}, plain);
   const Mapping<std::uint64_t> mapped = queue().map(plain);
-  EXPECT_EQ(own[0], reinterpret_cast<std::uint64_t>(own.data()));
+  if (!leaves_out(!region_of(own).memory->native->bindable,
+                  "a vector's memory, which the driver would copy")) {
+    EXPECT_EQ(own[0], reinterpret_cast<std::uint64_t>(own.data()));
+  }
   EXPECT_EQ(mapped[0], reinterpret_cast<std::uint64_t>(mapped.data()));
 }
 

@@ -47,7 +47,7 @@ bool pin(OpenClMemory& memory, std::size_t bytes) {
       context->pinned.erase(host);
     }
     api().clEnqueueUnmapMemObject(context->service.get(), buffer, host, 0, nullptr, nullptr);
-    api().clFinish(context->service.get());
+    context->finish(context->service.get());
   };
   const std::lock_guard lock{context->mutex};
   context->pinned[memory.host] = bytes;
@@ -71,7 +71,7 @@ bool Allocation::take(cl_mem memory, cl_int code) {
   return succeeded(api().clEnqueueMigrateMemObjects(context->service.get(), 1, &memory,
                                                     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr,
                                                     nullptr)) &&
-         succeeded(api().clFinish(context->service.get()));
+         succeeded(context->finish(context->service.get()));
 }
 
 OpenClMemory::~OpenClMemory() {
@@ -81,7 +81,9 @@ OpenClMemory::~OpenClMemory() {
 OpenClContext::OpenClContext(std::shared_ptr<const OpenClDevice> device_, OwnedContext handle_)
     : device{std::move(device_)},
       handle{std::move(handle_)},
-      service{create("create a queue", api().clCreateCommandQueue, handle.get(), device->handle, 0U)} {}
+      service{create("create a queue", api().clCreateCommandQueue, handle.get(), device->handle, 0U)} {
+  if (device->quirks.hides_failed_launches) launch_watch = std::make_shared<LaunchWatch>();
+}
 
 std::shared_ptr<Memory> OpenClContext::allocate(MemoryKind kind, std::size_t bytes, std::byte* host) {
   auto memory = std::make_shared<OpenClMemory>(shared());
@@ -196,6 +198,16 @@ std::shared_ptr<Image> OpenClContext::create_image(const ImageShape& shape, cons
   if (!pixels) return image->take(created, code) ? image : nullptr;
   image->handle.reset(created);
   return succeeded(code) ? image : nullptr;
+}
+
+cl_int OpenClContext::finish(cl_command_queue queue) const {
+  if (!device->quirks.finishes_early) return api().clFinish(queue);
+  cl_event reached = nullptr;
+  if (const cl_int code = api().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &reached); code != CL_SUCCESS)
+    return code;
+  const OwnedEvent owned{reached};
+  api().clFlush(queue);
+  return api().clWaitForEvents(1, &reached);
 }
 
 cl_sampler OpenClContext::sampler(std::uint64_t bits) {

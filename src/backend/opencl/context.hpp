@@ -7,6 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/opencl/api.hpp"
+#include "backend/opencl/launch_watch.hpp"
 #include "backend/opencl/quirks.hpp"
 
 namespace kernwerk::backend::opencl {
@@ -26,6 +27,8 @@ struct OpenClDevice final : Device, std::enable_shared_from_this<OpenClDevice> {
   cl_device_id handle;
   lang::OpenClTarget target;
   Quirks quirks;
+  /// Why it may run only the code of bundles, which a tested driver made. Empty if it may compile.
+  std::string untested_because;
   std::size_t part = 0;  ///< Its place among the sub-devices of one partition.
 };
 
@@ -47,6 +50,8 @@ struct OpenClContext final : Context {
   std::shared_ptr<Memory> adopt_memory(cl_mem buffer);
   std::unique_ptr<Stream> adopt_stream(cl_command_queue queue);
   cl_sampler sampler(std::uint64_t bits);
+  /// clFinish, or what stands in for it.
+  cl_int finish(cl_command_queue queue) const;
 
   std::shared_ptr<OpenClContext> shared() {
     return std::static_pointer_cast<OpenClContext>(shared_from_this());
@@ -55,6 +60,9 @@ struct OpenClContext final : Context {
   std::shared_ptr<const OpenClDevice> device;
   OwnedContext handle;
   OwnedQueue service;  ///< For the context's own short commands.
+
+  bool caches_programs = true;
+  std::shared_ptr<LaunchWatch> launch_watch;  ///< Null unless the driver hides failed launches.
 
   /// Drivers allocate late and tell nothing of what is free, so the context counts.
   std::atomic<std::size_t> allocated_bytes = 0;
@@ -101,6 +109,6 @@ inline cl_mem handle_of(const Memory* memory) {
 inline cl_mem handle_of(const Image* image) { return static_cast<const OpenClImage*>(image)->handle.get(); }
 cl_command_queue handle_of(Stream& stream);
 
-std::vector<Platform> discover();
+std::vector<Platform> discover(KernelOrigin origin);
 
 }  // namespace kernwerk::backend::opencl

@@ -3,7 +3,6 @@
 #include "backend/acting.hpp"
 #include "backend/opencl/context.hpp"
 #include "backend/opencl/pocl_division.hpp"
-#include "support/files.hpp"
 
 namespace kernwerk::backend::opencl {
 namespace {
@@ -38,33 +37,6 @@ OwnedContext create_context(const OpenClDevice& device, std::vector<cl_context_p
   properties.insert(properties.end(),
                     {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0});
   return OwnedContext{api().clCreateContext(properties.data(), 1, &device.handle, nullptr, nullptr, &code)};
-}
-
-Platform describe(cl_platform_id id) {
-  Platform platform{query_text(api().clGetPlatformInfo, id, CL_PLATFORM_NAME),
-                    query_text(api().clGetPlatformInfo, id, CL_PLATFORM_VERSION)};
-  cl_uint count = 0;
-  api().clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-  std::vector<cl_device_id> handles(count);
-  if (count == 0 ||
-      api().clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, count, handles.data(), nullptr) != CL_SUCCESS) {
-    platform.problem = "its driver finds no device";
-    return platform;
-  }
-  for (cl_device_id handle : handles) {
-    const auto device = std::make_shared<OpenClDevice>(id, handle);
-    if (device->target.version < 120) {
-      platform.problem = fmt::format("{} needs a driver for OpenCL 1.2 or later", device->name);
-    } else if (device->quirks.miscompiles && environment("KERNWERK_TRUST_DRIVERS") != "1") {
-      platform.problem = fmt::format(
-          "version {} of this driver gives wrong results for some kernels. Install an earlier one, such as "
-          "your distribution's, or take that risk with KERNWERK_TRUST_DRIVERS=1",
-          device->properties.driver_version);
-    } else {
-      platform.devices.push_back(device);
-    }
-  }
-  return platform;
 }
 
 }  // namespace
@@ -133,6 +105,7 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
                             name, text(CL_DEVICE_VERSION), p.driver_version);
 
   quirks = quirks_of(p.platform, p.driver_version);
+  target.faults = static_cast<const lang::CompilerFaults&>(quirks);
   capabilities.compiles = small(CL_DEVICE_COMPILER_AVAILABLE) != 0;
   capabilities.rounds_division_correctly =
       (large(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -164,6 +137,7 @@ std::vector<std::shared_ptr<const Device>> OpenClDevice::partition(
   for (cl_device_id each : handles) {
     const auto device = std::make_shared<OpenClDevice>(platform, each);
     device->part = parts.size();
+    device->untested_because = untested_because;
     parts.push_back(device);
   }
   return parts;
@@ -184,27 +158,6 @@ std::shared_ptr<Context> OpenClDevice::open_for_gl(const std::vector<std::intptr
 
 void OpenClDevice::prepare_for_native_use() const {
   if (division_traps(*this)) allow_unguarded_division();
-}
-
-std::vector<Platform> discover() {
-  std::vector<Platform> platforms;
-  try {
-    cl_uint count = 0;
-    api().clGetPlatformIDs(0, nullptr, &count);
-    if (count == 0) {
-      fail(
-          ErrorKind::unsupported,
-          "no driver is registered in /etc/OpenCL/vendors or OCL_ICD_VENDORS. Install the GPU maker's OpenCL "
-          "driver, or pocl-opencl-icd for the CPU.");
-    }
-    std::vector<cl_platform_id> ids(count);
-    check(api().clGetPlatformIDs(count, ids.data(), nullptr), "list its platforms");
-    for (cl_platform_id id : ids) platforms.push_back(describe(id));
-    remember_division_handler();
-  } catch (const Error& error) {
-    platforms.push_back({.name = "OpenCL", .problem = error.what()});
-  }
-  return platforms;
 }
 
 }  // namespace kernwerk::backend::opencl

@@ -68,10 +68,17 @@ void OpenClFunction::launch(const Launch& launch, cl_command_queue queue, cl_eve
 
   const std::lock_guard lock{mutex_};
   set_arguments(launch);
+  const bool is_watched = context_->launch_watch && watched_ != LaunchWatch::shape_of(launch);
+  cl_event own = nullptr;
+  if (is_watched && !event) event = &own;
   const cl_int code =
       api().clEnqueueNDRangeKernel(queue, handle(), static_cast<cl_uint>(launch.dimensions), offset,
                                    padded.data(), launch.group.data(), 0, nullptr, event);
   if (code != CL_SUCCESS) throw_error(code, fmt::format("launch kernel '{}'", signature.name));
+  if (!is_watched) return;
+  if (!own) api().clRetainEvent(*event);
+  context_->launch_watch->add(OwnedEvent{*event}, signature.name);
+  watched_ = LaunchWatch::shape_of(launch);
 }
 
 }  // namespace kernwerk::backend::opencl

@@ -23,6 +23,7 @@ class OpenClFunction final : public Function {
   mutable std::mutex mutex_;  // A cl_kernel holds its arguments.
   /// The added parameters seldom change, so each is set only when it does.
   mutable std::vector<cl_ulong> added_;
+  mutable std::optional<LaunchWatch::Shape> watched_;  ///< Of the last launch.
 };
 
 /// Asks the driver, for a program that the front end could not read. `probe` builds the program with more

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -15,10 +16,25 @@
 namespace kernwerk::backend::opencl {
 namespace {
 
-/// What comes before every program, to mend the driver's faults.
-std::string driver_fixes(const OpenClDevice& device) {
-  if (!device.quirks.faulty_built_ins) return "";
-  return std::string{embedded_files().at("backend/opencl/pocl_fixes.clh")} + "#line 1\n";
+bool may_round(std::string_view program) {
+  constexpr std::string_view signs[] = {"trunc", "floor", "ceil", "round", "#include"};
+  return std::ranges::any_of(signs,
+                             [&](std::string_view word) { return program.find(word) != program.npos; });
+}
+
+/// What comes before a program, to mend the driver's faults.
+std::string driver_fixes(const OpenClDevice& device, std::string_view program) {
+  std::string text;
+  if (device.quirks.faulty_built_ins) text += embedded_files().at("backend/opencl/pocl_fixes.clh");
+  if (device.quirks.loses_constant_nan && may_round(program))
+    text += embedded_files().at("backend/opencl/nan_fixes.clh");
+  // Or the optimiser would join two calls with constant dimensions into one with a variable.
+  if (device.quirks.needs_constant_dimensions) {
+    for (const char* word :
+         {"group_id", "num_groups", "global_offset", "global_id", "global_size", "local_id", "local_size"})
+      text += fmt::format("size_t __attribute__((overloadable, nomerge)) get_{}(uint);\n", word);
+  }
+  return text.empty() ? text : text + "#line 1\n";
 }
 
 std::string in_quotes(std::string_view text) {
@@ -66,6 +82,8 @@ class OpenClModule final : public Module {
       open(*request.prebuilt);
       return;
     }
+    if (const std::string& cause = context_->device->untested_because; !cause.empty())
+      fail(ErrorKind::unsupported, "{}", cause);
     if (request.language != Language::opencl_c) {
       fail(ErrorKind::unsupported,
            "{} is compiled for CUDA, and needs a CUDA device; {} is used through OpenCL",
@@ -164,15 +182,15 @@ class OpenClModule final : public Module {
     identity_ = digest(translation_->text) + options_;
     const auto turn = take_turn(translation_->text);
     const KernelCache cache = KernelCache::standard();
-    const KernelCache::Strings key{"opencl", device.code_target, options_, driver_fixes(device),
-                                   translation_->text};
+    const KernelCache::Strings key{"opencl", device.code_target, options_,
+                                   driver_fixes(device, translation_->text), translation_->text};
     if (const KernelCache::Strings entry = cache.load(key); !entry.empty())
       program_ = load(entry[0], options_);
     if (program_) return;
     compiled = true;
     program_ = compile(translation_->text, options_);
     // Asked for the binary, PoCL compiles every kernel a second time.
-    if (!cache.writable()) return;
+    if (!context_->caches_programs || !cache.writable()) return;
     if (const std::string code = binary(); !code.empty()) cache.store(key, {code});
   }
 
@@ -224,14 +242,27 @@ class OpenClModule final : public Module {
     });
   }
 
+  cl_int build(OwnedProgram& program, std::string options) const {
+    if (quirks().hides_image_functions && context_->device->target.images)
+      options += " -D__opencl_c_images=1";
+    try {
+      return api().clBuildProgram(program.get(), 1, &context_->device->handle, options.c_str(), nullptr,
+                                  nullptr);
+    } catch (const std::bad_alloc&) {
+      // It came from the compiler and passed through the driver, which still holds the program's lock.
+      std::ignore = program.release();
+      fail(ErrorKind::out_of_memory, "the compiler of {} ran out of memory", context_->device->name);
+    }
+  }
+
   OwnedProgram compile(std::string text, const std::string& options) const {
-    text.insert(0, driver_fixes(*context_->device));
+    text.insert(0, driver_fixes(*context_->device, text));
     const char* characters = text.c_str();
     const std::size_t length = text.size();
     cl_device_id device = context_->device->handle;
     OwnedProgram program{create("create a program", api().clCreateProgramWithSource, context_->handle.get(),
                                 1U, &characters, &length)};
-    const cl_int code = api().clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+    const cl_int code = build(program, options);
     if (code == CL_SUCCESS) return program;
     const std::string log =
         query_text(api().clGetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG);
@@ -246,8 +277,7 @@ class OpenClModule final : public Module {
     cl_device_id device = context_->device->handle;
     OwnedProgram program{
         api().clCreateProgramWithBinary(context_->handle.get(), 1, &device, &size, &bytes, nullptr, nullptr)};
-    const bool built = program && api().clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr,
-                                                       nullptr) == CL_SUCCESS;
+    const bool built = program && build(program, options) == CL_SUCCESS;
     return built ? std::move(program) : nullptr;
   }
 

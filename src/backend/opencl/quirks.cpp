@@ -19,10 +19,11 @@ struct QuirkRow {
 
 // Drivers go by their platforms' names.
 constexpr std::string_view pocl = "Portable Computing Language";
+constexpr std::string_view intel_cpu = "Intel(R) OpenCL";
+constexpr std::string_view rusticl = "rusticl";
 constexpr std::string_view every_driver = "*";
 
 constexpr QuirkRow quirk_table[] = {
-    {.quirk = &Quirks::miscompiles, .driver = pocl, .since = {7, 1}},
     {&Quirks::faulty_built_ins, pocl},
     {&Quirks::division_traps, pocl},
     {&Quirks::races_in_cache, pocl},
@@ -30,6 +31,15 @@ constexpr QuirkRow quirk_table[] = {
     {&Quirks::crashes_without_room_for_binary, pocl},
     {&Quirks::misreads_half_images, pocl},
     {.quirk = &Quirks::miscounts_overlapping_launches, .driver = pocl, .fixed_in = {6, 0}},
+    {.quirk = &Quirks::needs_constant_dimensions, .driver = pocl, .since = {6, 0}},
+    {.quirk = &Quirks::hides_failed_launches, .driver = pocl, .since = {6, 0}},
+    {&Quirks::loses_constant_nan, pocl},
+    {.quirk = &Quirks::hides_image_functions, .driver = pocl, .since = {7, 0}},
+    {&Quirks::mixes_up_3_vector_arguments, intel_cpu},
+    {&Quirks::breaks_forced_inlining, rusticl},
+    {&Quirks::breaks_struct_arguments, rusticl},
+    {&Quirks::needs_constant_fences, rusticl},
+    {.quirk = &Quirks::finishes_early, .driver = rusticl, .fixed_in = {25, 0}},
     // The standard allows it, so it is assumed of a driver until that is shown not to.
     {.quirk = &Quirks::copies_unaligned_host_memory, .driver = every_driver, .except = pocl},
     // Seen in NVIDIA's driver. The ways around them cost little, so no other driver is trusted either.

@@ -3,12 +3,21 @@
 #include <string>
 #include <string_view>
 
+#include "lang/translate.hpp"
+
 namespace kernwerk::backend::opencl {
 
 /// What a driver does wrong. The table in quirks.cpp says which drivers and versions do.
-struct Quirks {
-  /// Ordinary kernels give wrong results, and no way around that is known. Its devices are not offered.
-  bool miscompiles = false;
+struct Quirks : lang::CompilerFaults {
+  /// clFinish does not wait for commands that were flushed before it.
+  bool finishes_early = false;
+  /// A kernel that the driver fails to compile at its launch is skipped, and only its own event tells.
+  bool hides_failed_launches = false;
+  /// trunc, floor, ceil and round give any value for a NaN that the compiler knows. nan_fixes.clh guards
+  /// them.
+  bool loses_constant_nan = false;
+  /// In OpenCL C 1.2, the image functions are declared only if a macro of OpenCL C 3.0 is defined.
+  bool hides_image_functions = false;
   /// Some built-in functions are missing or give wrong results. pocl_fixes.clh replaces them.
   bool faulty_built_ins = false;
   /// On an x86 CPU, a kernel's integer division by zero raises SIGFPE: see pocl_division.hpp.

@@ -8,7 +8,8 @@ namespace kernwerk::backend::opencl {
 namespace {
 
 struct OpenClFence final : Fence {
-  OpenClFence(const OpenClContext* owner, cl_profiling_info moment_) : context{owner}, moment{moment_} {}
+  OpenClFence(const OpenClContext* owner, cl_profiling_info moment_)
+      : context{owner}, launch_watch{owner->launch_watch}, moment{moment_} {}
 
   void share(cl_event event) {
     api().clRetainEvent(event);
@@ -19,13 +20,16 @@ struct OpenClFence final : Fence {
     cl_int status = CL_QUEUED;
     check_completion(api().clGetEventInfo(handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                                           &status, nullptr));
+    if (launch_watch && status <= CL_COMPLETE) launch_watch->check();
     check_completion(status);
     return status == CL_COMPLETE;
   }
 
   void wait() const override {
     cl_event event = handle.get();
-    check_completion(api().clWaitForEvents(1, &event));
+    const cl_int code = api().clWaitForEvents(1, &event);
+    if (launch_watch) launch_watch->check();
+    check_completion(code);
   }
 
   double seconds_since(const Fence& earlier) const override {
@@ -35,6 +39,7 @@ struct OpenClFence final : Fence {
   cl_long nanoseconds() const { return query<cl_long>(api().clGetEventProfilingInfo, handle.get(), moment); }
 
   const OpenClContext* context;
+  std::shared_ptr<LaunchWatch> launch_watch;
   cl_profiling_info moment;
   OwnedEvent handle;
 };
@@ -180,7 +185,10 @@ class OpenClStream final : public Stream {
   // A command's own event times it better than a marker behind it.
   std::shared_ptr<const Fence> fence() override { return last_ ? last_ : marker(); }
 
-  void finish() override { check_completion(api().clFinish(handle())); }
+  void finish() override {
+    check_completion(context_->finish(handle()));
+    if (context_->launch_watch) context_->launch_watch->check();
+  }
 
   std::byte* map(const Memory& memory, std::size_t offset, std::size_t bytes, bool writes) override {
     if (!context_->device->properties.shares_host_memory) return nullptr;

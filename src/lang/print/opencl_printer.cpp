@@ -16,6 +16,8 @@ namespace {
 constexpr std::string_view size_arguments = "__kw_size0, __kw_size1, __kw_size2";
 constexpr std::string_view size_parameters = "ulong __kw_size0, ulong __kw_size1, ulong __kw_size2";
 
+constexpr std::string_view forced_inline = "__attribute__((always_inline)) ";
+
 constexpr std::string_view size_function =
     "size_t __kw_global_size(uint d, ulong x, ulong y, ulong z) {"
     " return d == 0 ? x : d == 1 ? y : d == 2 ? z : 1; }";
@@ -26,12 +28,21 @@ constexpr std::string_view guard =
     ">= "
     "__kw_size1) | (get_global_id(2) - get_global_offset(2) >= __kw_size2)) return;";
 
-// NVIDIA's OpenCL misses overflows in mad_sat of longs, and saturates some NaNs to the least value, not to 0.
+// NVIDIA's OpenCL misses overflows in mad_sat of longs, and like Intel's saturates some NaNs to a limit, not
+// to 0.
 constexpr std::string_view long_mad_sat =
     "{0} {1}({0} x, {0} y, {0} z) {{ const u{0} low = as_u{0}(x) * as_u{0}(y) + as_u{0}(z);"
     " const {0} high = mul_hi(x, y) + (low < as_u{0}(z) ? 1L : 0L) + (z >> 63);"
     " return high == as_{0}(low) >> 63 ? as_{0}(low) : (high >> 63) ^ LONG_MAX; }}";
 constexpr std::string_view zero_for_nan = "{0} {1}({0} x) {{ return x == x ? x : ({0})(0); }}";
+
+// Intel's CPU runtime makes NaNs of a vector of zeros.
+constexpr std::string_view normalize_or_zero =
+    "{0} {1}({0} x) {{ return all(x == ({0})(0)) ? x : normalize(x); }}";
+
+constexpr std::string_view of_dimension =
+    "{0} {1}(uint d, {0} x, {0} y, {0} z, {0} beyond) {{ return d == 0 ? x : d == 1 ? y : d == 2 ? z : "
+    "beyond; }}";
 
 // PoCL 3.1 gets abs and abs_diff of a type's minimum wrong. A choice between x and -x is no way out:
 // NVIDIA's compiler takes its result for positive, and Oclgrind cannot run what LLVM makes of it.
@@ -57,9 +68,14 @@ bool may_be_the_drivers(std::string_view word) {
                    "dev_sampler_t kernel_enqueue_flags_t enqueue_kernel read_pipe write_pipe linux unix");
 }
 
+bool passes_3_vector(const Function& function) {
+  const auto has_3_lanes = [](Type type) { return type->is_vector() && type->lanes == 3; };
+  return has_3_lanes(function.result) || std::ranges::any_of(function.parameters, has_3_lanes, &Object::type);
+}
+
 class OpenClPrinter : Printer {
  public:
-  using Printer::Printer;
+  OpenClPrinter(const Unit& unit, const CompilerFaults& faults) : Printer{unit}, faults_{faults} {}
 
   void print(Translation& translation) {
     guards_division_ = std::ranges::count(translation.compiler_flags, guarded_division_flag) > 0;
@@ -70,7 +86,8 @@ class OpenClPrinter : Printer {
     for (const std::string_view pragma : unit_.extension_pragmas)
       translation.text += fmt::format("#pragma {}\n", pragma);
     for (const auto& [word, definition] : helpers_)
-      translation.text += fmt::format("static inline {}\n", definition);
+      translation.text += fmt::format("static inline {}{}\n",
+                                      faults_.mixes_up_3_vector_arguments ? forced_inline : "", definition);
     translation.text += out_.finish();
     if (left_division_unguarded_) std::erase(translation.compiler_flags, guarded_division_flag);
   }
@@ -156,8 +173,28 @@ class OpenClPrinter : Printer {
     return full;
   }
 
+  Code with_constant_dimensions(const Expr& call) {
+    return {fmt::format("{0}({1}, {2}(0), {2}(1), {2}(2), {3})",
+                        helper("of_dimension", size_type(), of_dimension), operand(call.operand()), call.text,
+                        call.text == "get_num_groups" ? 1 : 0)};
+  }
+
+  /// Ordering both kinds of memory is right whatever the flags ask for.
+  Code with_both_fences(const Expr& call) {
+    const std::string scope = call.operands.size() > 1 ? ", " + arguments(call, true, 1) : "";
+    return {fmt::format("((void){}, {}(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE{}))",
+                        operand(call.operand(), precedence::prefix), call.text, scope)};
+  }
+
   Code builtin(const Expr& call) {
     if (call.text == "get_global_size") return global_size(call);
+    if (faults_.needs_constant_dimensions &&
+        is_one_of(call.text, "get_group_id get_num_groups get_global_offset") &&
+        !integer_value(call.operand()))
+      return with_constant_dimensions(call);
+    if (faults_.needs_constant_fences &&
+        is_one_of(call.text, "barrier sub_group_barrier mem_fence read_mem_fence write_mem_fence"))
+      return with_both_fences(call);
     const auto is_vector = [](const Expr* argument) { return argument->type->is_vector(); };
     if (call.text == "printf" && std::ranges::any_of(call.operands, is_vector)) {
       const std::string word = fmt::format("__kw_printf{}", helpers_.size());
@@ -169,6 +206,8 @@ class OpenClPrinter : Printer {
     std::string list = arguments(call, true);
     if (call.text == "mad_sat" && call.type->scalar == Scalar::i64)
       callee = helper("mad_sat", call.type, long_mad_sat);
+    if (call.text == "normalize" && call.type->is_vector())
+      callee = helper("normalize", call.type, normalize_or_zero);
     if (is_one_of(call.text, "abs abs_diff") && is_signed(call.operand().type->scalar)) {
       const Type type = numeric_type(call.operand().type->scalar, call.type->lanes);
       callee = helper(call.text, type, call.text == "abs" ? signed_abs : signed_abs_diff);
@@ -177,7 +216,8 @@ class OpenClPrinter : Printer {
     if (callee.starts_with("atom_") && size_of(call.type) == 4) callee.insert(4, "ic");
     if (const auto parts = split_builtin_name(call.text); parts && parts->saturates) {
       const Type from = call.operand().type;
-      if (from->scalar == Scalar::f64 || (from->has_floats() && bits_of(call.type->scalar) == 64)) {
+      const bool exceeds_int = bits_of(call.type->scalar) == 64 || call.type->scalar == Scalar::u32;
+      if (from->scalar == Scalar::f64 || (from->has_floats() && exceeds_int)) {
         list = fmt::format("{}({})", helper("zero_for_nan", from, zero_for_nan), list);
       }
     }
@@ -199,6 +239,22 @@ class OpenClPrinter : Printer {
                         operands)};
   }
 
+  /// Where the driver breaks struct arguments, the callee gets the address of a copy instead.
+  bool goes_by_address(Type parameter) const {
+    return faults_.breaks_struct_arguments && parameter->is_record();
+  }
+
+  std::string call_arguments(const Expr& call) {
+    std::vector<std::string> parts;
+    for (const Expr* argument : call.operands) {
+      parts.push_back(operand(*argument));
+      if (goes_by_address(argument->type))
+        parts.back() =
+            fmt::format("(__private {}[]){{{}}}", type_text(argument->type.unqualified()), parts.back());
+    }
+    return join(parts);
+  }
+
   Code expression(const Expr& expr) override {
     if (is_folded(expr) && expr.type->kind != TypeKind::sampler) return fold(*expr.object->initializer);
     if (expr.is_predefined && expr.kind == ExprKind::floating && is_in_constant_) {
@@ -217,7 +273,7 @@ class OpenClPrinter : Printer {
       case ExprKind::literal:
         return literal(expr.operand());
       case ExprKind::call: {
-        std::string list = arguments(expr, false);
+        std::string list = call_arguments(expr);
         if (expr.function->effects.reads_global_size)
           list.append(list.empty() ? "" : ", ").append(size_arguments);
         return {fmt::format("{}({})", name(expr.function->name), list)};
@@ -240,6 +296,13 @@ class OpenClPrinter : Printer {
     Printer::statement(stmt);
   }
 
+  std::string_view inlining(const Function& function) const {
+    if (faults_.mixes_up_3_vector_arguments && !function.is_kernel && passes_3_vector(function))
+      return forced_inline;
+    if (function.attributes.never_inline) return "__attribute__((noinline)) ";
+    return function.attributes.always_inline && !faults_.breaks_forced_inlining ? forced_inline : "";
+  }
+
   void function(const Function& function) {
     std::vector<std::string> parameters;
     std::vector<std::string> offsets;
@@ -255,7 +318,12 @@ class OpenClPrinter : Printer {
         prologue.push_back(fmt::format("{0} = ({1})(({2} char *){0} + __kw_offset_{0});", word,
                                        type_text(type.unqualified()), space_name(type->element.space)));
       }
-      parameters.push_back(declare(type, word));
+      if (!function.is_kernel && goes_by_address(type)) {
+        parameters.push_back(declare(type.unqualified(), "*__kw_address_" + word));
+        prologue.push_back(fmt::format("{} = *__kw_address_{};", declare(type, word), word));
+      } else {
+        parameters.push_back(declare(type, word));
+      }
     }
     parameters.insert(parameters.end(), offsets.begin(), offsets.end());
     if (is_guarded || (!function.is_kernel && function.effects.reads_global_size)) {
@@ -271,8 +339,7 @@ class OpenClPrinter : Printer {
     for (const std::string& hint : function.attributes.hints) {
       if (function.is_kernel) head += fmt::format("__attribute__(({})) ", hint);
     }
-    if (function.attributes.always_inline) head += "__attribute__((always_inline)) ";
-    if (function.attributes.never_inline) head += "__attribute__((noinline)) ";
+    head += inlining(function);
     if (function.contraction != contraction_) {
       contraction_ = function.contraction;
       out_.line(
@@ -292,6 +359,7 @@ class OpenClPrinter : Printer {
     block(body, prologue);
   }
 
+  CompilerFaults faults_;
   std::map<std::string, std::string> helpers_;
   std::string_view contraction_;
   bool guards_division_ = false;
@@ -300,6 +368,8 @@ class OpenClPrinter : Printer {
 
 }  // namespace
 
-void print_opencl(const Unit& unit, Translation& translation) { OpenClPrinter{unit}.print(translation); }
+void print_opencl(const Unit& unit, const CompilerFaults& faults, Translation& translation) {
+  OpenClPrinter{unit, faults}.print(translation);
+}
 
 }  // namespace kernwerk::lang

@@ -12,6 +12,6 @@ struct CudaOptions {
 
 /// Each sets the text and the entry names.
 void print_cuda(const Unit& unit, const CudaOptions& options, Translation& translation);
-void print_opencl(const Unit& unit, Translation& translation);
+void print_opencl(const Unit& unit, const CompilerFaults& faults, Translation& translation);
 
 }  // namespace kernwerk::lang

@@ -1,0 +1,54 @@
+#include "backend/opencl/registered.hpp"
+
+#include <dlfcn.h>
+
+#include <fstream>
+#include <set>
+
+#include "support/files.hpp"
+
+namespace kernwerk::backend::opencl {
+namespace {
+
+/// The .icd files that a folder holds, in order.
+std::set<std::filesystem::path> icd_files(const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> files;
+  std::error_code unreadable;
+  for (std::filesystem::directory_iterator each{folder, unreadable}, end; each != end;
+       each.increment(unreadable)) {
+    if (each->path().extension() == ".icd") files.insert(each->path());
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<RegisteredDriver> registered_drivers() {
+  std::filesystem::path folder = environment("OPENCL_VENDOR_PATH");
+  if (folder.empty()) folder = "/etc/OpenCL/vendors";
+  // The variable names a folder, one .icd file, or a library.
+  const std::filesystem::path chosen = environment("OCL_ICD_VENDORS");
+  std::error_code missing;
+  std::set<std::filesystem::path> files;
+  if (chosen.empty() || std::filesystem::is_directory(chosen, missing)) {
+    files = icd_files(chosen.empty() ? folder : chosen);
+  } else if (chosen.extension() == ".icd") {
+    files = {std::filesystem::exists(folder / chosen, missing) ? folder / chosen : chosen};
+  } else {
+    return {{chosen, "OCL_ICD_VENDORS"}};
+  }
+
+  std::vector<RegisteredDriver> drivers;
+  for (const std::filesystem::path& file : files) {
+    std::string library;
+    if (std::getline(std::ifstream{file}, library) && !library.empty()) drivers.push_back({library, file});
+  }
+  return drivers;
+}
+
+std::string load_error(const RegisteredDriver& driver) {
+  // It stays open, as drivers do not survive being closed.
+  return dlopen(driver.library.c_str(), RTLD_LAZY | RTLD_LOCAL) ? "" : dlerror();
+}
+
+}  // namespace kernwerk::backend::opencl
