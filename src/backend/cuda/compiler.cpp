@@ -81,7 +81,9 @@ Compiler::Compiler(const BuildRequest& request, const Nvrtc& nvrtc, int capabili
   // NVIDIA's assembler cannot read line information whose path holds a quotation mark.
   const auto has_quote = [](const std::string& path) { return path.find('"') != std::string::npos; };
   if (!has_quote(source.file_name) && std::ranges::none_of(source.include_paths, has_quote)) {
-    options.emplace_back(request.debug ? "-G" : "-lineinfo");
+    if (request.debug) options.emplace_back("-G");
+    // That of 12.0 can follow a chain of inlined calls in circles, until its stack overflows.
+    if (!request.debug && nvrtc.release() >= 12010) options.emplace_back("-lineinfo");
   }
 
   std::vector<std::string> flags = source.flags;
