@@ -77,7 +77,6 @@ class KERNWERK_API FftPlan : public Handle<const FftState> {
  public:
   FftPlan(const Context& context, const std::vector<Size>& shape, bool wide, bool real,
           const FftOptions& options);
-  explicit FftPlan(std::shared_ptr<const FftState> state) : Handle{std::move(state)} {}
   std::size_t size() const;
   std::size_t spectrum_size() const;
   Event transform(const Queue& queue, const Region& in, const Region& out, bool inverse,
@@ -88,7 +87,6 @@ class KERNWERK_API ConvolutionPlan : public Handle<const ConvolutionState> {
  public:
   ConvolutionPlan(const Context& context, const Taps& taps, std::size_t length,
                   const ConvolutionOptions& options);
-  explicit ConvolutionPlan(std::shared_ptr<const ConvolutionState> state) : Handle{std::move(state)} {}
   std::size_t output_size() const;
   Event apply(const Queue& queue, const Region& in, const Region& out, const CommandOptions& options) const;
 };
@@ -96,50 +94,74 @@ class KERNWERK_API ConvolutionPlan : public Handle<const ConvolutionState> {
 class KERNWERK_API OverlapSavePlan : public Handle<const OverlapSaveState> {
  public:
   OverlapSavePlan(const Context& context, const Taps& taps, const OverlapSaveOptions& options);
-  explicit OverlapSavePlan(std::shared_ptr<const OverlapSaveState> state) : Handle{std::move(state)} {}
   Event process(const Queue& queue, const Region& in, const Region& out, const CommandOptions& options) const;
   Event reset(const Queue& queue, const CommandOptions& options) const;
 };
 
-/// What Fft and RealFft are.
-template <FftReal Real, class Sample>
-class BasicFft {
- public:
-  /// One to three lengths, of which the last is contiguous: {rows, columns}.
-  BasicFft(const Context& context, const std::vector<Size>& shape, const FftOptions& options = {})
-      : plan_{context, shape, std::same_as<Real, double>, std::same_as<Real, Sample>, options} {}
+}  // namespace detail
 
-  /// Elements in a buffer of samples, and in one of spectra, for the whole batch.
+/// A plan for NumPy's `fftn` and `ifftn`, in float or double.
+template <detail::FftReal Real>
+class Fft {
+ public:
+  /// The shape has one to three lengths, of which the last is contiguous: `{rows, columns}`.
+  Fft(const Context& context, const std::vector<Size>& shape, const FftOptions& options = {})
+      : plan_{context, shape, std::same_as<Real, double>, false, options} {}
+
+  /// The number of elements in a buffer of samples, for the whole batch.
   std::size_t size() const { return plan_.size(); }
+
+  /// The number of elements in a buffer of spectra, which is the same.
   std::size_t spectrum_size() const { return plan_.spectrum_size(); }
 
-  // `in` is left as it was, unless it shares memory with `out`, which it may.
+  /// Transforms samples into spectra. `in` is left as it was, unless it shares memory with `out`, which it
+  /// may.
+  Event forward(const Queue& queue, const Buffer<std::complex<Real>>& in,
+                const Buffer<std::complex<Real>>& out, const CommandOptions& options = {}) const {
+    return plan_.transform(queue, region_of(in), region_of(out), false, options);
+  }
 
-  Event forward(const Queue& queue, const Buffer<Sample>& in, const Buffer<std::complex<Real>>& out,
+  /// Transforms spectra back into samples. `in` and `out` may share memory here too.
+  Event inverse(const Queue& queue, const Buffer<std::complex<Real>>& in,
+                const Buffer<std::complex<Real>>& out, const CommandOptions& options = {}) const {
+    return plan_.transform(queue, region_of(in), region_of(out), true, options);
+  }
+
+ private:
+  detail::FftPlan plan_;
+};
+
+/// A plan for NumPy's `rfftn` and `irfftn`, in float or double. Where the samples' last length is n, the
+/// spectrum's is n / 2 + 1.
+template <detail::FftReal Real>
+class RealFft {
+ public:
+  /// The shape is that of the samples: one to three lengths, of which the last is contiguous.
+  RealFft(const Context& context, const std::vector<Size>& shape, const FftOptions& options = {})
+      : plan_{context, shape, std::same_as<Real, double>, true, options} {}
+
+  /// The number of reals in a buffer of samples, for the whole batch.
+  std::size_t size() const { return plan_.size(); }
+
+  /// The number of complex elements in a buffer of spectra, for the whole batch.
+  std::size_t spectrum_size() const { return plan_.spectrum_size(); }
+
+  /// Transforms samples into spectra. `in` is left as it was, unless it shares memory with `out`, which it
+  /// may.
+  Event forward(const Queue& queue, const Buffer<Real>& in, const Buffer<std::complex<Real>>& out,
                 const CommandOptions& options = {}) const {
     return plan_.transform(queue, region_of(in), region_of(out), false, options);
   }
-  Event inverse(const Queue& queue, const Buffer<std::complex<Real>>& in, const Buffer<Sample>& out,
+
+  /// Transforms spectra back into samples. `in` and `out` may share memory here too.
+  Event inverse(const Queue& queue, const Buffer<std::complex<Real>>& in, const Buffer<Real>& out,
                 const CommandOptions& options = {}) const {
     return plan_.transform(queue, region_of(in), region_of(out), true, options);
   }
 
  private:
-  FftPlan plan_;
+  detail::FftPlan plan_;
 };
-
-}  // namespace detail
-
-/// A plan for NumPy's `fftn` and `ifftn`, in float or double. Make it with `{context, shape, options}`, where
-/// the shape has one to three lengths. `forward(queue, in, out)` and `inverse(queue, in, out)` return an
-/// `Event`. `size()` and `spectrum_size()` give the elements that the buffers need for the whole batch.
-template <class Real>
-using Fft = detail::BasicFft<Real, std::complex<Real>>;
-
-/// A plan for `rfftn` and `irfftn`, with the members of an `Fft`. Where the last length is n, the spectrum's
-/// is n / 2 + 1.
-template <class Real>
-using RealFft = detail::BasicFft<Real, Real>;
 
 /// Convolves or correlates rows of one length with a filter, in float, double or their complex types.
 template <detail::FftSample T>

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "lang/print/division.hpp"
 #include "support/files.hpp"
 
 namespace kernwerk::backend {
@@ -110,10 +111,10 @@ bool acted_device_lacks(std::string_view extension) {
                   (!role->atomics64 && extension.starts_with("cl_khr_int64_")));
 }
 
-void check_acted_options(const Device& device, const BuildRequest& request) {
-  constexpr std::string_view option = "-cl-fp32-correctly-rounded-divide-sqrt";
+void check_acted_options(const Device& device, std::string_view options) {
+  constexpr std::string_view option = lang::correct_rounding_option;
   const Role* role = acted_role();
-  if (role && !role->rounds_division && std::ranges::count(request.source.flags, option) > 0)
+  if (role && !role->rounds_division && options.find(option) != std::string_view::npos)
     fail(ErrorKind::build, "{} does not take the build option {}", device.name, option);
 }
 

@@ -17,7 +17,7 @@ int acted_compute_capability(int real);
 bool acted_device_lacks(std::string_view extension);
 
 /// Throws, as the acted device's compiler would, for a build option that it does not take.
-void check_acted_options(const Device& device, const BuildRequest& request);
+void check_acted_options(const Device& device, std::string_view options);
 
 /// Lowers the limit on a new kernel's groups, and throws if it has more local memory than the acted device.
 void lower_to_acted_device(const Device& device, std::string_view name, Function& kernel);

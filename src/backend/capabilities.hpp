@@ -26,7 +26,8 @@ struct Capabilities {
 
   // Kernels
 
-  /// OpenCL C may be built with -cl-fp32-correctly-rounded-divide-sqrt.
+  /// The driver has -cl-fp32-correctly-rounded-divide-sqrt. Otherwise kernwerk does that option's work,
+  /// slowly.
   bool rounds_division_correctly = false;
   /// native_sin and native_cos are within 2^-21 between -pi and pi.
   bool accurate_native_sine = false;

@@ -36,7 +36,7 @@ KERNWERK_API bool overlap(const Region& a, const Region& b);
 
 using detail::as_one_command, detail::overlap, detail::require_context;
 
-const backend::Capabilities& capabilities_of(const Device& device);
+KERNWERK_API const backend::Capabilities& capabilities_of(const Device& device);
 
 /// Of the region's first byte.
 backend::Location location_of(const detail::Region& region);
@@ -47,6 +47,6 @@ std::size_t alignment_of(const detail::Region& region);
 const lang::KernelSignature& signature_of(const Kernel& kernel);
 
 /// How many programs this process has compiled, as opposed to loaded from the cache.
-std::size_t compile_count();
+KERNWERK_API std::size_t compile_count();
 
 }  // namespace kernwerk

@@ -19,8 +19,8 @@ Trial trial_of(const Queue& queue, Method method) {
   const MatrixView a =
       view_of(matrix(Buffer{queue.context(), systems.a}, order, order, {Layout::column_major}));
   return [=](const Parameters& parameters) {
-    Plan plan{queue, detail::element_type<T>};
-    plan.adopt(parameters);
+    const Forced candidate{space_of(detail::element_type<T>).name, "", parameters};
+    const Plan plan{queue, detail::element_type<T>};
     const Buffer x{queue.context(), systems.b};
     solve_with(plan, factor(plan, method, a).factors, view_of(matrix(x, order, 1)));
     checked_residual(systems, queue.read(x), "the candidate");

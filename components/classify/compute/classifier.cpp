@@ -4,6 +4,8 @@
 
 #include <kernwerk/pipeline.hpp>
 
+#include "algo/common/fitting.hpp"
+#include "algo/common/forced.hpp"
 #include "compute/device_model.hpp"
 #include "compute/units.hpp"
 
@@ -17,6 +19,14 @@ struct PixelLayout {
   std::size_t tiles = 1;
   std::size_t group = 1;
 };
+
+SharedDevice::Shape shape_for(const Device& device) {
+  enum class Form { gpu, cpu };
+  constexpr std::array<std::string_view, 2> form_names{"gpu", "cpu"};
+  const Form natural = device.kind() == DeviceKind::cpu ? Form::cpu : Form::gpu;
+  return {.cpu = forced_variant<Form>("classify", form_names).value_or(natural) == Form::cpu,
+          .fp64 = device.properties().fp64 && forced_or("classify", "fp64", 1) != 0};
+}
 
 PixelLayout pixel_layout_for(const Model& model, const SharedDevice& shared_device) {
   const std::size_t bands = model.schema.bands.size(),
@@ -34,8 +44,7 @@ PixelLayout pixel_layout_for(const Model& model, const SharedDevice& shared_devi
   const bool diverges = method == Method::knn || method == Method::forest;
   const std::size_t lanes = diverges || bands > 16 ? 2 : 4;
   const std::size_t group = method == Method::forest ? 256 : 128;
-  PixelLayout pixel_layout{
-      .lanes = lanes, .spacing = 32, .group = std::min(group, properties.max_group_size)};
+  PixelLayout pixel_layout{.lanes = lanes, .spacing = 32, .group = group};
   if (method == Method::forest) {
     const std::size_t room = std::min<std::size_t>(properties.local_memory_bytes, 48 << 10) - 256;
     const std::size_t per_item = pixel_layout.lanes * (bands * sizeof(int) + classes * sizeof(short));
@@ -121,7 +130,7 @@ struct detail::DeviceModel {
     return std::holds_alternative<Buffer<double>>(pixels) || (converts() && shared_device->shape.fp64);
   }
 
-  Kernel kernel(const Pixels& pixels, Layout layout) const {
+  FittedKernel kernel(const Pixels& pixels, Layout layout) const {
     const bool doubles = std::holds_alternative<Buffer<double>>(pixels);
     if (doubles && !shared_device->shape.fp64) {
       fail(ErrorKind::unsupported, "{} has no float64; give it the pixels as floats",
@@ -139,8 +148,10 @@ struct detail::DeviceModel {
     defines["LANES"] = std::to_string(pixel_layout.lanes);
     defines["SPACING"] = std::to_string(pixel_layout.spacing);
     defines["TILES"] = std::to_string(pixel_layout.tiles);
-    defines["GROUP"] = std::to_string(pixel_layout.group);
-    return shared_device->kernel(tables.files, defines, "classify");
+    return fit_group(shared_device->context.device(), pixel_layout.group, [&](std::size_t group) {
+      defines["GROUP"] = std::to_string(group);
+      return shared_device->kernel(tables.files, defines, "classify");
+    });
   }
 
   std::shared_ptr<SharedDevice> shared_device;
@@ -166,9 +177,7 @@ Buffer<std::uint8_t> bytes_of(const Pixels& pixels) {
   return std::visit([](const auto& buffer) { return buffer.template as<std::uint8_t>(); }, pixels);
 }
 
-SharedDevice::SharedDevice(const Context& context)
-    : SharedDevice{context,
-                   {context.device().kind() == DeviceKind::cpu, context.device().properties().fp64}} {}
+SharedDevice::SharedDevice(const Context& context) : context{context}, shape{shape_for(context.device())} {}
 
 Kernel SharedDevice::kernel(const std::vector<std::string_view>& files, const Defines& defines,
                             std::string_view name) {
@@ -219,15 +228,17 @@ Event Classifier::predict(const Queue& queue, const Pixels& pixels, const Buffer
   }
   if (count == 0) return queue.marker({options.after});
 
-  const auto [lanes, spacing, tiles, group] = model.pixel_layout;
-  const Range range = Range{divide_up(count, lanes * spacing * tiles) * spacing}.group(group).round_up();
+  const FittedKernel fitted = model.kernel(pixels, options.layout);
+  const PixelLayout& dealt = model.pixel_layout;
+  const std::size_t runs = divide_up(count, dealt.lanes * dealt.spacing * dealt.tiles);
+  const Range range = Range{runs * dealt.spacing}.group(fitted.group).round_up();
   const bool doubles = std::holds_alternative<Buffer<double>>(pixels), wide = model.is_wide(pixels);
   const auto launch = [&](const auto&... own) {
-    return queue.launch(
-        model.kernel(pixels, options.layout), range, LaunchOptions{options.after}, bytes_of(pixels), count,
-        model.nodata.bytes(doubles), model.options.nodata.size() / model.bands,
-        (model.options.zero_is_fill ? 1 : 0) + (model.options.markers_are_fill ? 2 : 0), options.mask,
-        model.conversions.bytes(wide), classes, options.confidence, model.words, own...);
+    return queue.launch(fitted.kernel, range, LaunchOptions{options.after}, bytes_of(pixels), count,
+                        model.nodata.bytes(doubles), model.options.nodata.size() / model.bands,
+                        (model.options.zero_is_fill ? 1 : 0) + (model.options.markers_are_fill ? 2 : 0),
+                        options.mask, model.conversions.bytes(wide), classes, options.confidence, model.words,
+                        own...);
   };
   const Tables& tables = model.tables;
   if (model.method == Method::knn) return launch(tables.entries);

@@ -42,6 +42,27 @@ std::vector<double> draw_centres(const std::vector<double>& values, const Model&
   return centres;
 }
 
+/// What sums.cl does, in its order, for a device without doubles.
+template <class T>
+std::vector<double> sums_on_host(const std::vector<T>& samples, bool planar,
+                                 const std::vector<std::uint8_t>& classes, const Schema& schema,
+                                 std::size_t segment_size) {
+  const std::size_t count = classes.size(), bands = schema.bands.size();
+  std::vector<double> total(schema.classes.size() * (bands + 1));
+  for (std::size_t first = 0; first < count; first += segment_size) {
+    std::vector<double> partial(total.size());
+    for (std::size_t pixel = first; pixel < std::min(count, first + segment_size); ++pixel) {
+      if (classes[pixel] >= schema.classes.size()) continue;
+      double* sums = &partial[classes[pixel] * (bands + 1)];
+      for (std::size_t band = 0; band < bands; ++band)
+        sums[band] += samples[planar ? band * count + pixel : pixel * bands + band];
+      sums[bands] += 1;
+    }
+    std::ranges::transform(total, partial, total.begin(), std::plus{});
+  }
+  return total;
+}
+
 }  // namespace
 
 std::vector<double> class_sums(SharedDevice& shared_device, const Queue& queue, const Pixels& pixels,
@@ -49,13 +70,20 @@ std::vector<double> class_sums(SharedDevice& shared_device, const Queue& queue, 
   const std::size_t count = classes.size(), bands = schema.bands.size(), class_count = schema.classes.size();
   const std::size_t segment_size = std::max<std::size_t>(1024, 32 * class_count),
                     segments = divide_up(count, segment_size);
+  const bool planar = layout == Layout::planar;
+  if (!shared_device.shape.fp64) {
+    return std::visit(
+        [&](const auto& buffer) {
+          return sums_on_host(queue.read(buffer), planar, queue.read(classes), schema, segment_size);
+        },
+        pixels);
+  }
   const auto kernel = [&](std::string_view name) {
     return shared_device.kernel({"sums.cl"}, {{"SAMPLE", sample_type(pixels)}}, name);
   };
   const auto total = queue.temporary<double>(class_count * (bands + 1));
   const auto partial = queue.temporary<double>(segments * total.size());
   const Range columns{segments * (bands + 1)};
-  const bool planar = layout == Layout::planar;
   queue.launch(kernel("sum_segments"), shared_device.shape.cpu ? columns.group(1) : columns, bytes_of(pixels),
                count, planar ? 1 : bands, planar ? count : 1, classes, class_count, bands, segment_size,
                partial);
@@ -75,9 +103,6 @@ bool move_means(Model& model, const std::vector<double>& sums) {
 
 Clustering cluster(const Context& context, const Samples& pixels, const ClusterOptions& options) {
   const std::size_t bands = pixels.schema.bands.size();
-  if (!context.device().properties().fp64) {
-    fail(ErrorKind::unsupported, "k-means needs float64, which {} lacks", context.device().id());
-  }
   if (options.classes < 2 || options.classes > max_classes) {
     refuse("there can be 2 to {} clusters, not {}", max_classes, options.classes);
   }
@@ -98,8 +123,11 @@ Clustering cluster(const Context& context, const Samples& pixels, const ClusterO
 
   const Queue queue{context};
   const auto shared_device = std::make_shared<SharedDevice>(context);
-  const Buffer<double> values{context, pixels.values};
-  const Buffer<std::uint8_t> classes{context, values.size() / bands};
+  const Pixels values =
+      shared_device->shape.fp64
+          ? Pixels{Buffer<double>{context, pixels.values}}
+          : Pixels{Buffer<float>{context, std::vector<float>(pixels.values.begin(), pixels.values.end())}};
+  const Buffer<std::uint8_t> classes{context, pixels.values.size() / bands};
   for (; !result.converged && result.iterations < options.iterations; ++result.iterations) {
     make_classifier(shared_device, model, {}).predict(queue, values, classes);
     result.converged = !move_means(

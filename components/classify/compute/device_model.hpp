@@ -22,14 +22,13 @@ Buffer<std::uint8_t> bytes_of(const Pixels& pixels);
 /// What the classifiers that come from one another share: a device, and the kernels built for it.
 class SharedDevice {
  public:
-  /// Tests may force what the device would decide.
+  /// The device decides it, unless a `Forced` for "classify" does.
   struct Shape {
     bool cpu = false;
     bool fp64 = false;
   };
 
   explicit SharedDevice(const Context& context);
-  SharedDevice(const Context& context, Shape shape) : context{context}, shape{shape} {}
 
   /// Of the files' texts, one after another.
   Kernel kernel(const std::vector<std::string_view>& files, const Defines& defines, std::string_view name);

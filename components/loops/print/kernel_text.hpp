@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "loops/plan/plan.hpp"
 
 namespace kernwerk::loops {
@@ -9,6 +11,7 @@ enum class Form {
   teams,   ///< For GPUs: a group takes one iteration, and shares out the loops inside it.
   blocks,  ///< For CPUs: a work-item takes a run of iterations, in the loops' own order.
 };
+inline constexpr std::array<std::string_view, 3> form_names{"items", "teams", "blocks"};
 
 /// The most work-items in a group that combines values. Its size must be a power of two.
 inline constexpr std::size_t largest_team = 256;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "algo/common/forced.hpp"
 #include "loops/print/folding.hpp"
 #include "runtime/library.hpp"
 #include "support/arithmetic.hpp"
@@ -63,7 +64,8 @@ std::size_t Launcher::team_trips() const {
 
 Form Launcher::choose_form(const Device& device, const Triple& size) const {
   const Form natural = device.kind() == DeviceKind::cpu ? Form::blocks : Form::teams;
-  const Form form = call_.loop.forced_form.value_or(natural);
+  const std::optional<Form> forced = forced_variant<Form>("loops", form_names);
+  const Form form = forced.value_or(natural);
   if (form != Form::teams) return form;
   if (!task_.has_team()) return Form::items;
   const double work_items = std::accumulate(size.begin(), size.end(), 1., std::multiplies<double>{});
@@ -71,9 +73,8 @@ Form Launcher::choose_form(const Device& device, const Triple& size) const {
       work_items < static_cast<double>(device.properties().compute_units * filling_work_items);
   // The cache holds short rows for their work-items, and a group for each would cost more.
   const std::size_t trips = team_trips();
-  return call_.loop.forced_form || (task_.team_coalesces && trips >= 512) || (is_idle && trips >= 256)
-             ? Form::teams
-             : Form::items;
+  return forced || (task_.team_coalesces && trips >= 512) || (is_idle && trips >= 256) ? Form::teams
+                                                                                       : Form::items;
 }
 
 /// The outermost loop is cut first, so that a work-item's memory lies together.
@@ -119,7 +120,10 @@ Launcher::Built Launcher::build(const Context& context, const Style& style) cons
   const KernelText& text = call_.loop.text(plan_, task_, style);
   ProgramOptions options{.flags = call_.loop.options.flags, .check_bounds = style.is_checked};
   const bool is_relaxed = std::ranges::count(options.flags, "-cl-fast-relaxed-math") > 0;
-  if (text.needs_exact_division && !is_relaxed && context.device().kind() != DeviceKind::cpu) {
+  const Device& device = context.device();
+  const bool is_exact_anyway =
+      device.kind() == DeviceKind::cpu && capabilities_of(device).rounds_division_correctly;
+  if (text.needs_exact_division && !is_relaxed && !is_exact_anyway) {
     options.flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   }
   std::string extras = style.is_checked ? "checked" : "";

@@ -36,7 +36,6 @@ struct LoopState {
 
   loops::Routine routine;
   const LoopOptions options;
-  std::optional<loops::Form> forced_form;  ///< For tests.
 
  private:
   const loops::Plan& plan_on(const loops::Premises& premises);

@@ -17,7 +17,7 @@ enum class Variant {
 inline constexpr std::array<std::string_view, 3> variant_names{"serial", "portable", "cuda"};
 
 /// A `Forced` for "arrays" overrules it.
-Variant variant_for(const Device& device);
+KERNWERK_API Variant variant_for(const Device& device);
 
 enum class Space { reduce, strided_assign, strided_reduce, scan, sort_keys, sort_pairs };
 

@@ -101,7 +101,7 @@ Passes convolution_passes(const Taps& taps, std::size_t length, const Convolutio
   axis.whole = std::min(fast_length(reach), segment);
   if (circular || axis.whole < reach) {
     axis.segmented = true;
-    axis.border = circular ? Border::periodic : Border::zeros;
+    axis.in.border = circular ? Border::periodic : Border::zeros;
     axis.window = segmented_window(options.batch, length, first, count, taps.count, axis.whole);
   } else {
     axis.window = {.rows = options.batch, .in_extent = length, .out_extent = count, .skip = first};
@@ -142,8 +142,8 @@ ConvolutionState::ConvolutionState(const Context& context, const Taps& taps, std
 
 ConvolutionPlan::ConvolutionPlan(const Context& context, const Taps& taps, std::size_t length,
                                  const ConvolutionOptions& options)
-    : ConvolutionPlan{std::make_shared<ConvolutionState>(context, taps, length, options,
-                                                         limits_for(context.device(), taps.wide))} {}
+    : Handle{std::make_shared<ConvolutionState>(context, taps, length, options,
+                                                limits_for(context.device(), taps.wide))} {}
 
 std::size_t ConvolutionPlan::output_size() const { return state_->output_size; }
 
@@ -167,7 +167,7 @@ OverlapSaveState::OverlapSaveState(const Context& context, const Taps& taps,
     Pass axis = windowed_axis(taps);
     axis.whole = segment_length(taps.count, allowed);
     axis.segmented = true;
-    axis.border = Border::history;
+    axis.in.border = Border::history;
     axis.window.skip = taps.count - 1;
     return filter_passes(
         axis, [&](std::size_t i) { return tap(taps, i, options.correlate); }, context, allowed);
@@ -175,8 +175,8 @@ OverlapSaveState::OverlapSaveState(const Context& context, const Taps& taps,
 }
 
 OverlapSavePlan::OverlapSavePlan(const Context& context, const Taps& taps, const OverlapSaveOptions& options)
-    : OverlapSavePlan{std::make_shared<OverlapSaveState>(context, taps, options,
-                                                         limits_for(context.device(), taps.wide))} {}
+    : Handle{std::make_shared<OverlapSaveState>(context, taps, options,
+                                                limits_for(context.device(), taps.wide))} {}
 
 Event OverlapSavePlan::process(const Queue& queue, const Region& in, const Region& out,
                                const CommandOptions& options) const {

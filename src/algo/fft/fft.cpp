@@ -28,7 +28,7 @@ Passes passes_for(const Shape& shape, std::size_t batch, Job job, const Context&
   } else if (job == Job::to_real) {
     last.in.windowed = last.out.real = true;
     last.window.in_extent = half;
-    last.half_spectrum = true;
+    last.in.half_spectrum = true;
   }
   Passes passes = transform_passes(last, context, limits);
 
@@ -89,8 +89,7 @@ FftState::FftState(const Context& context, const std::vector<Size>& sizes, bool 
 
 FftPlan::FftPlan(const Context& context, const std::vector<Size>& shape, bool wide, bool real,
                  const FftOptions& options)
-    : FftPlan{std::make_shared<FftState>(context, shape, real, options, limits_for(context.device(), wide))} {
-}
+    : Handle{std::make_shared<FftState>(context, shape, real, options, limits_for(context.device(), wide))} {}
 
 std::size_t FftPlan::size() const { return state_->size; }
 std::size_t FftPlan::spectrum_size() const { return state_->spectrum_size; }

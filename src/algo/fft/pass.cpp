@@ -1,73 +1,12 @@
 #include "algo/fft/pass.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "algo/fft/butterflies.hpp"
+#include "algo/fft/kernels/tables.clh"
 #include "runtime/library.hpp"
 
 namespace kernwerk::fft_parts {
 namespace {
-
-constexpr std::size_t joint_phases = 1024;
-
-struct Stage {
-  std::size_t radix, done;
-  std::size_t table;  ///< Where its twiddles start.
-
-  std::size_t twiddles() const { return done > 1 ? (radix - 1) * done : 0; }
-};
-
-/// On a GPU, a filter's second transform has the radices of the first in reverse. It has its own twiddles
-/// even where they are the same, or the compiler would keep them in registers that it does not have.
-std::vector<Stage> stages_of(const Pass& pass, const Limits& limits) {
-  std::vector<Stage> stages;
-  std::size_t table = 0;
-  const auto append = [&](const std::vector<std::size_t>& radices) {
-    std::size_t done = 1;
-    for (const std::size_t radix : radices) {
-      table += stages.emplace_back(Stage{radix, done, table}).twiddles();
-      done *= radix;
-    }
-  };
-  const std::vector<std::size_t>& radices = pass.schedule.radices;
-  append(radices);
-  if (pass.response && limits.lanes == 1) append({radices.rbegin(), radices.rend()});
-  return stages;
-}
-
-std::string shared_steps(const Pass& pass, const std::vector<Stage>& stages, const Limits& limits) {
-  std::string steps = "#define STEPS";
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    const auto [radix, done, table] = stages[i];
-    steps += fmt::format(" STAGE({}, {}, {})", radix, done, table);
-    if (i + 1 == stages.size()) break;
-    if (done * radix == pass.length) {
-      steps += fmt::format(" FILTER({})", radix);
-    } else {
-      steps += fmt::format("{} EXCHANGE({}, {}, {}, {})", i > 0 ? " REUSE" : "", radix, done,
-                           padding(radix, done, limits), stages[i + 1].radix);
-    }
-  }
-  return steps + "\n";
-}
-
-std::string lanes_steps(const std::vector<Stage>& stages) {
-  std::string forwards, backwards;
-  for (const auto& [radix, done, table] : stages) {
-    const std::string call = fmt::format(" X({}, {}, {})", radix, done, table);
-    forwards += call;
-    backwards.insert(0, call);
-  }
-  return fmt::format("#define STAGES(X){}\n#define STAGES_BACKWARDS(X){}\n", forwards, backwards);
-}
-
-std::size_t joint_split(const Pass& pass) { return pass.length / pass.schedule.radices[0]; }
-
-std::size_t joint_pitch(const Pass& pass) {
-  return pass.done <= joint_phases ? pass.done : joint_phases + (pass.done - 1) / joint_phases + 1;
-}
 
 Region twiddle_table(const Context& context, const Pass& pass, const Limits& limits) {
   const std::vector<Stage> stages = stages_of(pass, limits);
@@ -83,12 +22,13 @@ Region twiddle_table(const Context& context, const Pass& pass, const Limits& lim
 }
 
 Region joint_table(const Context& context, const Pass& pass, bool wide) {
-  const std::size_t split = joint_split(pass), pitch = joint_pitch(pass);
+  const std::size_t split = pass.length / pass.schedule.radices[0];
+  const auto pitch = static_cast<std::size_t>(joint_pitch(static_cast<int>(pass.done)));
   const Roots roots{pass.done * pass.length};
   return table(context, wide, (split + pass.schedule.radices[0]) * pitch, [&](std::size_t i) {
     const std::size_t digit = i / pitch, column = i % pitch;
     const std::size_t point = digit < split ? digit : (digit - split) * split;
-    return roots(point * (column < joint_phases ? column : (column - joint_phases) * joint_phases));
+    return roots(point * (column < JOINT_PHASES ? column : (column - JOINT_PHASES) * JOINT_PHASES));
   });
 }
 
@@ -139,47 +79,22 @@ Region table(const Context& context, bool wide, std::size_t count,
   return wide ? table_of<double>(context, count, value) : table_of<float>(context, count, value);
 }
 
-std::string pass_source(const Pass& pass, const Limits& limits) {
-  const Schedule& plan = pass.schedule;
-  const std::vector<Stage> stages = stages_of(pass, limits);
-  const std::initializer_list<std::pair<const char*, std::size_t>> macros{
-      {"REAL_BYTES", limits.point_bytes() / 2},
-      {"LANES", limits.lanes},
-      {"LENGTH", pass.length},
-      {"WHOLE", pass.whole},
-      {"DONE", pass.done},
-      {"INNER", pass.inner},
-      {"IN_REAL", pass.in.real},
-      {"IN_WINDOWED", pass.in.windowed},
-      {"IN_WEIGHTED", pass.in.weights.has_value()},
-      {"IN_ACROSS", pass.in_across()},
-      {"OUT_REAL", pass.out.real},
-      {"OUT_WINDOWED", pass.out.windowed},
-      {"OUT_WEIGHTED", pass.out.weights.has_value()},
-      {"OUT_ACROSS", pass.out_across()},
-      {"OUT_CONJUGATED", pass.conjugated},
-      {"HALF_SPECTRUM", pass.half_spectrum},
-      {"SEGMENTED", pass.segmented},
-      {"PERIODIC", pass.border == Border::periodic},
-      {"HISTORY", pass.border == Border::history},
-      {"FILTERED", pass.response.has_value()},
-      {"JOINT_SPLIT", joint_split(pass)},
-      {"JOINT_PITCH", joint_pitch(pass)},
-      {"JOINT_PHASES", joint_phases},
-      {"FIRST_RADIX", stages.front().radix},
-      {"LAST_RADIX", stages.back().radix},
-      {"ITEMS", plan.items},
-      {"LINES", plan.lines},
-      {"POINTS", plan.points},
-      {"PITCH", plan.pitch},
-      {"RESIDENT", plan.resident},
-      {"GAP_EVERY", gap_every}};
-  std::string text;
-  for (const auto& [name, value] : macros) text += fmt::format("#define {} {}\n", name, value);
-  const bool on_cpu = limits.lanes > 1;
-  return fmt::format("{}{}#include \"algo/fft/kernels/numbers.clh\"\n{}#include \"algo/fft/kernels/{}.cl\"\n",
-                     text, on_cpu ? lanes_steps(stages) : shared_steps(pass, stages, limits),
-                     butterfly_source(plan.radices, limits.wide), on_cpu ? "lanes" : "shared");
+/// On a GPU, a filter's second transform has the radices of the first in reverse. It has its own twiddles
+/// even where they are the same, or the compiler would keep them in registers that it does not have.
+std::vector<Stage> stages_of(const Pass& pass, const Limits& limits) {
+  std::vector<Stage> stages;
+  std::size_t table = 0;
+  const auto append = [&](const std::vector<std::size_t>& radices) {
+    std::size_t done = 1;
+    for (const std::size_t radix : radices) {
+      table += stages.emplace_back(Stage{radix, done, table}).twiddles();
+      done *= radix;
+    }
+  };
+  const std::vector<std::size_t>& radices = pass.schedule.radices;
+  append(radices);
+  if (pass.response && limits.lanes == 1) append({radices.rbegin(), radices.rend()});
+  return stages;
 }
 
 void build(Pass& pass, const Context& context, const Limits& limits) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// One kernel of a plan. kernels/lines.clh says what the sizes mean.
+// One kernel of a plan. kernels/pass.clh says what the sizes mean.
 
 #include <cstdint>
 #include <functional>
@@ -18,10 +18,14 @@ using detail::Region;
 /// What lies before and after a row.
 enum class Border { zeros, periodic, history };
 
+/// The input or the output of a pass.
 struct End {
   bool real = false;
   bool windowed = false;
   std::optional<Region> weights;  ///< A factor for each place of the whole transform.
+  bool half_spectrum = false;     ///< An input is the first half of the spectrum of real points.
+  Border border = Border::zeros;  ///< Of an input.
+  bool conjugated = false;        ///< An output is, before its weights.
 };
 
 /// The sizes that a kernel is not built for.
@@ -44,20 +48,16 @@ struct Pass {
   std::size_t length = 1, whole = 1, done = 1, inner = 1;
   End in, out;
   RowWindow window;
-  bool half_spectrum = false;  ///< The input is the first half of the spectrum of real points.
   bool segmented = false;
-  Border border = Border::zeros;
   /// With it, the spectrum is conjugated, multiplied by this and transformed again.
   std::optional<Region> response;
-  bool conjugated = false;  ///< The result is, before the output's weights.
 
   // What build() adds.
   Schedule schedule;
   std::optional<Kernel> kernel;
   Region twiddles, joints;
 
-  bool in_across() const { return inner > 1 || whole > length; }
-  bool out_across() const { return inner > 1 || done > 1; }
+  bool reads_across() const { return inner > 1 || whole > length; }
   std::size_t lines() const { return window.rows * window.segments * (whole / length) * inner; }
   std::size_t output_reals() const;
 
@@ -70,6 +70,16 @@ detail::ElementType real_type(bool wide);
 /// Complex values, rounded and stored as reals on the device.
 Region table(const Context& context, bool wide, std::size_t count,
              const std::function<Exact(std::size_t)>& value);
+
+/// One round of butterflies.
+struct Stage {
+  std::size_t radix, done;
+  std::size_t table;  ///< Where its twiddles start.
+
+  std::size_t twiddles() const { return done > 1 ? (radix - 1) * done : 0; }
+};
+
+std::vector<Stage> stages_of(const Pass& pass, const Limits& limits);
 
 /// The kernel's OpenCL C. The pass needs its schedule.
 std::string pass_source(const Pass& pass, const Limits& limits);

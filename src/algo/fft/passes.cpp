@@ -5,6 +5,7 @@
 #include <cmath>
 #include <future>
 
+#include "algo/common/fitting.hpp"
 #include "runtime/library.hpp"
 #include "support/fail.hpp"
 
@@ -50,10 +51,10 @@ Passes smooth_passes(const Pass& axis, const Limits& limits) {
     Pass& pass = passes.emplace_back(axis);
     pass.length = length;
     pass.done = done;
-    pass.schedule = schedule(length, pass.in_across(), limits).value_or(Schedule{});
-    if (done > 1) pass.in = {}, pass.half_spectrum = false, pass.border = Border::zeros;
+    pass.schedule = schedule(length, pass.reads_across(), limits).value_or(Schedule{});
+    if (done > 1) pass.in = {};
     done *= length;
-    if (done < axis.whole) pass.out = {}, pass.conjugated = false;
+    if (done < axis.whole) pass.out = {};
   }
   return passes;
 }
@@ -107,7 +108,7 @@ Passes transform_passes(const Pass& axis, const Context& context, const Limits& 
 Passes filter_passes(Pass axis, const std::function<Exact(std::size_t)>& tap, const Context& context,
                      const Limits& limits) {
   const Region response = response_of(axis.whole, tap, context, limits);
-  axis.conjugated = true;
+  axis.out.conjugated = true;
   Passes passes = smooth_passes(axis, limits);
   if (passes.size() == 1) {
     passes[0].response = response;
@@ -115,8 +116,8 @@ Passes filter_passes(Pass axis, const std::function<Exact(std::size_t)>& tap, co
     if (std::size_t& resident = passes[0].schedule.resident; resident >= 4) resident = resident * 3 / 4;
     return passes;
   }
-  passes.back().out = {.weights = response};
-  axis.in = {}, axis.half_spectrum = false, axis.border = Border::zeros;
+  passes.back().out = {.weights = response, .conjugated = true};
+  axis.in = {};
   for (const Pass& pass : smooth_passes(axis, limits)) passes.push_back(pass);
   return passes;
 }
@@ -126,19 +127,21 @@ Passes built(const Context& context, Limits limits, const std::function<Passes(c
     fail(ErrorKind::unsupported, "FFT: {} has no double precision", context.device().id());
   }
   const bool parallel = capabilities_of(context.device()).compiles_in_parallel;
-  for (;; limits.items /= 2) {
-    Passes passes = make(limits);
+  Passes passes;
+  lower_until_it_fits(limits.items, [&](std::size_t items) {
+    limits.items = items;
+    passes = make(limits);
     std::vector<std::future<void>> builds;
     for (Pass& pass : passes) {
       builds.push_back(std::async(builds.empty() || !parallel ? std::launch::deferred : std::launch::async,
                                   [&] { build(pass, context, limits); }));
     }
     for (std::future<void>& one : builds) one.get();
-    const auto fits = [](const Pass& pass) {
-      return pass.kernel && pass.schedule.group <= pass.kernel->max_group_size();
-    };
-    if (std::ranges::all_of(passes, fits)) return passes;
-  }
+    const auto misfit = std::ranges::find_if(
+        passes, [](const Pass& pass) { return pass.schedule.group > pass.kernel.value().max_group_size(); });
+    return misfit == passes.end() ? std::nullopt : misfit->kernel;
+  });
+  return passes;
 }
 
 void run(const Queue& queue, const Passes& passes, const Region& in, const Region& out,

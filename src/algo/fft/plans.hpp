@@ -1,6 +1,6 @@
 #pragma once
 
-// The public plans, with limits of the caller's choice.
+// What lies behind the public plans.
 
 #include <kernwerk/fft.hpp>
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "algo/common/tuning.hpp"
+#include "algo/fft/kernels/tables.clh"
 #include "algo/fft/roots.hpp"
 #include "runtime/library.hpp"
 #include "support/arithmetic.hpp"
@@ -114,14 +115,10 @@ double shared_cost(std::size_t length, const Schedule& plan, bool strided, const
   return cost + 14 * std::max(ratio(limits.run_bytes, run) - 1, 0.0);
 }
 
-}  // namespace
+enum class Variant { shared, lanes };
+constexpr std::array<std::string_view, 2> variant_names{"shared", "lanes"};
 
-Limits limits_for(const Device& device, bool wide) {
-  return limits_for(device, wide,
-                    device.kind() == DeviceKind::cpu && device.properties().float_vector_width >= 4);
-}
-
-Limits limits_for(const Device& device, bool wide, bool on_cpu) {
+Limits natural_limits(const Device& device, bool wide, Variant variant) {
   static const auto* shared = new TuningSpace{"fft.shared",
                                               {{"usual_items", {64, 128, 256}},
                                                {"radix", {8, 16, 32}},
@@ -133,7 +130,7 @@ Limits limits_for(const Device& device, bool wide, bool on_cpu) {
   const DeviceProperties& properties = device.properties();
   // Drivers keep a little local memory for themselves.
   Limits limits{.wide = wide, .local_bytes = properties.local_memory_bytes - 256};
-  if (on_cpu) {
+  if (variant == Variant::lanes) {
     limits.lanes =
         std::clamp<std::size_t>(std::bit_floor(properties.float_vector_width), 4, 16) / (wide ? 2 : 1);
     limits.local_bytes = std::min<std::size_t>(limits.local_bytes, 768 << 10);
@@ -154,6 +151,21 @@ Limits limits_for(const Device& device, bool wide, bool on_cpu) {
   return limits;
 }
 
+}  // namespace
+
+Limits limits_for(const Device& device, bool wide) {
+  const bool has_vectors = device.kind() == DeviceKind::cpu && device.properties().float_vector_width >= 4;
+  const Variant natural = has_vectors ? Variant::lanes : Variant::shared;
+  Limits limits =
+      natural_limits(device, wide, forced_variant<Variant>("fft", variant_names).value_or(natural));
+  if (const std::size_t points = forced_or("fft", "local_points", 0))
+    limits.local_bytes = std::min(limits.local_bytes, points * limits.point_bytes() * limits.lanes);
+  limits.items = std::min(limits.items, forced_or("fft", "items", limits.items));
+  limits.usual_items = forced_or("fft", "usual_items", limits.usual_items);
+  limits.radix = forced_or("fft", "radix", limits.radix);
+  return limits;
+}
+
 std::size_t padding(std::size_t radix, std::size_t done, const Limits& limits) {
   const std::size_t banks = bank_row_bytes / limits.point_bytes();
   if (done == 1) return 1 - radix % 2;
@@ -162,7 +174,7 @@ std::size_t padding(std::size_t radix, std::size_t done, const Limits& limits) {
 }
 
 std::optional<Schedule> schedule(std::size_t length, bool strided, const Limits& limits) {
-  const std::size_t gapped = length + length / gap_every;
+  const std::size_t gapped = length + length / GAP_EVERY;
   const std::size_t least_bytes = (limits.lanes > 1 ? gapped * limits.lanes : length) * limits.point_bytes();
   if (least_bytes > limits.local_bytes) return {};
 

@@ -12,7 +12,7 @@ namespace kernwerk::fft_parts {
 /// Larger prime factors are left to Bluestein's algorithm.
 inline constexpr std::size_t largest_prime_radix = 31;
 
-/// What plans may use of a device. Tests change it to force each path.
+/// What plans may use of a device.
 struct Limits {
   bool wide = false;      ///< Double precision.
   std::size_t lanes = 1;  ///< Lines in a CPU's vector; 1 selects the kernel for GPUs.
@@ -28,11 +28,8 @@ struct Limits {
   std::size_t point_bytes() const { return wide ? 16 : 8; }
 };
 
-/// The one place where a kernel's shape is picked for a device.
+/// The one place where a kernel's shape is picked for a device. A `Forced` for "fft" overrules it.
 Limits limits_for(const Device& device, bool wide);
-
-/// The shape for GPUs, or with `on_cpu` that for CPUs, on any device.
-Limits limits_for(const Device& device, bool wide, bool on_cpu);
 
 struct Schedule {
   std::vector<std::size_t> radices;
@@ -49,8 +46,5 @@ std::optional<Schedule> schedule(std::size_t length, bool strided, const Limits&
 
 /// Unused points after each block that a stage has finished.
 std::size_t padding(std::size_t radix, std::size_t done, const Limits& limits);
-
-/// The kernel for CPUs leaves one point unused after this many.
-inline constexpr std::size_t gap_every = 32;
 
 }  // namespace kernwerk::fft_parts

@@ -104,7 +104,7 @@ SampleType type_of(const PixelView& view);
 /// "640x480"
 std::string size_text(const Extent& size);
 
-/// Has a kernel add its taps in batches if they are many: see SETTLE in kernels/pixels.clh.
+/// Has a kernel add its taps in batches if they are many: see settle() in kernels/pixels.clh.
 inline Defines macros_for_sums(std::size_t taps) {
   return taps > 64 ? Defines{{"BATCH_TAPS", "32"}} : Defines{};
 }

@@ -3,9 +3,11 @@
 #include <cmath>
 #include <map>
 
+#include "algo/common/fitting.hpp"
 #include "algo/solve/kernels/batch.clh"
 #include "algo/solve/parts.hpp"
 #include "algo/solve/scaling.hpp"
+#include "support/fail.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
@@ -68,17 +70,22 @@ Leftovers solve_at_once(const Plan& plan, Batching batching, const MatrixView& a
   const detail::Region pivots = plan.temporary(a.count);
   plan.queue.fill(tally, 0);
   if (batching == Batching::rows) {
-    const std::size_t size = std::max<std::size_t>(std::bit_ceil(a.rows), 4), per_group = 64 / size;
-    plan.queue.launch(plan.kernel("batch_rows.cl", "solve_systems", {{"SIZE", size}, {"SYSTEMS", per_group}}),
-                      Range{divide_up(a.count, per_group) * size, per_group}.group(size, per_group), systems,
-                      a.region, b.region, tally, notes, pivots);
+    const std::size_t size = std::max<std::size_t>(std::bit_ceil(a.rows), 4);
+    const auto systems_in = [&](std::size_t items) { return std::max<std::size_t>(items / size, 1); };
+    const auto [kernel, group] =
+        fit_group(plan.queue.context().device(), plan.is_cramped() ? 32 : 64, [&](std::size_t items) {
+          return plan.kernel("batch_rows.cl", "solve_systems",
+                             {{"SIZE", size}, {"SYSTEMS", systems_in(items)}});
+        });
+    const std::size_t per_group = systems_in(group);
+    plan.queue.launch(kernel, Range{divide_up(a.count, per_group) * size, per_group}.group(size, per_group),
+                      systems, a.region, b.region, tally, notes, pivots);
   } else {
     const std::size_t down = a.rows <= 64 ? divide_up(plan.down, 2) : plan.down;
-    plan.queue.launch(
-        plan.kernel("batch_local.cl", "solve_systems", {{"ACROSS", plan.across}, {"DOWN", down}}),
-        Range{a.count * plan.across, down}.group(plan.across, down), systems, a.region, b.region, tally,
-        notes, pivots, pitch_of(plan, a.rows),
-        Local<std::array<std::uint32_t, 4>>{divide_up(local_bytes(plan, a.rows), 16)});
+    const Grouped group = plan.grouped_kernel("batch_local.cl", "solve_systems", plan.across, down);
+    plan.queue.launch(group.kernel, group.groups(a.count), systems, a.region, b.region, tally, notes, pivots,
+                      pitch_of(plan, a.rows),
+                      Local<std::array<std::uint32_t, 4>>{divide_up(local_bytes(plan, a.rows), 16)});
   }
   const auto count = static_cast<std::size_t>(plan.queue.read(tally)[0]);
   if (count == 0) return {};
@@ -127,17 +134,21 @@ void solve_scaled(const Plan& plan, Batching batching, const MatrixView& a, cons
   plan.queue.finish();
 }
 
-}  // namespace
-
 bool fits(const Plan& plan, Batching batching, std::size_t order) {
   constexpr std::size_t kernels_own_bytes = 4096;
   if (batching == Batching::rows) return !plan.serial() && order <= 32;
-  const std::size_t room = plan.queue.context().device().properties().local_memory_bytes;
   return batching == Batching::in_turn ||
-         (order <= 256 && local_bytes(plan, order) + kernels_own_bytes <= room);
+         (order <= 256 && local_bytes(plan, order) + kernels_own_bytes <= plan.local_bytes());
 }
 
+}  // namespace
+
 Batching choose_batching(const Plan& plan, const MatrixView& b) {
+  if (const auto forced = forced_variant<Batching>("solve.batch", batching_names)) {
+    if (!fits(plan, *forced, b.rows))
+      fail(ErrorKind::unsupported, "solve: the forced batching cannot take {} equations", b.rows);
+    return *forced;
+  }
   // A few systems that are large, or have many right-hand sides, are better served by the whole device.
   if (b.columns > 8 * b.count || b.rows > 64 * b.count) return Batching::in_turn;
   if (fits(plan, Batching::rows, b.rows)) return Batching::rows;

@@ -44,14 +44,15 @@ std::vector<double> summary_of(const Plan& plan, const Attempt& attempt, const M
   const detail::Factors& factors = attempt.factors;
   const MatrixView& x = attempt.x;
   const std::size_t order = factors.matrix.rows, last = factors.method == Method::lower ? order - 1 : 0;
+  const Grouped summarize = plan.grouped_kernel(
+      "summarize.cl", "summarize", plan.is_cramped() ? divide_up(plan.across, 2) : plan.across, plan.down);
   // Only LU's rows are read in whole, each by a line of work-items.
   const std::size_t height =
-      plan.serial() ? 32 : plan.down * (factors.method == Method::lu ? 1 : plan.across);
+      plan.serial() ? 32 : plan.down * (factors.method == Method::lu ? 1 : summarize.across);
   const std::size_t groups =
       std::max(divide_up(order, height), std::min(x.columns / columns_per_group, most_groups_for_columns));
   const detail::Region none, summary = plan.temporary(groups * SUMMARY_SIZE);
-  plan.launch(plan.kernel("summarize.cl", "summarize", {{"ACROSS", plan.across}, {"DOWN", plan.down}}),
-              Range{groups * plan.across, plan.down}.group(plan.across, plan.down),
+  plan.launch(summarize.kernel, summarize.groups(groups),
               factors.unit_diagonal ? none : factors.matrix.region, factors.matrix.stride, order,
               round_up(order, panel_width), height, factors.method == Method::cholesky ? 1 : 0, probes.region,
               probes.stride, probes.columns, x.empty() ? none : x.block(last, 0, 1, x.columns).region,

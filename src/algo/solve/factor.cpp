@@ -59,16 +59,16 @@ class LuElimination {
           LaunchOptions{.shared_bytes = block_threads * (width * plan_.element.size + 16)}, panel, a_.stride,
           rows, moves_);
     } else {
-      const std::size_t fan = plan_.serial() ? 1 : 16, items = fan * fan;
-      plan_.queue.launch(plan_.kernel("panel.cl", "factor_panel", {{"PANEL", panel_width}, {"FAN", fan}}),
-                         Range{items}.group(items), panel, a_.stride, rows, moves_,
+      const Grouped fans = plan_.square_kernel("panel.cl", "factor_panel", "FAN", {{"PANEL", panel_width}});
+      const std::size_t items = fans.across * fans.down;
+      plan_.queue.launch(fans.kernel, Range{items}.group(items), panel, a_.stride, rows, moves_,
                          plan_.temporary(round_up(a_.rows, items * plan_.lanes) * panel_width));
     }
     const std::size_t columns = a_.rows + ROW_NUMBER_OFFSET + 1;
-    plan_.queue.launch(
-        plan_.row_kernel("move_rows"),
-        Range{divide_up(columns, plan_.lanes), plan_.down}.group(plan_.across, plan_.down).round_up(),
-        a_.block(first, 0, rows, a_.columns).region, a_.stride, columns, first, width, moves_);
+    const Grouped move = plan_.grouped_kernel("rows.cl", "move_rows", plan_.across, plan_.down,
+                                              {{"PANEL", panel_width}, {"PIECE", gathered_columns}});
+    plan_.queue.launch(move.kernel, move.groups(divide_up(columns, plan_.lanes * move.across)),
+                       a_.block(first, 0, rows, a_.columns).region, a_.stride, columns, first, width, moves_);
   }
 
   const Plan& plan_;
@@ -89,22 +89,21 @@ void eliminate_symmetric(const Plan& plan, const MatrixView& a, std::size_t firs
     return eliminate_symmetric(plan, a, middle, height - top);
   }
   const MatrixView diagonal = a.block(first, first, height, height);
-  const std::size_t side = plan.serial() ? 1 : 16;
-  plan.queue.launch(
-      plan.kernel("cholesky.cl", "factor_diagonal", {{"SIDE", side}, {"ORDER", plan.triangle_order}}),
-      Range{side, side}.group(side, side), diagonal.region, a.stride, height);
+  const Grouped square =
+      plan.square_kernel("cholesky.cl", "factor_diagonal", "SIDE", {{"ORDER", plan.triangle_order}});
+  plan.queue.launch(square.kernel, square.groups(1), diagonal.region, a.stride, height);
   substitute(plan, diagonal.transposed(), Triangle::lower, Diagonal::stored, u);
 }
 
 /// Fills the workspace from `a`, and returns what Factors calls the column sums.
 MatrixView load_workspace(const Plan& plan, const MatrixView& a, bool symmetric, const MatrixView& work) {
-  const std::size_t edge = plan.single() && !plan.serial() ? 64 : 32, tiles = divide_up(a.rows, edge);
+  const std::size_t edge = plan.single() && !plan.serial() && plan.local_bytes() >= 32768 ? 64 : 32;
+  const std::size_t tiles = divide_up(a.rows, edge);
   MatrixView sums = MatrixView::of(plan.temporary(tiles * a.rows), tiles, a.rows);
-  plan.launch(plan.kernel("load.cl", "load", {{"EDGE", edge}, {"ACROSS", plan.across}, {"DOWN", plan.down}}),
-              Range{divide_up(work.stride, edge) * plan.across, divide_up(work.rows, edge) * plan.down}.group(
-                  plan.across, plan.down),
-              a.region, a.row_step(), a.column_step(), a.rows, symmetric ? 1 : 0, work.region, work.stride,
-              work.rows, sums.region);
+  const Grouped load = plan.grouped_kernel("load.cl", "load", plan.across, plan.down, {{"EDGE", edge}});
+  plan.launch(load.kernel, load.groups(divide_up(work.stride, edge), divide_up(work.rows, edge)), a.region,
+              a.row_step(), a.column_step(), a.rows, symmetric ? 1 : 0, work.region, work.stride, work.rows,
+              sums.region);
   return sums;
 }
 

@@ -98,8 +98,8 @@ enum class Batching {
   groups,   ///< A group for each system.
   in_turn,  ///< The whole device for one system after another.
 };
+inline constexpr std::array<std::string_view, 3> batching_names{"rows", "groups", "in_turn"};
 
-bool fits(const Plan& plan, Batching batching, std::size_t order);
 Batching choose_batching(const Plan& plan, const MatrixView& b);
 
 /// Solves those of the systems that have a solution. It blocks.

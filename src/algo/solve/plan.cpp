@@ -6,12 +6,25 @@
 
 #include <algorithm>
 
+#include "algo/common/fitting.hpp"
 #include "runtime/library.hpp"
+#include "support/fail.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
 
-Variant best_variant(const Device& device) {
+bool offers(const Device& device, Variant variant) {
+  if (variant == Variant::hopper) return capabilities_of(device).group_clusters;
+  return variant == Variant::serial ||
+         (group_limit(device) >= 32 && device.properties().local_memory_bytes >= 16384);
+}
+
+Variant variant_for(const Device& device) {
+  if (const auto forced = forced_variant<Variant>("solve", variant_names)) {
+    if (!offers(device, *forced))
+      fail(ErrorKind::unsupported, "solve: {} lacks the forced variant", device.id());
+    return *forced;
+  }
   if (offers(device, Variant::hopper)) return Variant::hopper;
   return device.kind() != DeviceKind::cpu && offers(device, Variant::grouped) ? Variant::grouped
                                                                               : Variant::serial;
@@ -30,48 +43,58 @@ const TuningSpace& space_of(const detail::ElementType& type) {
   return spaces[type.size == sizeof(float) ? 0 : 1];
 }
 
-bool offers(const Device& device, Variant variant) {
-  const DeviceProperties& has = device.properties();
-  if (variant == Variant::hopper) return capabilities_of(device).group_clusters;
-  return variant == Variant::serial || (has.max_group_size >= 256 && has.local_memory_bytes >= 32768);
-}
-
 Plan::Plan(const Queue& ordered, const detail::ElementType& type)
-    : Plan{ordered, type, best_variant(ordered.context().device())} {}
-
-Plan::Plan(const Queue& ordered, const detail::ElementType& type, Variant forced)
     : queue{ordered},
       element{type},
-      variant{forced},
+      variant{variant_for(ordered.context().device())},
       lanes{(serial() ? 64 : 16) / type.size},
       across{serial() ? 1U : 32U},
-      down{serial() ? 1U : 8U} {
-  adopt(*tuned(queue.context().device(), space_of(type)));
-}
-
-void Plan::adopt(const Parameters& parameters) {
-  block = static_cast<std::size_t>(parameters.at("block"));
+      down{serial() ? 1U : 8U},
+      register_bytes{forced_or("solve", "register_bytes", 512)} {
+  const Parameters& parameters = *tuned(queue.context().device(), space_of(type));
+  block = forced_or("solve", "block", static_cast<std::size_t>(parameters.at("block")));
   triangle_order = static_cast<std::size_t>(parameters.at("triangle"));
   // A group keeps the triangle in local memory, with some rows more.
-  const std::size_t room = queue.context().device().properties().local_memory_bytes;
-  while (!serial() && triangle_order * (triangle_order + 16) * element.size > room) triangle_order /= 2;
+  while (!serial() && triangle_order * (triangle_order + 16) * element.size > local_bytes())
+    triangle_order /= 2;
 }
 
-Kernel Plan::kernel(std::string_view file, std::string_view name,
-                    std::initializer_list<std::pair<std::string_view, std::size_t>> macros) const {
+Kernel Plan::kernel(std::string_view file, std::string_view name, Macros macros, Macros more) const {
   KernelKey key{"solve", file, name, element.size, lanes};
-  for (const auto& macro : macros) key.add(macro.second);
+  for (const Macros list : {macros, more}) {
+    for (const auto& macro : list) key.add(macro.second);
+  }
   return library_kernel(queue.context(), key, [&] {
     Defines defines{{"REAL_BYTES", std::to_string(element.size)}, {"LANES", std::to_string(lanes)}};
-    for (const auto& [macro, value] : macros) defines.emplace(macro, std::to_string(value));
+    for (const Macros list : {macros, more}) {
+      for (const auto& [macro, value] : list) defines.emplace(macro, std::to_string(value));
+    }
     return KernelSource{
         .file = fmt::format("algo/solve/kernels/{}", file), .name = std::string{name}, .options = {defines}};
   });
 }
 
-Kernel Plan::row_kernel(std::string_view name) const {
-  return kernel("rows.cl", name,
-                {{"ACROSS", across}, {"DOWN", down}, {"PANEL", panel_width}, {"PIECE", gathered_columns}});
+Grouped Plan::grouped_kernel(std::string_view file, std::string_view name, std::size_t widest,
+                             std::size_t height, Macros macros) const {
+  // A width of 1 would select a CPU's code. A group that is too large for two is refused at its launch.
+  const auto width = [&](std::size_t items) {
+    return serial() ? 1 : std::max<std::size_t>(items / height, 2);
+  };
+  const FittedKernel fitted = fit_group(queue.context().device(), widest * height, [&](std::size_t items) {
+    return kernel(file, name, macros, {{"ACROSS", width(items)}, {"DOWN", height}});
+  });
+  return {fitted.kernel, width(fitted.group), height};
+}
+
+Grouped Plan::square_kernel(std::string_view file, std::string_view name, std::string_view side,
+                            Macros macros) const {
+  const auto side_of = [](std::size_t items) -> std::size_t {
+    return items >= 256 ? 16 : items >= 64 ? 8 : items >= 16 ? 4 : 1;
+  };
+  const FittedKernel fitted = fit_group(queue.context().device(), across * down, [&](std::size_t items) {
+    return kernel(file, name, macros, {{side, side_of(items)}});
+  });
+  return {fitted.kernel, side_of(fitted.group), side_of(fitted.group)};
 }
 
 std::vector<double> Plan::read(const detail::Region& reals) const {

@@ -19,8 +19,7 @@ enum class Variant {
   grouped,  ///< For GPUs.
   hopper,   ///< As grouped, with CUDA kernels for LU's panels and for a few right-hand sides.
 };
-
-bool offers(const Device& device, Variant variant);
+inline constexpr std::array<std::string_view, 3> variant_names{"serial", "grouped", "hopper"};
 
 const TuningSpace& space_of(const detail::ElementType& type);
 
@@ -30,11 +29,22 @@ inline constexpr std::size_t panel_width = 32;
 /// Of right-hand sides, by one group.
 inline constexpr std::size_t gathered_columns = 256;
 
+using Macros = std::initializer_list<std::pair<std::string_view, std::size_t>>;
+
+/// A kernel, and the shape of the groups that it was built for.
+struct Grouped {
+  Kernel kernel;
+  std::size_t across, down;
+
+  Range groups(std::size_t along_x, std::size_t along_y = 1) const {
+    return Range{along_x * across, along_y * down}.group(across, down);
+  }
+};
+
 /// How equations of one type are solved on one queue, which is in order.
 struct Plan {
-  /// With the best variant.
+  /// With the best variant, unless a `Forced` for "solve" overrules it.
   Plan(const Queue& ordered, const detail::ElementType& type);
-  Plan(const Queue& ordered, const detail::ElementType& type, Variant forced);
 
   Queue queue;
   detail::ElementType element;
@@ -44,15 +54,26 @@ struct Plan {
   std::size_t triangle_order =
       0;                  ///< The most rows that one launch substitutes, or factors by Cholesky's method.
   std::size_t block = 0;  ///< The most columns that are eliminated by one matrix product.
-  std::size_t register_bytes = 512;  ///< Of a panel, in each thread of a cluster.
+  std::size_t register_bytes;  ///< Of a panel, in each thread of a cluster.
 
-  void adopt(const Parameters& parameters);
   bool serial() const { return variant == Variant::serial; }
 
   /// `file` is in the folder of kernels. The type and the vectors' lanes are added to the macros.
-  Kernel kernel(std::string_view file, std::string_view name,
-                std::initializer_list<std::pair<std::string_view, std::size_t>> macros) const;
-  Kernel row_kernel(std::string_view name) const;
+  Kernel kernel(std::string_view file, std::string_view name, Macros macros, Macros more = {}) const;
+
+  /// For groups of ACROSS x DOWN work-items. They are narrower than `widest` if the kernel turns out to need
+  /// that.
+  Grouped grouped_kernel(std::string_view file, std::string_view name, std::size_t widest, std::size_t height,
+                         Macros macros = {}) const;
+
+  /// For a square of work-items, whose side is the macro `side`: 16, 8, 4 or 1.
+  Grouped square_kernel(std::string_view file, std::string_view name, std::string_view side,
+                        Macros macros) const;
+
+  std::size_t local_bytes() const { return queue.context().device().properties().local_memory_bytes; }
+
+  /// Whether the kernels that keep most in local memory must do with half their work-items.
+  bool is_cramped() const { return local_bytes() < 4096 * element.size; }
 
   /// As Queue::launch, but an empty region becomes a null pointer.
   template <class... Args>

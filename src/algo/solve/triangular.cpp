@@ -23,16 +23,15 @@ void launch(const Plan& plan, const Kernel& kernel, const Range& range, const La
 
 void substitute_at_once(const Plan& plan, const MatrixView& t, Triangle triangle, Diagonal diagonal,
                         const MatrixView& x) {
-  const Kernel kernel =
-      plan.kernel("triangle.cl", "substitute",
-                  {{"ORDER", plan.triangle_order}, {"ACROSS", plan.across}, {"DOWN", plan.down}});
+  const Grouped group = plan.grouped_kernel("triangle.cl", "substitute", plan.across, plan.down,
+                                            {{"ORDER", plan.triangle_order}});
   if (plan.serial()) {
-    return launch(plan, kernel, Range{divide_up(x.columns, plan.lanes)}.group(1), {}, t, triangle, diagonal,
-                  x);
+    return launch(plan, group.kernel, Range{divide_up(x.columns, plan.lanes)}.group(1), {}, t, triangle,
+                  diagonal, x);
   }
   const std::size_t bytes = plan.triangle_order * (plan.triangle_order + 4) * plan.element.size;
-  launch(plan, kernel, Range{x.columns, plan.down}.group(plan.across, plan.down).round_up(), {}, t, triangle,
-         diagonal, x, x.columns, Local<std::array<std::uint32_t, 4>>{bytes / 16});
+  launch(plan, group.kernel, group.groups(divide_up(x.columns, group.across)), {}, t, triangle, diagonal, x,
+         x.columns, Local<std::array<std::uint32_t, 4>>{bytes / 16});
 }
 
 template <class Bits>
@@ -57,10 +56,13 @@ MatrixView gathered(const Plan& plan, const MatrixView& b, const MatrixView& num
   if (stride % 256 == 0) stride += panel_width;
   MatrixView x = MatrixView::of(plan.temporary(b.rows * stride), b.rows, columns, {.stride = stride});
   const MatrixView diagonal = probed && !probed->unit_diagonal ? probed->matrix : MatrixView{};
-  plan.launch(plan.row_kernel("gather_rows"),
-              Range{divide_up(stride, gathered_columns) * plan.across, b.rows}.group(plan.across), b.region,
-              b.row_step(), b.column_step(), b.columns, numbers.region, numbers.stride, probed ? 1 : 0,
-              diagonal.region, diagonal.stride + 1, x.region, stride);
+  // Its groups are one line, but the same macros let it share the program of move_rows.
+  const Kernel kernel =
+      plan.kernel("rows.cl", "gather_rows", {{"PANEL", panel_width}, {"PIECE", gathered_columns}},
+                  {{"ACROSS", plan.across}, {"DOWN", plan.down}});
+  plan.launch(kernel, Range{divide_up(stride, gathered_columns) * plan.across, b.rows}.group(plan.across),
+              b.region, b.row_step(), b.column_step(), b.columns, numbers.region, numbers.stride,
+              probed ? 1 : 0, diagonal.region, diagonal.stride + 1, x.region, stride);
   return x;
 }
 

@@ -71,6 +71,7 @@ std::string untouched_options(const lang::Source& source) {
 std::string translated_options(const lang::Translation& translation) {
   std::vector<std::string> flags = translation.compiler_flags;
   std::erase(flags, lang::guarded_division_flag);
+  std::erase(flags, lang::exact_rounding_flag);
   return fmt::format("{}", fmt::join(flags, " "));
 }
 
@@ -173,6 +174,9 @@ class OpenClModule final : public Module {
     const OpenClDevice& device = *context_->device;
     lang::Source source = request.source;
     if (division_traps(device)) source.flags.emplace_back(lang::guarded_division_flag);
+    if (!device.capabilities.rounds_division_correctly &&
+        std::erase(source.flags, lang::correct_rounding_option) > 0)
+      source.flags.emplace_back(lang::exact_rounding_flag);
     translation_ =
         std::make_shared<lang::Translation>(lang::to_opencl(source, device.target, checks_bounds_));
     options_ = translated_options(*translation_);
@@ -256,6 +260,7 @@ class OpenClModule final : public Module {
   }
 
   OwnedProgram compile(std::string text, const std::string& options) const {
+    check_acted_options(*context_->device, options);
     text.insert(0, driver_fixes(*context_->device, text));
     const char* characters = text.c_str();
     const std::size_t length = text.size();
@@ -307,7 +312,6 @@ class OpenClModule final : public Module {
 }  // namespace
 
 std::shared_ptr<Module> OpenClContext::build(const BuildRequest& request) {
-  check_acted_options(*device, request);
   return std::make_shared<OpenClModule>(shared(), request);
 }
 

@@ -6,6 +6,20 @@
 
 namespace kernwerk::lang {
 
+bool needs_exact_rounding(const Expr& expr) {
+  if (expr.kind == ExprKind::builtin) return expr.text == "sqrt" && expr.type->scalar == Scalar::f32;
+  if (expr.kind != ExprKind::binary && expr.kind != ExprKind::assign) return false;
+  return expr.text.starts_with('/') && expr.operand(1).type->scalar == Scalar::f32 && !is_constant(expr);
+}
+
+std::string lane_by_lane_definition(std::string_view scalar, std::size_t operands) {
+  const bool two = operands == 2;
+  return std::string{"{0} {1}({0} x"} + (two ? ", {0} y" : "") +
+         ") {{ union {{ {0} all; float each[16]; }} a = {{x}}" + (two ? ", b = {{y}}" : "") +
+         "; for (int i = 0; i < vec_step(x); ++i) a.each[i] = " + std::string{scalar} + "(a.each[i]" +
+         (two ? ", b.each[i]" : "") + "); return a.all; }}";
+}
+
 bool may_trap(const Expr& expr) {
   if (expr.kind != ExprKind::binary && expr.kind != ExprKind::assign) return false;
   if (!expr.text.starts_with('/') && !expr.text.starts_with('%')) return false;

@@ -9,6 +9,7 @@
 #include "lang/print/printer.hpp"
 #include "lang/print/printf.hpp"
 #include "lang/print/targets.hpp"
+#include "support/embedded.hpp"
 
 namespace kernwerk::lang {
 namespace {
@@ -79,12 +80,14 @@ class OpenClPrinter : Printer {
 
   void print(Translation& translation) {
     guards_division_ = std::ranges::count(translation.compiler_flags, guarded_division_flag) > 0;
+    rounds_exactly_ = std::ranges::count(translation.compiler_flags, exact_rounding_flag) > 0;
     records();
     for (const Object* constant : unit_.constants) out_.write(constant->where, variable(*constant) + ';');
     for (const Function* each : unit_.functions) function(*each);
     for (const Function* kernel : unit_.kernels) translation.entry_names.push_back(name(kernel->name));
     for (const std::string_view pragma : unit_.extension_pragmas)
       translation.text += fmt::format("#pragma {}\n", pragma);
+    if (rounds_exactly_) translation.text += embedded_files().at("lang/print/exact_rounding.clh");
     for (const auto& [word, definition] : helpers_)
       translation.text += fmt::format("static inline {}{}\n",
                                       faults_.mixes_up_3_vector_arguments ? forced_inline : "", definition);
@@ -255,6 +258,24 @@ class OpenClPrinter : Printer {
     return join(parts);
   }
 
+  Code exactly_rounded(const Expr& expr) {
+    const Type type = expr.operands.back()->type.unqualified();
+    const std::string word = expr.kind == ExprKind::builtin ? "exact_root" : "exact_quotient";
+    const std::string callee =
+        type->is_vector() ? helper(word, type, lane_by_lane_definition("__kw_" + word, expr.operands.size()))
+                          : "__kw_" + word;
+    if (expr.kind != ExprKind::assign) return {fmt::format("{}({})", callee, arguments(expr, true))};
+    const Expr& target = expr.operand();
+    const std::string place_text = place(target).at(precedence::prefix);
+    if (is_repeatable(target))
+      return {fmt::format("({} = {}({}))", place_text, callee, arguments(expr, true))};
+    // Its name sorts after the callee's, so it is defined later.
+    const std::string update = fmt::format("__kw_exact_update{}", helpers_.size());
+    helpers_[update] = fmt::format("{} {}({}, {} y) {{ return *x = {}(*x, y); }}", simple_name(target.type),
+                                   update, declare(target.type, "*x"), simple_name(type), callee);
+    return {fmt::format("{}(&{}, {})", update, place_text, converted(expr.operand(1)))};
+  }
+
   Code expression(const Expr& expr) override {
     if (is_folded(expr) && expr.type->kind != TypeKind::sampler) return fold(*expr.object->initializer);
     if (expr.is_predefined && expr.kind == ExprKind::floating && is_in_constant_) {
@@ -262,6 +283,7 @@ class OpenClPrinter : Printer {
     }
     if (expr.is_predefined) return {std::string{expr.text}};
     if (guards_division_ && may_trap(expr)) return guarded_division(expr);
+    if (rounds_exactly_ && !is_in_constant_ && needs_exact_rounding(expr)) return exactly_rounded(expr);
     switch (expr.kind) {
       case ExprKind::convert:
         if (expr.type->is_vector() && expr.operand().type->is_scalar()) return vector_literal(expr);
@@ -363,6 +385,7 @@ class OpenClPrinter : Printer {
   std::map<std::string, std::string> helpers_;
   std::string_view contraction_;
   bool guards_division_ = false;
+  bool rounds_exactly_ = false;
   bool left_division_unguarded_ = false;
 };
 

@@ -3,8 +3,9 @@
 #include <cmath>
 #include <functional>
 
+#include <fmt/core.h>
+
 #include "algo/arrays/expr/node.hpp"
-#include "algo/arrays/kernel_text.hpp"
 #include "arrays.hpp"
 
 namespace kernwerk::arrays::operators {
@@ -181,7 +182,7 @@ class Operators : public ArrayTest {
     cases_.clear();
     const Expression<A> a = operand<A>(edge_count);
     (add_pair(a, Expression<B>{operand<B>(1)}), ...);
-    check_cases(type_name(detail::element_type<A>));
+    check_cases(std::string{name_of(dtype_of<A>)});
   }
 
   template <class A, class B>
@@ -213,8 +214,8 @@ class Operators : public ArrayTest {
   [[gnu::noinline]] void add_case(const char* sign, const detail::Term& term, const detail::Term& right,
                                   decltype(Case::expected) expected, const Range& range, bool is_division,
                                   bool mixes) {
-    cases_.push_back(
-        {fmt::format("{} {}", sign, type_name(right->type)), term, expected, range, is_division, mixes});
+    cases_.push_back({fmt::format("{} {}", sign, name_of(detail::dtype_for(right->type))), term, expected,
+                      range, is_division, mixes});
   }
 
   /// Chooses by the bits of the case's number, since an expression takes few scalars.
@@ -254,7 +255,8 @@ class Operators : public ArrayTest {
       const Exact expected = chosen.expected(i / edge_count, i % edge_count);
       Exact actual = exactly(results[i]);
       if (chosen.is_integer()) {
-        const bool is_negative = is_signed_integer(chosen.term->type) && actual.real() >= 0x1p31;
+        const bool is_negative =
+            name_of(detail::dtype_for(chosen.term->type)).starts_with("int") && actual.real() >= 0x1p31;
         actual = (actual.real() - (is_negative ? 0x1p32 : 0)) * 0x1p32 + actual.imag();
       }
       ASSERT_TRUE(chosen.accepts(actual, expected))

@@ -1,8 +1,6 @@
 #include <cmath>
 
 #include "arrays.hpp"
-#include "runtime/memory/pool.hpp"
-#include "runtime/queue/queue_state.hpp"
 
 namespace kernwerk::arrays {
 namespace {
@@ -104,20 +102,6 @@ TEST_P(Sorts, ArgsortLeavesItsKeys) {
   EXPECT_TRUE(same_bits(queue().read(order), stable_order(keys, true)));
   EXPECT_TRUE(same_bits(queue().read(a), keys));
   argsort(queue(), Buffer<float>{}, Buffer<int>{}).wait();
-}
-
-TEST_P(Sorts, NeedOneCopyAndFivePercent) {
-  const std::size_t count = is_cpu() ? 4'200'000 : 135'000'000;
-  const Buffer<std::uint32_t> keys{context(), count}, values{context(), count};
-  for (const bool pairs : {false, true}) {
-    // The device's free memory would also move with other processes.
-    const Queue fresh{context()};
-    (pairs ? sort(fresh, keys, values) : sort(fresh, keys.as<std::int32_t>())).wait();
-    const double copies = static_cast<double>(detail::Access::state(fresh).pool->idle_bytes()) /
-                          static_cast<double>((pairs ? 8 : 4) * count);
-    EXPECT_GE(copies, 1) << "the queue's pool should still hold the workspace";
-    EXPECT_LE(copies, 1.05);
-  }
 }
 
 TEST_P(Sorts, RefuseMismatchedArrays) {

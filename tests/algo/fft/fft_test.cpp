@@ -20,6 +20,14 @@ using testing::Pointwise;
 using Complex = std::complex<float>;
 using enum ConvolutionMode;
 
+/// Whether butterflies cover all its prime factors.
+bool is_smooth(std::size_t length) {
+  for (std::size_t factor = 2; factor <= 31; ++factor) {
+    while (length % factor == 0) length /= factor;
+  }
+  return length == 1;
+}
+
 class Ffts : public test::DeviceTest {
  protected:
   bool on_cpu() const { return device().kind() == DeviceKind::cpu; }
@@ -33,19 +41,13 @@ class Ffts : public test::DeviceTest {
   }
 
   /// Room for lines of about `points`, so that short transforms take several passes.
-  Limits cramped(bool cpu_shape, std::size_t points, bool wide = false) const {
-    Limits limits = limits_for(device(), wide, cpu_shape);
-    limits.local_bytes = points * limits.point_bytes() * limits.lanes;
-    limits.items = std::min<std::size_t>(limits.items, 16);
-    limits.radix = 8;
-    return limits;
+  static Limits cramped(bool cpu_shape, int points) {
+    return {variant(cpu_shape), {{"local_points", points}, {"items", 16}, {"radix", 8}}};
   }
 
-  Limits roomy(bool cpu_shape) const {
-    Limits limits = limits_for(device(), false, cpu_shape);
-    limits.usual_items = std::min<std::size_t>(limits.usual_items, 32);
-    return limits;
-  }
+  static Limits roomy(bool cpu_shape) { return {variant(cpu_shape), {{"usual_items", 32}}}; }
+
+  static std::string variant(bool cpu_shape) { return cpu_shape ? "lanes" : "shared"; }
 
   /// Every way in which work-items share local memory, at sizes small enough for a simulator.
   void try_exchanges(bool cpu_shape) const {
@@ -79,7 +81,7 @@ class Ffts : public test::DeviceTest {
            {.shape = {3, 4, 43}, .real = true, .in_place = true, .limits = whole},
            // More phases than the table holds.
            {.shape = {std::size_t{11} * 11 * 13 * 13}, .limits = cramped(cpu_shape, 20)},
-           {.shape = {62}, .batch = 3, .wide = true, .limits = limits_for(device(), true, cpu_shape)}});
+           {.shape = {62}, .batch = 3, .wide = true, .limits = {variant(cpu_shape)}}});
     EXPECT_TRUE(
         convolves(queue(), {.length = 90, .taps = 50, .options = {2, same}, .real = true, .limits = tight}));
     EXPECT_TRUE(convolves(
@@ -173,8 +175,8 @@ TEST_P(Ffts, RarerPaths) {
 
 TEST_P(Ffts, BothKernels) {
   if (on_cpu() && !std::getenv("POCL_MAX_WORK_GROUP_SIZE")) GTEST_SKIP() << "runs with small work-groups";
-  check({{.shape = {48}, .batch = 70, .limits = limits_for(device(), false, false)},
-         {.shape = {4}, .batch = 70, .limits = limits_for(device(), false, true)}});
+  check(
+      {{.shape = {48}, .batch = 70, .limits = {"shared"}}, {.shape = {4}, .batch = 70, .limits = {"lanes"}}});
 }
 
 TEST_P(Ffts, AreRightWithSmallWorkGroups) {
@@ -201,13 +203,8 @@ TEST_P(Ffts, IgnoreADecimalCommaLocale) {
     char do_thousands_sep() const override { return '.'; }
     char do_decimal_point() const override { return ','; }
   };
-  const Limits limits = limits_for(device(), false);
-  const Pass pass{
-      .length = 1200, .whole = 1200, .schedule = schedule(1200, false, limits).value_or(Schedule{})};
-  const std::string source = pass_source(pass, limits);
   const std::locale commas{std::locale::classic(), new Commas}, usual = std::locale::global(commas);
-  EXPECT_EQ(pass_source(pass, limits), source);
-  EXPECT_TRUE(is_as_fftw(Queue{Context{device()}}, {.shape = {4}, .batch = 70}));
+  EXPECT_TRUE(is_as_fftw(Queue{Context{device()}}, {.shape = {1200}, .batch = 3}));
   EXPECT_EQ(std::locale::global(usual), commas);
 }
 

@@ -10,6 +10,9 @@
 namespace kernwerk::fft_parts {
 namespace {
 
+using detail::Region;
+using Exact = std::complex<long double>;
+
 /// Real numbers, or complex ones as pairs.
 using Numbers = std::vector<long double>;
 
@@ -166,10 +169,12 @@ testing::AssertionResult judge(const FilterCase& filter, const Numbers& values, 
 
 double error_over_fftw(const Queue& queue, const Case& transform) {
   const Context& context = queue.context();
-  const detail::FftPlan plan{std::make_shared<detail::FftState>(
-      context, std::vector<Size>{transform.shape.begin(), transform.shape.end()}, transform.real,
-      FftOptions{.batch = transform.batch},
-      transform.limits.value_or(limits_for(context.device(), transform.wide)))};
+  const Forced forced{"fft", transform.limits.variant, transform.limits.parameters};
+  const detail::FftPlan plan{context,
+                             {transform.shape.begin(), transform.shape.end()},
+                             transform.wide,
+                             transform.real,
+                             {.batch = transform.batch}};
   const std::size_t samples = plan.size() * (transform.real ? 1 : 2);
 
   double worst = 0;
@@ -203,9 +208,8 @@ testing::AssertionResult is_as_fftw(const Queue& queue, const Case& transform) {
 testing::AssertionResult convolves(const Queue& queue, const FilterCase& filter) {
   const Context& context = queue.context();
   const RandomTaps random{filter};
-  const detail::ConvolutionPlan plan{std::make_shared<detail::ConvolutionState>(
-      context, random.taps, filter.length, filter.options,
-      filter.limits.value_or(limits_for(context.device(), filter.wide)))};
+  const Forced forced{"fft", filter.limits.variant, filter.limits.parameters};
+  const detail::ConvolutionPlan plan{context, random.taps, filter.length, filter.options};
 
   using enum ConvolutionMode;
   const ConvolutionMode mode = filter.options.mode;
@@ -230,9 +234,8 @@ testing::AssertionResult streams(const Queue& queue, const FilterCase& filter,
   const Context& context = queue.context();
   const RandomTaps random{filter};
   const std::size_t channels = filter.options.batch, parts = filter.real ? 1 : 2;
-  const detail::OverlapSavePlan plan{std::make_shared<detail::OverlapSaveState>(
-      context, random.taps, OverlapSaveOptions{channels, filter.options.correlate},
-      filter.limits.value_or(limits_for(context.device(), filter.wide)))};
+  const Forced forced{"fft", filter.limits.variant, filter.limits.parameters};
+  const detail::OverlapSavePlan plan{context, random.taps, {channels, filter.options.correlate}};
   FilterCase whole = filter;
   whole.length = std::accumulate(blocks.begin(), blocks.end(), std::size_t{0});
   const Numbers rows = random_numbers(whole.length * channels * parts, 3);

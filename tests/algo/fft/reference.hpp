@@ -2,10 +2,16 @@
 
 // Runs plans on random data between guard zones, and judges them by FFTW in a wider type and by direct sums.
 
-#include "algo/fft/plans.hpp"
+#include "algo/common/forced.hpp"
 #include "support/devices.hpp"
 
 namespace kernwerk::fft_parts {
+
+/// What to force on a plan. An empty variant is the device's own.
+struct Limits {
+  std::string variant;
+  Parameters parameters;
+};
 
 struct Case {
   std::vector<std::size_t> shape;
@@ -13,7 +19,7 @@ struct Case {
   bool real = false;
   bool wide = false;
   bool in_place = false;
-  std::optional<Limits> limits;  ///< The device's own if null.
+  Limits limits;
 };
 
 /// The larger of the two directions' errors, over FFTW's error at the same precision.
@@ -28,7 +34,7 @@ struct FilterCase {
   bool real = false;
   bool wide = false;
   bool in_place = false;
-  std::optional<Limits> limits;
+  Limits limits;
 };
 
 testing::AssertionResult convolves(const Queue& queue, const FilterCase& filter);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/library.hpp"
 #include "trial.hpp"
 
 namespace kernwerk::imaging {

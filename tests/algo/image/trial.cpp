@@ -10,6 +10,10 @@ namespace {
 
 constexpr double surroundings = 113;
 
+const char* name_of(Type type) {
+  return std::array{"u8", "u16", "i16", "f32"}[static_cast<std::size_t>(type)];
+}
+
 std::pair<double, double> range_of(Type type) {
   constexpr std::array<std::pair<double, double>, 4> ranges{
       {{0, 255}, {0, 65535}, {-32768, 32767}, {-100, 100}}};
@@ -97,10 +101,9 @@ void Filters::check(const Trial& trial, const Format& format, const Extent& size
   const Stored to{context(), random_picture(format.to, expected.size, expected.channels, 1), format.to,
                   aligned};
   trial.filter(from.pixels(), to.pixels(), options);
-  EXPECT_TRUE(to.holds(queue(), expected, 1e-6 * trial.gain * range_of(format.from).second))
-      << fmt::format("{} of {} {} to {}, border {}, aligned {}, form {}", size_text(size), format.channels,
-                     type_of(view_of(from.pixels())).name, type_of(view_of(to.pixels())).name,
-                     static_cast<int>(border), aligned, static_cast<int>(form_for(device())));
+  EXPECT_TRUE(to.holds(queue(), expected, 1e-6 * trial.gain * range_of(format.from).second)) << fmt::format(
+      "{}x{}x{} of {} {} to {}, border {}, aligned {}", size[0], size[1], size[2], format.channels,
+      name_of(format.from), name_of(format.to), static_cast<int>(border), aligned);
 }
 
 void Filters::check_planes(const Trial& trial, const Format& format) const {

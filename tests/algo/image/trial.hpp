@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algo/image/launch.hpp"
+#include "algo/common/forced.hpp"
 #include "reference.hpp"
 #include "support/devices.hpp"
 

@@ -53,6 +53,12 @@ std::size_t index_of(const MatrixView& view, std::size_t matrix, std::size_t i, 
   return matrix * view.batch_stride + i * view.row_step() + j * view.column_step();
 }
 
+std::vector<double> read_reals(const Queue& queue, const detail::Region& reals) {
+  if (reals.element.size == sizeof(double)) return queue.read(Buffer<double>{reals});
+  const std::vector<float> floats = queue.read(Buffer<float>{reals});
+  return {floats.begin(), floats.end()};
+}
+
 }  // namespace
 
 Dense::Dense(std::initializer_list<std::initializer_list<double>> lines)
@@ -149,7 +155,7 @@ double factor_residual(const Dense& l, const Dense& u, const Dense& a, const det
 }
 
 std::vector<Dense> download(const Queue& queue, const MatrixView& view) {
-  const std::vector<double> all = Plan{queue, view.region.element}.read(view.region);
+  const std::vector<double> all = read_reals(queue, view.region);
   std::vector batch(view.count, Dense(view.rows, view.columns));
   for (std::size_t m = 0; m < view.count; ++m) {
     for (std::size_t i = 0; i < view.rows; ++i) {
@@ -182,7 +188,7 @@ Placed::Placed(const Queue& queue, const detail::ElementType& element, const std
 }
 
 std::vector<Dense> Placed::read() const {
-  const std::vector<double> all = Plan{queue_, all_.element}.read(all_);
+  const std::vector<double> all = read_reals(queue_, all_);
   EXPECT_EQ(std::ranges::count(all, mark), all.size() - view.count * view.rows * view.columns)
       << "a gap was written";
   return download(queue_, view);

@@ -4,10 +4,12 @@
 
 #include <optional>
 
-#include "algo/solve/parts.hpp"
+#include "algo/gemm/multiply.hpp"
 #include "support/devices.hpp"
 
 namespace kernwerk::solve_parts {
+
+using detail::Method;
 
 /// LAPACK's tests pass below this.
 inline constexpr double threshold = 30;

@@ -6,6 +6,7 @@
 #include <kernwerk/classify/assess.hpp>
 #include <kernwerk/classify/cluster.hpp>
 
+#include "algo/common/forced.hpp"
 #include "classify/reference.hpp"
 #include "compute/device_model.hpp"
 #include "compute/training.hpp"
@@ -30,7 +31,6 @@ struct Trial {
   double noise = 0;
   Layout layout = Layout::planar;
   std::vector<std::size_t> sizes{0, 1, 17, 257, 4099};
-  std::optional<SharedDevice::Shape> shape;
 };
 
 class Classify : public DeviceTest {
@@ -58,8 +58,7 @@ class Classify : public DeviceTest {
     const Model model = model_from_json(to_json(train(samples, trial.training)));
     std::vector<double> nodata(trial.bands, NAN);
     nodata[1] = 255;
-    const auto shared_device = trial.shape ? std::make_shared<SharedDevice>(context(), *trial.shape)
-                                           : std::make_shared<SharedDevice>(context());
+    const auto shared_device = std::make_shared<SharedDevice>(context());
     const Classifier plain = make_classifier(shared_device, model, {}),
                      careful = make_classifier(shared_device, model, {nodata});
     for (const std::size_t count : trial.sizes) {
@@ -129,8 +128,8 @@ TEST_P(Classify, ForestsOfSmallAndLargeTrees) {
 }
 
 TEST_P(Classify, ADeviceWithoutDoubles) {
-  expect_reference<std::int16_t>(
-      {.sizes = {257}, .shape = {{.cpu = device().kind() == DeviceKind::cpu, .fp64 = false}}});
+  const Forced forced{"classify", "", {{"fp64", 0}}};
+  expect_reference<std::int16_t>({.sizes = {257}});
 }
 
 TEST_P(Classify, ForestsOrderNegativeValuesAndBothZeros) {
@@ -211,13 +210,17 @@ TEST_P(Classify, MajorityFilter) {
 }
 
 TEST_P(Classify, KMeansIsLloydsAndRepeats) {
-  if (!has_doubles()) GTEST_SKIP() << "the device has no float64";
   const Samples pixels = random_samples(1500, 7, 5, 6);
   std::vector<double> start(&pixels.values[0], &pixels.values[28]);
   start.resize(35, 9000);
   const Clustering result = cluster(context(), pixels, {.classes = 5, .start = start});
   EXPECT_TRUE(result.converged);
   EXPECT_EQ(result.model.means, reference_centres(pixels.values, 7, start));
+
+  {
+    const Forced without_doubles{"classify", "", {{"fp64", 0}}};
+    EXPECT_EQ(cluster(context(), pixels, {.classes = 5, .start = start}).model.means, result.model.means);
+  }
 
   const auto drawn = [&](std::uint64_t seed) {
     return cluster(context(), pixels, {.seed = seed, .iterations = 0}).model.means;
@@ -232,10 +235,10 @@ TEST_P(Classify, KMeansIsLloydsAndRepeats) {
 // Small enough for a simulator.
 TEST_P(Classify, KernelsShapedForAGpu) {
   if (device().name().find("Oclgrind") == std::string::npos) GTEST_SKIP() << "runs under Oclgrind";
+  const Forced forced{"classify", "gpu"};
   for (const TrainOptions& training :
        {TrainOptions{.reject = 0.05}, {Method::knn}, {.method = Method::forest, .trees = 7}}) {
-    expect_reference<std::int16_t>(
-        {.training = training, .classes = 3, .samples = 30, .sizes = {139}, .shape = {{.fp64 = true}}});
+    expect_reference<std::int16_t>({.training = training, .classes = 3, .samples = 30, .sizes = {139}});
   }
   expect_majority(19, 3, 3);
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "algo/common/forced.hpp"
 #include "loops/run/state.hpp"
 #include "loops/versus_c.hpp"
 #include "runtime/state.hpp"
@@ -123,10 +124,10 @@ class Ranges : public test::DeviceTest {
   }
 
   template <class T>
-  void expect_on_queue(std::optional<loops::Form> form) const {
-    SCOPED_TRACE(fmt::format("{} bytes, form {}", sizeof(T), form ? static_cast<int>(*form) : -1));
+  void expect_on_queue(const std::string& form) const {
+    SCOPED_TRACE(fmt::format("{} bytes, form {}", sizeof(T), form));
     const Loop whole = reduction<T>("whole"), rows = reduction<T>("rows");
-    detail::Access::state(whole).forced_form = detail::Access::state(rows).forced_form = form;
+    const Forced forced{"loops", form};
     expect_whole<T>(
         [&](T start, const std::vector<T>& terms, const std::vector<T>& factors, std::vector<T>& out) {
           const Buffer<T> results{context(), out};
@@ -152,10 +153,9 @@ class Ranges : public test::DeviceTest {
 KERNWERK_ON_EVERY_DEVICE(Ranges);
 
 TEST_P(Ranges, OfFloatsInEachForm) {
-  using loops::Form;
   if (test::leaves_out(is_slow_to_build(device()), "forced forms: a CPU needs KERNWERK_TEST_NESTS"))
     return expect_on_queue<float>({});
-  for (const Form form : {Form::items, Form::teams, Form::blocks}) expect_on_queue<float>(form);
+  for (const char* form : {"items", "teams", "blocks"}) expect_on_queue<float>(form);
 }
 
 TEST_P(Ranges, OfFloatsOnAGroup) {

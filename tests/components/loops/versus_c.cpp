@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "algo/common/forced.hpp"
 #include "loops/run/state.hpp"
 #include "runtime/state.hpp"
 #include "support/files.hpp"
@@ -69,17 +70,16 @@ bool is_slow_to_build(const Device& device) {
 }
 
 void expect_as_host(const Queue& queue, const Loop& loop, HostLibrary::Function* host, const Sizes& sizes) {
-  using loops::Form;
   const Context& context = queue.context();
-  std::vector<std::optional<Form>> forms{std::nullopt};
+  std::vector<std::string> forms{""};
   const bool is_real_cpu = context.device().kind() == DeviceKind::cpu && !is_oclgrind(context.device());
   if (!test::leaves_out(is_real_cpu, "forced forms, slow to build for a CPU"))
-    forms = {Form::items, Form::teams, Form::blocks};
+    forms = {"items", "teams", "blocks"};
   if (std::ranges::none_of(detail::Access::state(loop).first_plan().tasks, &loops::Task::has_team))
-    std::erase(forms, Form::teams);
-  for (const std::optional<Form>& form : forms) {
-    SCOPED_TRACE(fmt::format("form {}", form ? static_cast<int>(*form) : -1));
-    detail::Access::state(loop).forced_form = form;
+    std::erase(forms, "teams");
+  for (const std::string& form : forms) {
+    SCOPED_TRACE("forced form: " + form);
+    const Forced forced{"loops", form};
     compare(host, sizes, [&](int n, int m, Data& data) {
       const Buffer<unsigned> a{context, data.a}, b{context, data.b};
       const Buffer<float> x{context, data.x};
@@ -89,7 +89,6 @@ void expect_as_host(const Queue& queue, const Loop& loop, HostLibrary::Function*
       queue.read(x, data.x);
     });
   }
-  detail::Access::state(loop).forced_form.reset();
 }
 
 void expect_as_host(const DeviceGroup& group, const Loop& loop, HostLibrary::Function* host,

@@ -41,7 +41,7 @@ struct Node {
 Term inner_term(Node::Kind kind, Operation operation, const ElementType& type, std::array<Term, 3> operands);
 
 /// Throws if the type is not a number.
-DType dtype_for(const ElementType& type);
+KERNWERK_API DType dtype_for(const ElementType& type);
 
 /// Throws unless `converts(from, to)`.
 void require_conversion(DType from, DType to);

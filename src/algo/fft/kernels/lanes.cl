@@ -1,6 +1,5 @@
 // A pass for CPUs. A group is one work-item, which transforms LANES lines at once, one in each lane of its
-// vectors, in place in local memory. STAGES lists the stages of a decimation in time, which takes its input
-// in digit-reversed order. STAGES_BACKWARDS makes a decimation in frequency, which leaves that order.
+// vectors, in place in local memory.
 
 #include "algo/fft/kernels/lines.clh"
 
@@ -15,17 +14,13 @@ typedef union {
   real each[LANES];
 } Column;
 
-#define PEEL_DIGIT(radix, done, table) \
-  reversed += i % (radix) * (done);    \
-  i /= (radix);
+// The host writes these for the pass's radices. A decimation in time takes its input in digit-reversed order,
+// and one in frequency leaves its result in that order. Both are calls of stage().
+INLINE void decimate_in_time(local number* tile, const global pair* twiddles);
+INLINE void decimate_in_frequency(local number* tile, const global pair* twiddles);
+INLINE uint digit_reversed(uint i);
 
-INLINE uint digit_reversed(uint i) {
-  uint reversed = 0;
-  STAGES_BACKWARDS(PEEL_DIGIT)
-  return reversed;
-}
-
-#define ARRIVAL(i) (FILTERED ? (uint)(i) : digit_reversed(i))
+#define ARRIVAL(i) (HAS(PASS, FILTERED) ? (uint)(i) : digit_reversed(i))
 
 #define MULTIPLY(a, b)                      \
   do {                                      \
@@ -66,9 +61,6 @@ INLINE void stage(local number* tile, const global pair* twiddles, int radix, ui
   }
 }
 
-#define IN_TIME(radix, done, table) stage(tile, twiddles + (table), radix, done, true);
-#define IN_FREQUENCY(radix, done, table) stage(tile, twiddles + (table), radix, done, false);
-
 INLINE void transpose(lanes* square) {
 #pragma unroll
   for (int step = 1; step < LANES; step *= 2) {
@@ -99,19 +91,19 @@ INLINE void transpose(lanes* square) {
 INLINE void read_lines(local number* tile, const global input* in, const global input* history,
                        const Line* lines, RowWindow window, real sign) {
   int first = 0, end = LENGTH;
-  bool adjacent = !IN_WINDOWED && !IN_REAL;
+  bool adjacent = !HAS(INPUT, WINDOWED) && !HAS(INPUT, REALS);
 #pragma unroll 1
   for (int lane = 0; lane < LANES; ++lane) {
-    if (IN_WINDOWED) first = max(first, lines[lane].in_first), end = min(end, lines[lane].in_end);
+    if (HAS(INPUT, WINDOWED)) first = max(first, lines[lane].in_first), end = min(end, lines[lane].in_end);
     adjacent &= lines[lane].in == lines[0].in + lane;
   }
   // The last point of a half spectrum may need its imaginary part dropped, and so does the first.
-  if (HALF_SPECTRUM) first = 1, end -= 1;
+  if (HAS(INPUT, HALF_SPECTRUM)) first = 1, end -= 1;
 
-  const int run = IN_REAL ? LANES : LANES / 2;
+  const int run = HAS(INPUT, REALS) ? LANES : LANES / 2;
 #pragma unroll 1
   for (int i = 0; i < LENGTH;) {
-    if (!IN_ACROSS && i >= first && i + run <= end) {
+    if (!READS_ACROSS && i >= first && i + run <= end) {
       lanes square[LANES];
 #pragma unroll
       for (int lane = 0; lane < LANES; ++lane)
@@ -120,14 +112,14 @@ INLINE void read_lines(local number* tile, const global input* in, const global 
 #pragma unroll
       for (int k = 0; k < run; ++k) {
         local number* to = &AT(ARRIVAL(i + k));
-        to->x = square[IN_REAL ? k : 2 * k];
-        to->y = IN_REAL ? (lanes)0 : square[(2 * k + 1) % LANES] * sign;
+        to->x = square[HAS(INPUT, REALS) ? k : 2 * k];
+        to->y = HAS(INPUT, REALS) ? (lanes)0 : square[(2 * k + 1) % LANES] * sign;
       }
       i += run;
       continue;
     }
     number value;
-    if (IN_ACROSS && adjacent) {
+    if (READS_ACROSS && adjacent) {
       const global real* from = (const global real*)(in + lines[0].in + (long)i * PARTS * INNER);
       const lanes low = LOAD(0, from), high = LOAD(1, from);
       value.x = (lanes)(low.even, high.even);
@@ -144,27 +136,27 @@ INLINE void read_lines(local number* tile, const global input* in, const global 
 INLINE void write_lines(const local number* tile, global output* out, const Line* lines, int count,
                         real factor_x, real factor_y) {
   int first = 0, end = count == LANES ? LENGTH : 0;
-  bool adjacent = !OUT_WINDOWED && !OUT_REAL;
+  bool adjacent = !HAS(OUTPUT, WINDOWED) && !HAS(OUTPUT, REALS);
 #pragma unroll 1
   for (int lane = 0; lane < LANES; ++lane) {
-    if (OUT_WINDOWED) {
+    if (HAS(OUTPUT, WINDOWED)) {
       first = max(first, lines[lane].out_first - lines[lane].out_place);
       end = min(end, lines[lane].out_end - lines[lane].out_place);
     }
     adjacent &= lines[lane].out == lines[0].out + lane;
   }
 
-  const int run = OUT_REAL ? LANES : LANES / 2;
-  const bool cropped = OUT_WINDOWED && PARTS == 1;
-  const int stop = cropped && !SEGMENTED ? lines[0].out_end : LENGTH;
+  const int run = HAS(OUTPUT, REALS) ? LANES : LANES / 2;
+  const bool cropped = HAS(OUTPUT, WINDOWED) && PARTS == 1;
+  const int stop = cropped && !HAS(PASS, SEGMENTED) ? lines[0].out_end : LENGTH;
 #pragma unroll 1
   for (int i = cropped ? lines[0].out_first : 0; i < stop;) {
-    if (!OUT_ACROSS && i >= first && i + run <= end) {
+    if (!WRITES_ACROSS && i >= first && i + run <= end) {
       lanes square[LANES];
 #pragma unroll
       for (int k = 0; k < run; ++k) {
-        square[OUT_REAL ? k : 2 * k] = AT(i + k).x * factor_x;
-        if (!OUT_REAL) square[(2 * k + 1) % LANES] = AT(i + k).y * factor_y;
+        square[HAS(OUTPUT, REALS) ? k : 2 * k] = AT(i + k).x * factor_x;
+        if (!HAS(OUTPUT, REALS)) square[(2 * k + 1) % LANES] = AT(i + k).y * factor_y;
       }
       transpose(square);
 #pragma unroll
@@ -176,7 +168,7 @@ INLINE void write_lines(const local number* tile, global output* out, const Line
     Column x, y;
     x.all = AT(i).x * factor_x;
     y.all = AT(i).y * factor_y;
-    if (OUT_ACROSS && adjacent) {
+    if (WRITES_ACROSS && adjacent) {
       global real* to = (global real*)(out + lines[0].out + (long)i * DONE * INNER);
       lanes low, high;
       low.even = x.all.lo, low.odd = y.all.lo;
@@ -217,7 +209,7 @@ __attribute__((noinline)) void transform_lines(PASS_PARAMETERS, local number* ti
   for (int lane = 0; lane < LANES; ++lane) lines[lane] = locate(first_line + min(lane, count - 1), window);
 
   read_lines(tile, in, history, lines, window, sign);
-#if IN_WEIGHTED
+#if HAS(INPUT, WEIGHTED)
 #pragma unroll 1
   for (int i = 0; i < LENGTH; ++i) {
     number weight;
@@ -228,8 +220,8 @@ __attribute__((noinline)) void transform_lines(PASS_PARAMETERS, local number* ti
 #if DONE > 1
   join_earlier_passes(tile, joints, lines);
 #endif
-#if FILTERED
-  STAGES_BACKWARDS(IN_FREQUENCY)
+#if HAS(PASS, FILTERED)
+  decimate_in_frequency(tile, twiddles);
 #pragma unroll 1
   for (int i = 0; i < LENGTH; ++i) {
     local number* point = &AT(digit_reversed(i));
@@ -237,17 +229,18 @@ __attribute__((noinline)) void transform_lines(PASS_PARAMETERS, local number* ti
     MULTIPLY((*point), response[i]);
   }
 #endif
-  STAGES(IN_TIME)
-#if OUT_WEIGHTED
+  decimate_in_time(tile, twiddles);
+#if HAS(OUTPUT, WEIGHTED)
 #pragma unroll 1
   for (int i = 0; i < LENGTH; ++i) {
     number weight;
     GATHER(weight, out_weights[PARTS == 1 ? i : lines[lane].out_place + i * DONE]);
-    if (OUT_CONJUGATED) AT(i).y = -AT(i).y;
+    if (HAS(OUTPUT, CONJUGATED)) AT(i).y = -AT(i).y;
     MULTIPLY(AT(i), weight);
   }
 #endif
-  write_lines(tile, out, lines, count, factor_x, OUT_CONJUGATED && !OUT_WEIGHTED ? -factor_y : factor_y);
+  write_lines(tile, out, lines, count, factor_x,
+              HAS(OUTPUT, CONJUGATED) && !HAS(OUTPUT, WEIGHTED) ? -factor_y : factor_y);
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void fft_pass(PASS_PARAMETERS, local lanes* memory) {

@@ -1,22 +1,24 @@
 // A pass for GPUs. A group transforms LINES lines, with ITEMS work-items on each. The butterflies of a stage
 // run in registers, and local memory sorts their results for the next. The first stage reads global memory
-// and the last writes it.
+// and the last writes it. A line has PITCH points of local memory, and RESIDENT groups should fit on a
+// multiprocessor.
 
 #include "algo/fft/kernels/lines.clh"
 
 #define ROUNDS(radix) ((LENGTH / (radix) + ITEMS - 1) / ITEMS)
 
+// A work-item, as one of the ITEMS on one of the group's LINES.
 typedef struct {
   int line, item;
-} Seat;
+} Worker;
 
 // Neighbouring work-items take neighbouring addresses: across the lines, or along one.
-INLINE Seat seat_of(bool across) {
+INLINE Worker this_worker(bool across) {
   const uint id = get_local_id(0);
-  Seat seat;
-  seat.line = LINES == 1 ? 0 : across ? id % LINES : id / ITEMS;
-  seat.item = LINES == 1 ? id : across ? id / LINES : id % ITEMS;
-  return seat;
+  Worker worker;
+  worker.line = LINES == 1 ? 0 : across ? id % LINES : id / ITEMS;
+  worker.item = LINES == 1 ? id : across ? id / LINES : id % ITEMS;
+  return worker;
 }
 
 INLINE bool busy(int butterfly, int radix) {
@@ -25,10 +27,10 @@ INLINE bool busy(int butterfly, int radix) {
 
 INLINE pair conjugate(pair value) { return (pair)(value.x, -value.y); }
 
-INLINE void stage(pair* points, Seat seat, const global pair* twiddles, int radix, uint done) {
+INLINE void stage(pair* points, Worker worker, const global pair* twiddles, int radix, uint done) {
 #pragma unroll
   for (int round = 0; round < ROUNDS(radix); ++round) {
-    const uint j = seat.item + round * ITEMS;
+    const uint j = worker.item + round * ITEMS;
     if (!busy(j, radix)) continue;
     pair* v = points + round * radix;
     if (done > 1) {
@@ -48,23 +50,23 @@ INLINE void stage(pair* points, Seat seat, const global pair* twiddles, int radi
 }
 
 // Each finished block of done * radix points is followed by `pad` unused ones, against bank conflicts.
-INLINE void scatter(const pair* points, Seat seat, local pair* tile, int radix, uint done, int pad) {
+INLINE void scatter(const pair* points, Worker worker, local pair* tile, int radix, uint done, int pad) {
 #pragma unroll
   for (int round = 0; round < ROUNDS(radix); ++round) {
-    const uint j = seat.item + round * ITEMS;
+    const uint j = worker.item + round * ITEMS;
     if (!busy(j, radix)) continue;
-    local pair* to = tile + (seat.line * PITCH + j / done * (done * radix + pad) + j % done);
+    local pair* to = tile + (worker.line * PITCH + j / done * (done * radix + pad) + j % done);
 #pragma unroll
     for (int q = 0; q < radix; ++q) to[q * done] = points[round * radix + q];
   }
 }
 
-INLINE void gather(pair* points, Seat seat, const local pair* tile, int radix, uint done, int pad) {
+INLINE void gather(pair* points, Worker worker, const local pair* tile, int radix, uint done, int pad) {
 #pragma unroll
   for (int round = 0; round < ROUNDS(radix); ++round) {
-    const uint j = seat.item + round * ITEMS;
+    const uint j = worker.item + round * ITEMS;
     if (!busy(j, radix)) continue;
-    const local pair* from = tile + (seat.line * PITCH + j + j / done * pad);
+    const local pair* from = tile + (worker.line * PITCH + j + j / done * pad);
 #pragma unroll
     for (int q = 0; q < radix; ++q)
       points[round * radix + q] = from[q * (LENGTH / radix / done * (done + pad))];
@@ -72,10 +74,10 @@ INLINE void gather(pair* points, Seat seat, const local pair* tile, int radix, u
 }
 
 // The results of a last stage are the inputs of a first of the same radix, so they stay in registers.
-INLINE void filter(pair* points, Seat seat, const global pair* response, int radix) {
+INLINE void filter(pair* points, Worker worker, const global pair* response, int radix) {
 #pragma unroll
   for (int round = 0; round < ROUNDS(radix); ++round) {
-    const int j = seat.item + round * ITEMS;
+    const int j = worker.item + round * ITEMS;
     if (!busy(j, radix)) continue;
     pair* v = points + round * radix;
 #pragma unroll
@@ -83,62 +85,66 @@ INLINE void filter(pair* points, Seat seat, const global pair* response, int rad
   }
 }
 
-// What STEPS is made of. The output may be the input, so the barrier after a scatter covers global memory
-// too.
-#define STAGE(radix, done, table) stage(points, seat, twiddles + (table), radix, done);
-#define FILTER(radix) filter(points, seat, response, radix);
-#define REUSE barrier(CLK_LOCAL_MEM_FENCE);
-#define EXCHANGE(radix, done, pad, next_radix)         \
-  scatter(points, seat, tile, radix, done, pad);       \
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); \
-  seat = seat_of(OUT_ACROSS);                          \
-  gather(points, seat, tile, next_radix, (done) * (radix), pad);
+// Sorts the results of a stage for the next one, and gives the line and item that this work-item then has.
+INLINE Worker exchange(pair* points, Worker worker, local pair* tile, int radix, uint done, int pad,
+                       int next_radix) {
+  scatter(points, worker, tile, radix, done, pad);
+  // The output may be the input, so this covers global memory too.
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  worker = this_worker(WRITES_ACROSS);
+  gather(points, worker, tile, next_radix, done * radix, pad);
+  return worker;
+}
+
+// The host writes this for the pass's radices: calls of stage(), with an exchange() or filter() between them.
+INLINE Worker run_stages(pair* points, Worker worker, local pair* tile, const global pair* twiddles,
+                         const global pair* response);
 
 kernel __attribute__((reqd_work_group_size(LINES * ITEMS, 1, 1), kernwerk_min_groups(RESIDENT))) void
 fft_pass(PASS_PARAMETERS, local pair* tile) {
   const long first_line = (long)get_group_id(0) * LINES;
-  Seat seat = seat_of(IN_ACROSS);
-  if (FIRST_RADIX == LENGTH && first_line + seat.line >= window.lines) return;
+  Worker worker = this_worker(READS_ACROSS);
+  if (FIRST_RADIX == LENGTH && first_line + worker.line >= window.lines) return;
 
-  // Seats past the last line repeat it, to keep step with the barriers.
+  // Workers past the last line repeat it, to keep step with the barriers.
   pair points[POINTS];
-  Line line = locate(min(first_line + seat.line, window.lines - 1), window);
+  Line line = locate(min(first_line + worker.line, window.lines - 1), window);
 #pragma unroll
   for (int round = 0; round < ROUNDS(FIRST_RADIX); ++round) {
-    const int j = seat.item + round * ITEMS;
+    const int j = worker.item + round * ITEMS;
     if (!busy(j, FIRST_RADIX)) continue;
 #pragma unroll
     for (int q = 0; q < FIRST_RADIX; ++q) {
       // Bluestein's algorithm pads by at least half, and drops as much of the result.
-      if (IN_WEIGHTED && 2 * q >= FIRST_RADIX) {
+      if (HAS(INPUT, WEIGHTED) && 2 * q >= FIRST_RADIX) {
         points[round * FIRST_RADIX + q] = (pair)0;
         continue;
       }
       const int i = j + q * (LENGTH / FIRST_RADIX);
       pair value = read_point(in, history, line, window, i);
       value.y *= sign;
-      if (IN_WEIGHTED) value = product(value, in_weights[line.in_place + i * PARTS]);
+      if (HAS(INPUT, WEIGHTED)) value = product(value, in_weights[line.in_place + i * PARTS]);
       if (DONE > 1)
         value = product(value, product(joint(joints, line, j), joint(joints, line, JOINT_SPLIT + q)));
       points[round * FIRST_RADIX + q] = value;
     }
   }
 
-  STEPS
+  worker = run_stages(points, worker, tile, twiddles, response);
 
-  if (first_line + seat.line >= window.lines) return;
-  line = locate(first_line + seat.line, window);
+  if (first_line + worker.line >= window.lines) return;
+  line = locate(first_line + worker.line, window);
 #pragma unroll
   for (int round = 0; round < ROUNDS(LAST_RADIX); ++round) {
-    const int j = seat.item + round * ITEMS;
+    const int j = worker.item + round * ITEMS;
     if (!busy(j, LAST_RADIX)) continue;
 #pragma unroll
     for (int q = 0; q < LAST_RADIX; ++q) {
-      if (OUT_WEIGHTED && OUT_WINDOWED && 2 * q >= LAST_RADIX) continue;
+      if (HAS(OUTPUT, WEIGHTED) && HAS(OUTPUT, WINDOWED) && 2 * q >= LAST_RADIX) continue;
       const int i = j + q * (LENGTH / LAST_RADIX);
       pair value = points[round * LAST_RADIX + q];
-      if (OUT_CONJUGATED) value = conjugate(value);
-      if (OUT_WEIGHTED) value = product(value, out_weights[line.out_place + i * DONE]);
+      if (HAS(OUTPUT, CONJUGATED)) value = conjugate(value);
+      if (HAS(OUTPUT, WEIGHTED)) value = product(value, out_weights[line.out_place + i * DONE]);
       write_point(out, line, i, value * (pair)(factor_x, factor_y));
     }
   }

@@ -35,15 +35,15 @@ __attribute__((noinline)) void filter_band(PARAMETERS, int x, int top, int z) {
     for (int i = 0; i < runs; i += RUNS) {
       Run totals[RUNS], settled[RUNS];
       FOR_RUNS totals[r] = NEUTRAL, settled[r] = 0.0f;
-      FOR_EACH_BATCH(taps_x) {
+      for (int start = 0; start < taps_x; start = batch_end(start, taps_x)) {
 #pragma unroll 1
-        FOR_TAPS_OF_BATCH(k, taps_x) {
+        for (int k = start; k < batch_end(start, taps_x); ++k) {
           local const float* samples = (local const float*)(line + i) + k * in.channels;
           FOR_RUNS totals[r] = COMBINE(totals[r], weights[k], LOAD(samples + r * LANES));
         }
-        FOR_RUNS SETTLE(settled[r], totals[r]);
+        FOR_RUNS settle(&settled[r], &totals[r]);
       }
-      FOR_RUNS ring[newest * ring_pitch + i + r] = WHOLE(settled[r], totals[r]);
+      FOR_RUNS ring[newest * ring_pitch + i + r] = whole_sum(settled[r], totals[r]);
     }
     newest = newest + 1 == taps_y ? 0 : newest + 1;
     if (step < taps_y - 1) continue;
@@ -53,16 +53,16 @@ __attribute__((noinline)) void filter_band(PARAMETERS, int x, int top, int z) {
       Run totals[RUNS], settled[RUNS];
       FOR_RUNS totals[r] = NEUTRAL, settled[r] = 0.0f;
       int slot = newest;
-      FOR_EACH_BATCH(taps_y) {
+      for (int start = 0; start < taps_y; start = batch_end(start, taps_y)) {
 #pragma unroll 1
-        FOR_TAPS_OF_BATCH(k, taps_y) {
+        for (int k = start; k < batch_end(start, taps_y); ++k) {
           local const Run* samples = ring + slot * ring_pitch + i;
           FOR_RUNS totals[r] = COMBINE(totals[r], weights[taps_x + k], samples[r]);
           slot = slot + 1 == taps_y ? 0 : slot + 1;
         }
-        FOR_RUNS SETTLE(settled[r], totals[r]);
+        FOR_RUNS settle(&settled[r], &totals[r]);
       }
-      FOR_RUNS store_run(WHOLE(settled[r], totals[r]), row, x + (i + r) * LANES, length);
+      FOR_RUNS store_run(whole_sum(settled[r], totals[r]), row, x + (i + r) * LANES, length);
     }
   }
 }

@@ -3,8 +3,6 @@
 #include "algo/image/kernels/pixels.clh"
 #include "algo/image/kernels/shares.clh"
 
-#define INLINE static inline __attribute__((always_inline))
-
 INLINE void store_pixel(const float* totals, global OUT* to, Shape out, int x, int y, int z) {
   if (y >= out.height) return;
   UNROLLED(c, CHANNELS) to[row_start(out, y, z) + x * CHANNELS + c] = rounded(totals[c]);
@@ -16,14 +14,14 @@ INLINE void store_pixel(const float* totals, global OUT* to, Shape out, int x, i
 INLINE void add_row(float* totals, float weight, global const IN* row, global const Share* shares, long step,
                     int taps) {
   float sums[CHANNELS] = {0}, settled[CHANNELS] = {0};
-  FOR_EACH_BATCH(taps) {
-    FOR_TAPS_OF_BATCH(i, taps) {
+  for (int start = 0; start < taps; start = batch_end(start, taps)) {
+    for (int i = start; i < batch_end(start, taps); ++i) {
       const Share across = shares[i * step];
       UNROLLED(c, CHANNELS) sums[c] += across.weight * row[across.place * CHANNELS + c];
     }
-    UNROLLED(c, CHANNELS) SETTLE(settled[c], sums[c]);
+    UNROLLED(c, CHANNELS) settle(&settled[c], &sums[c]);
   }
-  UNROLLED(c, CHANNELS) totals[c] += weight * WHOLE(settled[c], sums[c]);
+  UNROLLED(c, CHANNELS) totals[c] += weight * whole_sum(settled[c], sums[c]);
 }
 
 // Tap k of column x is columns[k * out.width + x], and likewise for rows. FIXED_TAPS, unless 0, is both
@@ -36,17 +34,17 @@ kernel void resize(global const IN* restrict from, Shape in, global OUT* restric
   if (FIXED_TAPS) taps_x = taps_y = FIXED_TAPS;
   FOR_EACH_X(x, out.width, 1) {
     float totals[ROWS][CHANNELS] = {{0}}, settled[ROWS][CHANNELS] = {{0}};
-    FOR_EACH_BATCH(taps_y) {
-      FOR_TAPS_OF_BATCH(j, taps_y) {
+    for (int start = 0; start < taps_y; start = batch_end(start, taps_y)) {
+      for (int j = start; j < batch_end(start, taps_y); ++j) {
         UNROLLED(r, ROWS) {
           const Share down = rows[(long)j * out.height + min(y + r, out.height - 1)];
           add_row(totals[r], down.weight, from + row_start(in, down.place, z), columns + x, out.width,
                   taps_x);
         }
       }
-      UNROLLED(r, ROWS) UNROLLED(c, CHANNELS) SETTLE(settled[r][c], totals[r][c]);
+      UNROLLED(r, ROWS) UNROLLED(c, CHANNELS) settle(&settled[r][c], &totals[r][c]);
     }
-    UNROLLED(r, ROWS) UNROLLED(c, CHANNELS) totals[r][c] = WHOLE(settled[r][c], totals[r][c]);
+    UNROLLED(r, ROWS) UNROLLED(c, CHANNELS) totals[r][c] = whole_sum(settled[r][c], totals[r][c]);
     UNROLLED(r, ROWS) store_pixel(totals[r], to, out, x, y + r, z);
   }
 }

@@ -17,7 +17,7 @@ typedef struct {
 #define RESULT(settled, t) length_of(t, 3)
 #else
 #define SUMS 1
-#define RESULT(settled, t) WHOLE(settled, t[0])
+#define RESULT(settled, t) whole_sum(settled, t[0])
 #endif
 
 kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* restrict to, Shape out,
@@ -34,8 +34,8 @@ kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* res
       Run totals[ROWS][SUMS], settled[ROWS];
       UNROLLED(r, ROWS) settled[r] = 0.0f;
       UNROLLED(r, ROWS) UNROLLED(s, SUMS) totals[r][s] = NEUTRAL;
-      FOR_EACH_BATCH(count) {
-        FOR_TAPS_OF_BATCH(i, count) {
+      for (int start = 0; start < count; start = batch_end(start, count)) {
+        for (int i = start; i < batch_end(start, count); ++i) {
           const Tap tap = taps[i];
           UNROLLED(r, ROWS) {
             const Run run =
@@ -43,7 +43,7 @@ kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* res
             UNROLLED(s, SUMS) totals[r][s] = COMBINE(totals[r][s], tap.weights[s], run);
           }
         }
-        UNROLLED(r, ROWS) SETTLE(settled[r], totals[r][0]);
+        UNROLLED(r, ROWS) settle(&settled[r], &totals[r][0]);
       }
       UNROLLED(r, ROWS) STORE(rounded(RESULT(settled[r], totals[r])), to + row_start(out, y + r, z) + x);
       continue;
@@ -53,13 +53,13 @@ kernel void apply_taps(global const IN* restrict from, Shape in, global OUT* res
     for (int row = y; row < y + ROWS && row < in.height; ++row) {
       Run totals[SUMS], settled = 0.0f;
       UNROLLED(s, SUMS) totals[s] = NEUTRAL;
-      FOR_EACH_BATCH(count) {
+      for (int start = 0; start < count; start = batch_end(start, count)) {
 #pragma unroll 1
-        FOR_TAPS_OF_BATCH(i, count) {
+        for (int i = start; i < batch_end(start, count); ++i) {
           const Run run = run_at(from, x + taps[i].x, row + taps[i].y, z + taps[i].z, in, border);
           UNROLLED(s, SUMS) totals[s] = COMBINE(totals[s], taps[i].weights[s], run);
         }
-        SETTLE(settled, totals[0]);
+        settle(&settled, &totals[0]);
       }
       store_run(RESULT(settled, totals), to + row_start(out, row, z), x, length);
     }

@@ -39,7 +39,7 @@ INLINE void load_triangle(local real* columns, const global real* t, long line_s
     for (int line = 0; line < ORDER; line += DOWN, t += DOWN * line_step) {
 #pragma unroll
       for (int place = 0; place < ORDER; place += ACROSS) {
-        if (by_rows ? place > line : line >= place + ACROSS) continue;
+        if (by_rows ? place >= line + DOWN : line >= place + ACROSS) continue;
         const int i = by_rows ? line + y : place + x, k = by_rows ? place + x : line + y;
         // All loads come before the first store, so that they are under way together.
         real* value = &values[place / ACROSS][line / DOWN];
@@ -86,6 +86,12 @@ kernel GROUP(ACROSS, DOWN) void substitute(const global real* restrict t, long t
     pivots[item] = pivot;
     reciprocals[item] = 1 / pivot;
   }
+#if ACROSS * DOWN < ORDER
+  for (int i = item + ACROSS * DOWN; i < ORDER; i += ACROSS * DOWN) {
+    pivots[i] = unit || i >= order ? 1 : t[i * (row_step + column_step)];
+    reciprocals[i] = 1 / pivots[i];
+  }
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (int turn = 0; turn * SLAB < order; ++turn) {

@@ -25,7 +25,7 @@ class Tuning : public test::DeviceTest {
 
   /// In another process, which reads the file afresh.
   test::Outcome look_up() const {
-    return run("test_gemm", {"--gtest_filter=Tuning.EveryTypeHasAPortableRow/*"});
+    return run("test_algo_internals", {"--gtest_filter=Tuning.EveryTypeHasAPortableRow/*"});
   }
 
   std::string file_with(const std::string& parameters) const {
