@@ -17,7 +17,7 @@ Contender ours(const Queue& queue, const Operands& operands, Arithmetic arithmet
   const Workload work{queue.context(), operands};
   work.spoil(queue);
   return {arithmetic == Arithmetic::plain ? "plain" : "kernwerk",
-          {[=] { detail::gemm(queue, work.a, work.b, work.c, {.arithmetic = arithmetic}); },
+          {[=] { gemm(queue, work.a.array(), work.b.array(), work.c.array(), {.arithmetic = arithmetic}); },
            [=] { queue.finish(); }},
           [=] { return work.result(queue); }};
 }

@@ -41,9 +41,9 @@ struct KERNWERK_API MatrixView {
   /// Throws where that gives nothing, and if the elements are of another type.
   static MatrixView of(const Array& array, DType dtype);
 
-  /// The elements as they are stored, in the shape (count, rows, columns).
-  Array stack() const;
-  /// As Matrix converts.
+  /// The elements as memory holds them. The array has three axes unless `count` is 1.
+  Array stored() const;
+  /// The same, but throws if they are `conjugated`.
   Array array() const;
 
   std::size_t row_step() const { return layout == Layout::row_major ? stride : 1; }

@@ -3,7 +3,8 @@
 /// @file
 /// Sorting.
 ///
-/// Stable sorts of integers and floats. In either direction NaNs come last, and the two zeros are equal.
+/// Stable sorts of bools, integers and real floats. In either direction NaNs come last, and the two zeros are
+/// equal. Arrays may have any strides.
 
 #include <bit>
 #include <cstdint>
@@ -17,40 +18,46 @@ namespace kernwerk {
 struct SortOptions {
   std::vector<Event> after;
   bool descending = false;
+  int axis = -1;  ///< Each line along this axis is sorted by itself.
 };
 
 namespace detail {
 
-template <class T>
-concept SortKey = HostNumber<T> && !Complex<T>;
-
-KERNWERK_API Event sort(const Queue& queue, const Region& keys, const Region* values,
-                        const SortOptions& options);
-KERNWERK_API Event argsort(const Queue& queue, const Term& keys, const Region& order,
-                           const SortOptions& options);
+constexpr bool is_sort_key(DType dtype) { return !is_complex(dtype); }
+constexpr bool is_sort_value(std::size_t bytes) { return std::has_single_bit(bytes) && bytes <= 16; }
+constexpr bool is_sort_index(DType dtype) { return is_integer(dtype) && size_of(dtype) >= 4; }
 
 }  // namespace detail
 
 /// Sorts the keys in place.
-template <detail::SortKey K>
+KERNWERK_API Event sort(const Queue& queue, const Array& keys, const SortOptions& options = {});
+template <class K>
 Event sort(const Queue& queue, const Buffer<K>& keys, const SortOptions& options = {}) {
-  return detail::sort(queue, region_of(keys), nullptr, options);
+  static_assert(detail::is_sort_key(dtype_of<K>), "complex numbers have no order");
+  return sort(queue, Array{keys}, options);
 }
 
-/// Sorts the keys in place, and moves each value with its key.
-template <detail::SortKey K, class V>
+/// Sorts the keys in place, and moves each value with its key. The two have one shape.
+KERNWERK_API Event sort(const Queue& queue, const Array& keys, const Array& values,
+                        const SortOptions& options = {});
+template <class K, class V>
 Event sort(const Queue& queue, const Buffer<K>& keys, const Buffer<V>& values,
            const SortOptions& options = {}) {
-  static_assert(std::has_single_bit(sizeof(V)) && sizeof(V) <= 16,
+  static_assert(detail::is_sort_key(dtype_of<K>), "complex numbers have no order");
+  static_assert(detail::is_sort_value(sizeof(V)),
                 "values have 1, 2, 4, 8 or 16 bytes: move others with kw::argsort and kw::gather");
-  return detail::sort(queue, region_of(keys), &region_of(values), options);
+  return sort(queue, Array{keys}, Array{region_of(values)}, options);
 }
 
-/// Writes the indices of the keys in their sorted order, and leaves the keys as they are.
-template <detail::Reals A, std::integral I>
+/// Writes the indices of each line's keys in their sorted order, and leaves the keys as they are. `order` has
+/// the shape of the keys, and integers of 32 or 64 bits.
+KERNWERK_API Event argsort(const Queue& queue, const ArrayExpression& keys, const Array& order,
+                           const SortOptions& options = {});
+template <detail::Sequence A, class I>
 Event argsort(const Queue& queue, const A& keys, const Buffer<I>& order, const SortOptions& options = {}) {
-  static_assert(sizeof(I) >= 4, "indices have 32 or 64 bits");
-  return detail::argsort(queue, detail::term(keys), region_of(order), options);
+  static_assert(detail::is_sort_key(dtype_of<detail::Value<A>>), "complex numbers have no order");
+  static_assert(detail::is_sort_index(dtype_of<I>), "indices are integers of 32 or 64 bits");
+  return argsort(queue, ArrayExpression{keys}, Array{order}, options);
 }
 
 }  // namespace kernwerk

@@ -8,7 +8,7 @@
 #include "runtime/memory/arrays.hpp"
 #include "runtime/memory/shapes.hpp"
 #include "support/devices.hpp"
-#include "support/views.hpp"
+#include "support/mirrored.hpp"
 
 namespace kernwerk {
 namespace {

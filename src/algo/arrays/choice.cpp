@@ -69,12 +69,6 @@ const Parameters& parameters_for(const Device& device, Space space) {
   return *parameters;
 }
 
-std::size_t group_size(const Device& device, Variant variant, std::size_t wanted) {
-  if (variant == Variant::serial) return 1;
-  const DeviceProperties& limits = device.properties();
-  return std::bit_floor(std::min({wanted, limits.max_group_size, limits.max_group_extent[0]}));
-}
-
 Partition partition(std::size_t count, std::size_t tile, std::size_t wanted_parts, std::size_t most_tiles) {
   const std::size_t tiles = std::max<std::size_t>(divide_up(count, tile), 1);
   const std::size_t share = std::min(divide_up(tiles, std::max<std::size_t>(wanted_parts, 1)), most_tiles);

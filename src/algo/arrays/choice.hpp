@@ -35,9 +35,6 @@ class Tuning {
   const Parameters& row_;
 };
 
-/// `wanted`, a power of two, or as near as the device and the variant allow.
-std::size_t group_size(const Device& device, Variant variant, std::size_t wanted);
-
 /// `count` elements as `parts` of `span`, a whole number of tiles. Only the last part may be shorter.
 struct Partition {
   std::size_t parts = 1;

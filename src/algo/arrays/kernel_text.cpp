@@ -70,8 +70,4 @@ KernelSource KernelText::source(const Device& device, std::string_view file, std
           .options = {.flags = flags, .language = language}};
 }
 
-Kernel KernelText::kernel(const Context& context, std::string_view file, std::string_view name) const {
-  return library_kernel(context, source(context.device(), file, name));
-}
-
 }  // namespace kernwerk::arrays

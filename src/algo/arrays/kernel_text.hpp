@@ -53,7 +53,6 @@ class KernelText {
 
   /// `file` is below src/algo/arrays.
   KernelSource source(const Device& device, std::string_view file, std::string_view name) const;
-  Kernel kernel(const Context& context, std::string_view file, std::string_view name) const;
 
  private:
   std::string text_ = "#include \"algo/common/dialect.clh\"\n";

@@ -24,7 +24,7 @@ std::ptrdiff_t as_stride(std::size_t step) {
 
 /// The array's constructor checks the bounds.
 MatrixView checked(MatrixView m) {
-  m.stack();
+  m.stored();
   return m;
 }
 
@@ -83,17 +83,19 @@ MatrixView MatrixView::of(const Array& array, DType dtype) {
        tuple_text(array.shape()), tuple_text(array.strides()));
 }
 
-Array MatrixView::stack() const {
-  return {region, region.element, Shape{count, rows, columns},
-          Strides{as_stride(batch_stride), as_stride(row_step()), as_stride(column_step())}, 0};
+Array MatrixView::stored() const {
+  const std::ptrdiff_t down = as_stride(row_step()), across = as_stride(column_step());
+  if (count == 1) return {region, region.element, Shape{rows, columns}, Strides{down, across}, 0};
+  return {region, region.element, Shape{count, rows, columns}, Strides{as_stride(batch_stride), down, across},
+          0};
 }
 
 Array MatrixView::array() const {
   if (conjugated) {
     fail(ErrorKind::invalid_argument,
-         "matrix: an adjoint is no array: convert the matrix itself, and take kw::conj of its transpose");
+         "matrix: a complex adjoint is conjugated, so it can neither be written nor become an array");
   }
-  return count == 1 ? stack().at(0, 0) : stack();
+  return stored();
 }
 
 MatrixView MatrixView::block(std::size_t row, std::size_t column, std::size_t height,
@@ -141,22 +143,12 @@ std::string shape_text(const MatrixView& matrix) {
   return matrix.count == 1 ? one : fmt::format("a batch of {} of {}", matrix.count, one);
 }
 
-bool share_elements(const MatrixView& a, const MatrixView& b) { return share_elements(a.stack(), b.stack()); }
-
-void require_usable(const Queue& queue, const MatrixView& matrix, std::string_view what) {
+void require_usable(const Queue& queue, const Array& matrix, std::string_view what) {
   if (matrix.empty()) return;
-  require_context(queue, matrix.region, what);
+  require_context(queue, span_of(matrix), what);
   const Device& device = queue.context().device();
-  if (matrix.region.element.scalar == detail::Scalar::f64 && !device.properties().fp64) {
+  if (element_of(matrix).scalar == detail::Scalar::f64 && !device.properties().fp64) {
     fail(ErrorKind::unsupported, "{} holds doubles, which {} ({}) lacks", what, device.id(), device.name());
-  }
-}
-
-void require_writable(const MatrixView& matrix, std::string_view what) {
-  if (matrix.conjugated) fail(ErrorKind::invalid_argument, "{} is conjugated, so it cannot be written", what);
-  if (matrix.count > 1 && repeats_elements(matrix.stack())) {
-    fail(ErrorKind::invalid_argument, "{} is {} that overlap, {} elements apart", what, shape_text(matrix),
-         matrix.batch_stride);
   }
 }
 

@@ -16,7 +16,7 @@ constexpr std::size_t most_systems = std::size_t{1} << 30;
 void require_square(const Queue& queue, const MatrixView& a, std::string_view call) {
   if (a.rows != a.columns)
     fail(ErrorKind::invalid_argument, "{}: A must be square, but is {}", call, shape_text(a));
-  require_usable(queue, a, fmt::format("{}: matrix A", call));
+  require_usable(queue, a.stored(), fmt::format("{}: matrix A", call));
 }
 
 void require_single(const MatrixView& a, std::string_view call) {
@@ -36,9 +36,9 @@ void require_system(const Queue& queue, const MatrixView& a, const MatrixView& b
   }
   require_square(queue, a, call);
   const std::string name = fmt::format("{}: matrix B", call);
-  require_usable(queue, b, name);
-  require_writable(b, name);
-  if (share_elements(a, b)) fail(ErrorKind::invalid_argument, "{} overlaps matrix A", name);
+  require_usable(queue, b.stored(), name);
+  require_writable(queue, b.array(), name);
+  if (share_elements(a.stored(), b.stored())) fail(ErrorKind::invalid_argument, "{} overlaps matrix A", name);
 }
 
 std::string explanation(const Failure& failure, Method method, bool single) {
@@ -133,7 +133,7 @@ Factors factors_of(const Queue& queue, Method method, const MatrixView& a, const
 }
 
 double condition(const Queue& queue, const Factors& factors) {
-  require_usable(queue, factors.matrix, "condition: the factorisation");
+  require_usable(queue, factors.matrix.stored(), "condition: the factorisation");
   double estimate = 1;
   run(queue, {}, factors.matrix, [&](const Plan& plan) { estimate = estimated_condition(plan, factors); });
   return estimate;

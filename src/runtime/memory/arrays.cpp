@@ -6,6 +6,7 @@
 #include "runtime/library.hpp"
 #include "runtime/memory/shapes.hpp"
 #include "support/arithmetic.hpp"
+#include "support/fail.hpp"
 
 namespace kernwerk {
 namespace {
@@ -105,6 +106,16 @@ bool repeats_elements(const Array& array) {
   // Two indices that meet differ first at some axis, and would meet too if the lesser were 0 there.
   const Array front = array.at(0, 0);
   return share_elements(front, array.slice(0, {1})) || repeats_elements(front);
+}
+
+void require_writable(const Queue& queue, const Array& array, std::string_view what) {
+  if (array.empty()) return;
+  require_context(queue, span_of(array), what);
+  if (repeats_elements(array)) {
+    fail(ErrorKind::invalid_argument,
+         "{} cannot be written: in the shape {} with strides {}, its elements overlap", what,
+         tuple_text(array.shape()), tuple_text(array.strides()));
+  }
 }
 
 }  // namespace kernwerk

@@ -23,4 +23,7 @@ bool same_elements(const Array& a, const Array& b);
 /// Whether two indices lead to one element, as in a broadcast array. Such an array cannot be written.
 bool repeats_elements(const Array& array);
 
+/// Throws if the array repeats elements, or is not of the queue's context. `what` names it: "gemm: matrix C".
+void require_writable(const Queue& queue, const Array& array, std::string_view what);
+
 }  // namespace kernwerk

@@ -152,7 +152,8 @@ TEST(ArrayRaces, OclgrindFindsNone) {
   if (!std::filesystem::exists(OCLGRIND_ICD)) GTEST_SKIP() << "Oclgrind is not installed";
   const test::ScratchFolder vendors;
   vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
-  for (const char* name : {"Conditions.PortableKernels", "Layouts.PortableKernels"}) {
+  for (const char* name :
+       {"Conditions.PortableKernels", "Layouts.PortableKernels", "AlongAxes.GpuShapedKernels"}) {
     expect_passes(name, {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
                          "OCLGRIND_MAX_WGSIZE=64", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1",
                          "OCLGRIND_NUM_THREADS=1"});

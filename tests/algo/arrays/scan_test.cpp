@@ -177,10 +177,10 @@ TEST_P(Scans, CompactionStopsAtTheEndOfItsOutput) {
 TEST_P(Scans, RefuseMismatchedArrays) {
   const Buffer<float> a{context(), 8}, b{context(), 9};
   constexpr auto invalid = ErrorKind::invalid_argument;
-  EXPECT_TRUE(fails_with(invalid, {"exclusive_scan", "has 9"}, [&] { exclusive_scan(queue(), a, b); }));
+  EXPECT_TRUE(fails_with(invalid, {"exclusive_scan", "has (9)"}, [&] { exclusive_scan(queue(), a, b); }));
   EXPECT_TRUE(
       fails_with(invalid, {"overlaps"}, [&] { inclusive_scan(queue(), b.view(0, 8), b.view(1, 8)); }));
-  EXPECT_TRUE(fails_with(invalid, {"has 8", "has 9"}, [&] { compact(queue(), a, b > 0, b); }));
+  EXPECT_TRUE(fails_with(invalid, {"shape (8)", "has (9)"}, [&] { compact(queue(), a, b > 0, b); }));
   EXPECT_TRUE(fails_with(invalid, {"overlaps"}, [&] { compact(queue(), a, a > 0, a); }));
 }
 
@@ -213,7 +213,7 @@ TEST_P(Indexing, ReportsOrSkipsAnIndexOutOfRange) {
     scatter(queue(), input, upload<int>({2, -4, 0}), output).wait();
   }));
   EXPECT_EQ(queue().read(output), (std::vector<float>{3, 1, 1}));
-  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"2 indices", "has 3"},
+  EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"2 indices", "has (3)"},
                          [&] { gather(queue(), input, indices(2), output); }));
   EXPECT_TRUE(fails_with(ErrorKind::invalid_argument, {"overlaps"},
                          [&] { gather(queue(), input, indices(3), input); }));

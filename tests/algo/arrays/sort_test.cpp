@@ -107,9 +107,9 @@ TEST_P(Sorts, ArgsortLeavesItsKeys) {
 TEST_P(Sorts, RefuseMismatchedArrays) {
   const Buffer<int> a{context(), 8}, b{context(), 9};
   constexpr auto invalid = ErrorKind::invalid_argument;
-  EXPECT_TRUE(fails_with(invalid, {"8 keys", "9 values"}, [&] { sort(queue(), a, b); }));
+  EXPECT_TRUE(fails_with(invalid, {"(8)", "values have (9)"}, [&] { sort(queue(), a, b); }));
   EXPECT_TRUE(fails_with(invalid, {"overlap"}, [&] { sort(queue(), a, a); }));
-  EXPECT_TRUE(fails_with(invalid, {"argsort", "has 9"}, [&] { argsort(queue(), a, b); }));
+  EXPECT_TRUE(fails_with(invalid, {"argsort", "has (9)"}, [&] { argsort(queue(), a, b); }));
 }
 
 }  // namespace

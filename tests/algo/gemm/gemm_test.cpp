@@ -110,10 +110,10 @@ TEST_P(Gemm, RefusesWhatItCannotCompute) {
     return fails_with(ErrorKind::invalid_argument, {"gemm", why}, [&] { gemm(queue(), x, y, z); });
   };
   const Matrix<float> square = matrix(a, 2, 2), result = matrix(c, 2, 2);
-  EXPECT_TRUE(refused(matrix(a, 2, 3), square, result, "A is 2 rows by 3 columns, B is 2 rows by 2 columns"));
-  EXPECT_TRUE(refused(square.batch(2), square, result.batch(3), "a batch of 2"));
+  EXPECT_TRUE(refused(matrix(a, 2, 3), square, result, "A is (2, 3) and B is (2, 2)"));
+  EXPECT_TRUE(refused(square.batch(2), square, result.batch(3), "must be (2, 2, 2), not (3, 2, 2)"));
   EXPECT_TRUE(refused(square, matrix(c.view(3, 4), 2, 2), result, "C overlaps matrix B"));
-  EXPECT_TRUE(refused(square, square, result.batch(2, 3), "overlap, 3 elements apart"));
+  EXPECT_TRUE(refused(square, square, result.batch(2, 3), "strides (3, 2, 1), its elements overlap"));
   EXPECT_TRUE(refused(matrix(Buffer<float>{Context{device()}, 4}, 2, 2), square, result, "matrix A"));
   EXPECT_TRUE(
       fails_with(ErrorKind::invalid_argument, {"overlaps"}, [&] { transpose(queue(), square, square); }));

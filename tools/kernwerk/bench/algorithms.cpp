@@ -50,7 +50,7 @@ Exercise matrix_product(const Queue& queue, Type type, Arithmetic arithmetic, st
           operations / 1e9,
           operations,
           real(operands.a.size() + operands.b.size() + operands.shape.c_bytes()),
-          [=] { detail::gemm(queue, work.a, work.b, work.c, {.arithmetic = arithmetic}); },
+          [=] { gemm(queue, work.a.array(), work.b.array(), work.c.array(), {.arithmetic = arithmetic}); },
           is_right,
           ceiling,
           products};

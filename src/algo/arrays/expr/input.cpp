@@ -67,24 +67,12 @@ void Input::require_writable(const Array& output) const {
   }
 }
 
-void Input::require_size(const Region& output, std::size_t count) const {
-  if (count_of(output) != count) {
-    fail(ErrorKind::invalid_argument, "{}: the output has {} elements, but must have {}", what_,
-         count_of(output), count);
-  }
-}
-
 void Input::require_output(const Array& output) const {
   require_writable(output);
   for (const Node* leaf : formula_.arrays()) {
     if (share_elements(leaf->array, output))
       fail(ErrorKind::invalid_argument, "{}: the output overlaps an input", what_);
   }
-}
-
-void Input::require_output(const Region& output, std::size_t count) const {
-  require_size(output, count);
-  require_output(Array{output});
 }
 
 void Input::require_matching_output(const Array& output) const {
@@ -99,11 +87,6 @@ void Input::require_matching_output(const Array& output) const {
   }
 }
 
-void Input::require_matching_output(const Region& output) const {
-  require_size(output, size());
-  require_matching_output(Array{output}.reshaped(shape_));
-}
-
 Grid Input::grid(const Shape& shape) const {
   Grid grid{shape, 1 + formula_.arrays().size() + formula_.indices().size()};
   std::size_t operand = 1;
@@ -116,15 +99,8 @@ Grid Input::grid(const Shape& shape) const {
 
 Grid Input::row_major_grid() const {
   Grid ordered = grid(shape_);
-  if (last_axis_) ordered.move(shape_.size() - 1 - *last_axis_, 0);
   ordered.collapse();
   return ordered;
-}
-
-void Input::move_axis_last(std::size_t axis) {
-  last_axis_ = axis;
-  const Grid ordered = row_major_grid();
-  is_flat_ = ordered.rank() == 0 || (ordered.rank() == 1 && ordered.all_have_stride(0, 1, 1));
 }
 
 bool Input::is_aligned(std::size_t run) const {

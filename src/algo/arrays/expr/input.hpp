@@ -1,7 +1,6 @@
 #pragma once
 
 #include <initializer_list>
-#include <optional>
 #include <vector>
 
 #include "algo/arrays/choice.hpp"
@@ -52,11 +51,9 @@ class Input {
 
   /// Throws unless `output` is of the queue's context, can be written, and shares no byte with the arrays.
   void require_output(const Array& output) const;
-  void require_output(const Region& output, std::size_t count) const;
 
   /// The same for an output that is written element for element, and so may be one of the arrays.
   void require_matching_output(const Array& output) const;
-  void require_matching_output(const Region& output) const;
 
   /// The kernel `name` of a file below src/algo/arrays. Only the first call with each `detail` and settings
   /// writes its text, to which `define(text)` then adds what depends on `detail`.
@@ -80,21 +77,11 @@ class Input {
 
   // For kernels that call input_at() and input_run(), which count elements in row-major order.
 
-  /// Counts the elements as if `axis` were the last, so that each line along it is a stretch of indices.
-  void move_axis_last(std::size_t axis);
-
   /// Whether that count is also every array's offset.
   bool is_flat() const { return is_flat_; }
 
   /// Runs start at multiples of `run`. `output` is what store_run() writes.
   Reading in_row_major(Variant variant, std::size_t run, const Region* output = nullptr) const;
-  KernelText text(Variant variant, std::size_t run, const Region* output = nullptr) const {
-    return text(in_row_major(variant, run, output));
-  }
-  /// Equal for equal texts.
-  detail::Structure key(Variant variant, std::size_t run, const Region* output = nullptr) const {
-    return key(in_row_major(variant, run, output));
-  }
 
   /// The input's own arguments follow `leading`.
   template <class... Args>
@@ -132,7 +119,6 @@ class Input {
   Grid row_major_grid() const;
   void require_own(const Region& region, std::string_view role) const;
   void require_writable(const Array& output) const;
-  void require_size(const Region& output, std::size_t count) const;
   Event launch_from_memory(const Queue& queue, const Kernel& kernel, const Range& range,
                            const std::vector<Event>& after, std::span<const detail::Argument> leading,
                            const Grid& grid) const;
@@ -147,7 +133,6 @@ class Input {
   Shape shape_;
   std::size_t size_;
   bool is_flat_ = true;
-  std::optional<std::size_t> last_axis_;
 };
 
 /// Whether an operand's runs along `axis` can be moved as words. A CPU needs no alignment for that.

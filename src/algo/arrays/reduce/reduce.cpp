@@ -117,7 +117,7 @@ Reduced rows_of(const MatrixView& matrix) {
     fail(ErrorKind::invalid_argument, "a reduction takes the lines of one matrix, not {}",
          shape_text(matrix));
   }
-  Term term = array_term(matrix.stack().at(0, 0));
+  Term term = array_term(matrix.stored());
   if (matrix.conjugated) term = operation_term(Operation::conj, term->type, {term});
   return {term, term->shape, Along{1}};
 }

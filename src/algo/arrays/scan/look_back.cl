@@ -90,7 +90,7 @@ FUNCTION void look_back(volatile global ulong* board, uint tile, uint tiles, Sta
   }
 }
 
-#ifdef RESIDENT
+#if RESIDENT
 #define SCAN_KERNEL __attribute__((kernwerk_min_groups(RESIDENT))) GROUP_KERNEL
 #else
 #define SCAN_KERNEL GROUP_KERNEL

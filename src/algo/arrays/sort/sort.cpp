@@ -1,195 +1,163 @@
-// Radix sorts, from the lowest digit up, to and fro between the data and one copy of it.
+// The public sorts: their checks, their layouts, and the choice of a method.
 
-#include <kernwerk/scan.hpp>
 #include <kernwerk/sort.hpp>
 
-#include <algorithm>
-
-#include "algo/arrays/expr/input.hpp"
+#include "algo/arrays/packing.hpp"
+#include "algo/arrays/sort/sorting.hpp"
+#include "algo/common/fitting.hpp"
+#include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
-namespace kernwerk::detail {
+namespace kernwerk {
 namespace {
 
 using namespace arrays;
 
-/// Keys and values as words. Without values, that region is empty.
-struct Records {
-  Region keys;
-  Region values;
+/// Empty for integers.
+std::string_view infinity_bits(DType dtype) {
+  if (dtype == DType::float16) return "0x7C00U";
+  if (dtype == DType::bfloat16) return "0x7F80U";
+  if (dtype == DType::float32) return "0x7F800000U";
+  return dtype == DType::float64 ? "0x7FF0000000000000UL" : "";
+}
 
-  Records view(std::size_t first, std::size_t count) const {
-    return {keys.view(first, count), values.bytes > 0 ? values.view(first, count) : values};
+/// False if a line does not fit in a group.
+bool sort_short_lines(const Queue& queue, const SortJob& job) {
+  const Device& device = queue.context().device();
+  const bool serial = variant_for(device) == Variant::serial;
+  const std::size_t key_bytes = job.records.keys.element.size;
+  // Enough for a line of 4096 narrow keys or 2048 wide ones. On a CPU a radix sort wins earlier.
+  const std::size_t items = serial || key_bytes == 8 ? 9 : 17;
+  const std::size_t room = std::bit_floor(device.properties().local_memory_bytes / (items * (key_bytes + 2)));
+  const std::size_t wanted = std::min<std::size_t>(serial ? 64 : 256, room);
+  const std::size_t slots = divide_up(job.length, items);
+  if (slots > wanted) return false;
+  const FittedKernel fitted = fit_group(device, wanted, [&](std::size_t group) {
+    return job.kernel(queue.context(), "sort/short_lines.cl", "sort_lines",
+                      {{"GROUP", group}, {"ITEMS", items}});
+  });
+  if (slots > fitted.group) return false;
+  queue.launch(fitted.kernel, groups(divide_up(job.lines, fitted.group / slots), fitted.group),
+               job.records.keys, job.records.values, job.lines, job.length, slots, job.flip());
+  return true;
+}
+
+/// Along the last axis of contiguous arrays. `values` may be empty.
+void sort_packed(const Queue& queue, const Array& keys, const Array& values, bool descending) {
+  const auto words = [](const Array& array) { return span_of(array).as(word_of(element_of(array).size)); };
+  const std::size_t length = keys.shape()[keys.rank() - 1];
+  const SortJob job{{words(keys), words(values)}, keys.size() / length, length, keys.dtype(), descending};
+  if (length < 2 || (job.lines > 1 && sort_short_lines(queue, job))) return;
+  radix_sort(queue, job);
+}
+
+/// The other axes keep the order that they have in memory, so that a transposed array may need no copy.
+Axes order_ending_in(std::size_t axis, const Array& array) {
+  Axes order;
+  for (const int other : memory_order(array)) {
+    if (other != static_cast<int>(axis)) order.push_back(other);
   }
-};
+  order.push_back(static_cast<int>(axis));
+  return order;
+}
 
-class Sorter {
- public:
-  Sorter(const Queue& queue, const Region& keys, const Region* values, bool descending)
-      : queue_{queue},
-        context_{queue.context()},
-        count_{count_of(keys)},
-        key_bytes_{keys.element.size},
-        value_bytes_{values ? values->element.size : 0},
-        data_{keys.as(word_of(key_bytes_)),
-              values ? values->as(word_of(value_bytes_)) : Region{.element = word_of(4)}},
-        from_{data_},
-        to_{temporary(queue, data_.keys.element, count_),
-            temporary(queue, data_.values.element, values ? count_ : 0)} {
-    const std::uint64_t sign = std::uint64_t{1} << (8 * key_bytes_ - 1);
-    flip_ = (is_signed_integer(keys.element) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
-    text_.type("Key", data_.keys.element)
-        .type("Payload", data_.values.element)
-        .define("PAIRS", values != nullptr);
-    if (is_floating(keys.element))
-      text_.define("INFINITY_BITS", key_bytes_ == 4 ? "0x7F800000U" : "0x7FF0000000000000UL");
+void require_sort_key(DType dtype, std::string_view what) {
+  if (!detail::is_sort_key(dtype)) {
+    fail(ErrorKind::invalid_argument, "{}: {} has no order: take kw::real, kw::imag or kw::abs", what,
+         name_of(dtype));
   }
+}
 
-  void sort() {
-    const Variant variant = variant_for(context_.device());
-    text_.define("WARPS", variant == Variant::cuda);
-    if (variant == Variant::cuda) {
-      in_one_sweep_a_digit();
-    } else {
-      by_counting_and_moving(variant);
-    }
-    if (from_.keys.memory == data_.keys.memory) return;
-    queue_.copy(from_.keys, data_.keys);
-    if (value_bytes_ > 0) queue_.copy(from_.values, data_.values);
-  }
+/// `values` may be null.
+Event sort_records(const Queue& queue, const Array& keys, const Array* values, const SortOptions& options) {
+  require_sort_key(keys.dtype(), "sort");
+  const std::size_t axis = axis_index(options.axis, keys.rank());
+  require_writable(queue, keys, "sort: the array of keys");
+  if (keys.empty() || keys.shape()[axis] == 1) return queue.marker({options.after});
 
- private:
-  void by_counting_and_moving(Variant variant) {
-    const bool serial = variant == Variant::serial;
-    const char* file = serial ? "sort/serial.cl" : "sort/tiled.cl";
-    const std::size_t digit_bits = serial ? 8 : 4;
-    const std::size_t group = group_size(context_.device(), variant, 256);
-    // Odd, for the banks of local memory, and within the 32 KB of it that every device has.
-    const std::size_t items = key_bytes_ == 8 ? 7 : 13;
-    // A part's counts take at most 2% of the room of its keys.
-    const std::size_t tile = serial ? std::size_t{1} << 17 : group * items;
-    const std::size_t wanted_parts =
-        std::min(context_.device().properties().compute_units * (serial ? 4 : 24),
-                 divide_up(count_ * key_bytes_, 8192));
-    const auto [parts, span] = partition(count_, tile, wanted_parts, (std::size_t{1} << 30) / tile);
-
-    text_.define("DIGIT_BITS", digit_bits).define("GROUP", group).define("ITEMS", items);
-    const Kernel count_digits = text_.kernel(context_, file, "count_digits");
-    const Kernel move_keys = text_.kernel(context_, file, "move_keys");
-    const auto starts = queue_.temporary<std::uint64_t>(parts << digit_bits);
-    for (std::size_t shift = 0; shift < 8 * key_bytes_; shift += digit_bits) {
-      queue_.launch(count_digits, groups(parts, group), starts, from_.keys, count_, span, flip_, shift);
-      exclusive_scan(queue_, starts, starts);
-      queue_.launch(move_keys, groups(parts, group), starts, from_.keys, to_.keys, from_.values, to_.values,
-                    count_, span, flip_, shift);
-      std::swap(from_, to_);
-    }
-  }
-
-  static constexpr std::size_t digits = 256;
-
-  /// A row of `digits` for each pass, then the counting kernel's own row, and two spare ones.
-  Buffer<std::uint64_t> digit_starts() const {
-    constexpr std::size_t items = 16;
-    KernelText text = text_;
-    text.define("GROUP", digits).define("ITEMS", items);
-    const std::size_t blocks =
-        std::min(divide_up(count_, digits * items), 8 * context_.device().properties().compute_units);
-    const auto starts = queue_.temporary<std::uint64_t>((key_bytes_ + 3) * digits);
-    queue_.fill(starts, 0);
-    queue_.launch(text.kernel(context_, "sort/one_sweep_count.cu", "count_digits"), groups(blocks, digits),
-                  starts, from_.keys, count_, flip_);
-    return starts;
-  }
-
-  void in_one_sweep_a_digit() {
-    text_.define("DIGIT_BITS", 8);
-    const Buffer<std::uint64_t> starts = digit_starts();
-
-    const Parameters& parameters =
-        parameters_for(context_.device(), value_bytes_ > 0 ? Space::sort_pairs : Space::sort_keys);
-    const auto parameter = [&](const char* name) { return static_cast<std::size_t>(parameters.at(name)); };
-    const std::size_t group = parameter("GROUP");
-    const std::size_t record_bytes = key_bytes_ + value_bytes_;
-    // Values of less than a word count double: unlike wider ones, they must wait in registers.
-    const std::size_t words = divide_up(key_bytes_, 4) + (value_bytes_ % 4 == 0 ? value_bytes_ / 4 : 2);
-    const std::size_t most_items = parameter("ITEMS") * (value_bytes_ > 0 ? 2 : 1) / words;
-    // Short tiles spread a short array over the device.
-    const std::size_t items = count_ <= (1U << 19) ? std::min<std::size_t>(most_items, 8) : most_items;
-    const std::size_t tile = group * items;
-    text_.define("GROUP", group)
-        .define("ITEMS", items)
-        .define("RESIDENT", parameter("RESIDENT"))
-        .define("LOOK", parameter("LOOK"));
-    const Kernel move_keys = text_.kernel(context_, "sort/one_sweep.cu", "move_keys");
-    const LaunchOptions options{.shared_bytes = tile * record_bytes + digits * (8 + group / 32 * 4)};
-
-    // A pass goes in portions if its counts would overflow, or its board would take over 4% of the data's
-    // room.
-    const std::size_t affordable_tiles =
-        std::max<std::size_t>(count_ * record_bytes / 25 / (4 * digits), 512);
-    const auto [portions, span] =
-        partition(count_, tile, divide_up(divide_up(count_, tile), affordable_tiles),
-                  ((std::size_t{1} << 30) - 1) / tile);
-    const auto board = queue_.temporary<std::uint32_t>((span / tile + 1) * digits);
-    for (std::size_t pass = 0; pass < key_bytes_; ++pass) {
-      Buffer<std::uint64_t> next = starts.view(pass * digits, digits);
-      for (std::size_t portion = 0; portion < portions; ++portion) {
-        const std::size_t length = std::min(span, count_ - portion * span);
-        const Records part = from_.view(portion * span, length);
-        const auto ends = starts.view((key_bytes_ + 1 + portion % 2) * digits, digits);
-        queue_.fill(board, 0);
-        queue_.launch(move_keys, groups(divide_up(length, tile), group), options, board, next, ends,
-                      part.keys, to_.keys, part.values, to_.values, length, flip_, 8 * pass);
-        next = ends;
-      }
-      std::swap(from_, to_);
-    }
-  }
-
-  const Queue& queue_;
-  const Context& context_;
-  std::size_t count_;
-  std::size_t key_bytes_;
-  std::size_t value_bytes_;
-  Records data_;
-  Records from_;
-  Records to_;
-  std::uint64_t flip_ = 0;
-  KernelText text_;
-};
+  const Axes order = order_ending_in(axis, keys);
+  const Array key_lines = keys.transposed(order), value_lines = values ? values->transposed(order) : Array{};
+  return as_one_command(queue, options.after, [&](const Queue& part) {
+    const Array sorted_keys = packed(part, key_lines), sorted_values = packed(part, value_lines);
+    sort_packed(part, sorted_keys, sorted_values, options.descending);
+    if (!key_lines.is_contiguous()) copy_elements(part, sorted_keys, key_lines);
+    if (!value_lines.is_contiguous()) copy_elements(part, sorted_values, value_lines);
+  });
+}
 
 }  // namespace
 
-Event sort(const Queue& queue, const Region& keys, const Region* values, const SortOptions& options) {
-  require_context(queue, keys, "sort: the buffer of keys");
-  if (values) {
-    require_context(queue, *values, "sort: the buffer of values");
-    if (count_of(*values) != count_of(keys)) {
-      fail(ErrorKind::invalid_argument, "sort: there are {} keys, but {} values", count_of(keys),
-           count_of(*values));
-    }
-    if (overlap(keys, *values)) fail(ErrorKind::invalid_argument, "sort: the keys overlap the values");
-  }
-  if (count_of(keys) < 2) return queue.marker({options.after});
-  return as_one_command(queue, options.after, [&](const Queue& part) {
-    Sorter{part, keys, values, options.descending}.sort();
+std::uint64_t SortJob::flip() const {
+  const std::uint64_t sign = std::uint64_t{1} << (8 * size_of(key_type) - 1);
+  return (is_signed_integer(detail::element_of(key_type)) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
+}
+
+Kernel SortJob::kernel(const Context& context, std::string_view file, std::string_view name,
+                       std::initializer_list<Setting> settings) const {
+  const std::string_view infinity = infinity_bits(key_type);
+  KernelKey key{file, name, infinity, size_of(key_type), records.values.element.size, records.has_values()};
+  for (const Setting& setting : settings) key.add(setting.value);
+  return library_kernel(context, key, [&] {
+    KernelText text;
+    text.type("Key", records.keys.element).type("Payload", records.values.element);
+    text.define("PAIRS", records.has_values());
+    if (!infinity.empty()) text.define("INFINITY_BITS", infinity);
+    for (const Setting& setting : settings) text.define(setting.name, setting.value);
+    return text.source(context.device(), file, name);
   });
 }
 
-Event argsort(const Queue& queue, const Term& keys, const Region& order, const SortOptions& options) {
-  const std::size_t count = length_of(keys);
-  Input{queue, "argsort", keys}.require_matching_output(order);
-  const std::size_t index_bits = 8 * order.element.size - (is_signed_integer(order.element) ? 1 : 0);
-  if (index_bits < 64 && count > std::size_t{1} << index_bits) {
-    fail(ErrorKind::invalid_argument, "argsort: {} keys need indices of 64 bits", count);
+Event sort(const Queue& queue, const Array& keys, const SortOptions& options) {
+  return sort_records(queue, keys, nullptr, options);
+}
+
+Event sort(const Queue& queue, const Array& keys, const Array& values, const SortOptions& options) {
+  if (!detail::is_sort_value(element_of(values).size)) {
+    fail(ErrorKind::invalid_argument, "sort: values have 1, 2, 4, 8 or 16 bytes, not {}",
+         element_of(values).size);
   }
+  if (keys.shape() != values.shape()) {
+    fail(ErrorKind::invalid_argument, "sort: the keys have the shape {}, but the values have {}",
+         tuple_text(keys.shape()), tuple_text(values.shape()));
+  }
+  require_writable(queue, values, "sort: the array of values");
+  if (share_elements(keys, values)) fail(ErrorKind::invalid_argument, "sort: the keys overlap the values");
+  return sort_records(queue, keys, &values, options);
+}
+
+Event argsort(const Queue& queue, const ArrayExpression& keys, const Array& order,
+              const SortOptions& options) {
+  require_sort_key(keys.dtype(), "argsort");
+  if (!detail::is_sort_index(order.dtype())) {
+    fail(ErrorKind::invalid_argument, "argsort: indices are integers of 32 or 64 bits, not {}",
+         name_of(order.dtype()));
+  }
+  if (keys.shape() != order.shape()) {
+    fail(ErrorKind::invalid_argument, "argsort: the keys have the shape {}, but the order has {}",
+         tuple_text(keys.shape()), tuple_text(order.shape()));
+  }
+  const std::size_t axis = axis_index(options.axis, order.rank());
+  const std::size_t length = order.shape()[axis];
+  const ElementType& index = element_of(order);
+  if (index.size == 4 && length > std::size_t{1} << (is_signed_integer(index) ? 31 : 32)) {
+    fail(ErrorKind::invalid_argument, "argsort: {} keys need indices of 64 bits", length);
+  }
+  Input{queue, "argsort", term_of(keys)}.require_matching_output(order);
+  if (order.empty()) return queue.marker({options.after});
+
+  const Axes to_lines = order_ending_in(axis, order);
+  Axes from_lines = to_lines;
+  for (std::size_t place = 0; place < to_lines.size(); ++place)
+    from_lines[to_lines[place]] = static_cast<int>(place);
   return as_one_command(queue, options.after, [&](const Queue& part) {
-    const Region copy = temporary(part, keys->type, count);
-    assign(part, copy, keys, {});
-    assign(part, order, cast_term(index_term(count), order.element), {});
-    sort(part, copy, &order, {.descending = options.descending});
+    const Array lines = order.transposed(to_lines);
+    const Array copy = temporary_array(part, term_of(keys)->type, lines.shape());
+    assign(part, copy.transposed(from_lines), keys);
+    const Array indices = lines.is_contiguous() ? lines : temporary_array(part, index, lines.shape());
+    detail::assign(part, indices, cast_term(detail::index_term(length), index), {});
+    sort_packed(part, copy, indices, options.descending);
+    if (!lines.is_contiguous()) copy_elements(part, indices, lines);
   });
 }
 
-}  // namespace kernwerk::detail
+}  // namespace kernwerk

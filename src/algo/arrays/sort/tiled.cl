@@ -3,6 +3,7 @@
 
 // clang-format off
 #include "algo/arrays/sort/digits.clh"
+#include "algo/arrays/sort/parts.clh"
 typedef uint State;
 FUNCTION State combine(State a, State b) { return a + b; }
 #include "algo/common/group.clh"
@@ -10,25 +11,24 @@ FUNCTION State combine(State a, State b) { return a + b; }
 
 #define TILE (GROUP * ITEMS)
 
-GROUP_KERNEL count_digits(global ulong* counts, global const Key* keys, ulong count, ulong span, Key flip,
-                          uint shift) {
+GROUP_KERNEL count_digits(global ulong* counts, global const Key* keys, ulong line_length, uint parts,
+                          ulong span, Key flip, uint shift) {
   local uint found[DIGITS][GROUP + 1];
   const uint item = (uint)get_local_id(0);
-  const ulong part = get_group_id(0);
-  const ulong end = min((part + 1) * span, count);
+  const Part part = own_part(line_length, parts, span);
   for (uint digit = 0; digit < DIGITS; ++digit) found[digit][item] = 0;
-  ulong i = part * span + item;
-  for (; i + (ITEMS - 1) * GROUP < end; i += TILE) {
+  ulong i = part.begin + item;
+  for (; i + (ITEMS - 1) * GROUP < part.end; i += TILE) {
     Key own[ITEMS];
     UNROLL for (uint k = 0; k < ITEMS; ++k) own[k] = keys[i + k * GROUP];
     UNROLL for (uint k = 0; k < ITEMS; ++k) found[digit_of(own[k], flip, shift)][item] += 1;
   }
-  for (; i < end; i += GROUP) ++found[digit_of(keys[i], flip, shift)][item];
+  for (; i < part.end; i += GROUP) ++found[digit_of(keys[i], flip, shift)][item];
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint digit = item; digit < DIGITS; digit += GROUP) {
     uint total = 0;
     for (uint other = 0; other < GROUP; ++other) total += found[digit][other];
-    counts[digit * get_num_groups(0) + part] = total;
+    counts[part.counter + (ulong)digit * parts] = total;
   }
 }
 
@@ -37,8 +37,8 @@ GROUP_KERNEL count_digits(global ulong* counts, global const Key* keys, ulong co
 #define COUNTER(n) counters[(n) + (n) / 32 * 2]
 
 GROUP_KERNEL move_keys(global const ulong* starts, global const Key* keys, global Key* sorted_keys,
-                       global const Payload* values, global Payload* sorted_values, ulong count, ulong span,
-                       Key flip, uint shift) {
+                       global const Payload* values, global Payload* sorted_values, ulong line_length,
+                       uint parts, ulong span, Key flip, uint shift) {
   local Key staged[TILE];
   local ushort counters[DIGITS * GROUP + DIGITS * GROUP / 16];
   local ulong next[DIGITS], tile_to_output[DIGITS];
@@ -47,14 +47,13 @@ GROUP_KERNEL move_keys(global const ulong* starts, global const Key* keys, globa
   local ushort origins[TILE];
 #endif
   const uint item = (uint)get_local_id(0);
-  const ulong part = get_group_id(0);
-  const ulong end = min((part + 1) * span, count);
+  const Part part = own_part(line_length, parts, span);
   for (uint digit = item; digit < DIGITS; digit += GROUP)
-    next[digit] = starts[digit * get_num_groups(0) + part];
+    next[digit] = starts[part.counter + (ulong)digit * parts];
 
-  for (ulong tile = part * span; tile < end; tile += TILE) {
+  for (ulong tile = part.begin; tile < part.end; tile += TILE) {
     // Padding sorts behind every key, and is not written.
-    const uint length = (uint)min((ulong)TILE, end - tile);
+    const uint length = (uint)min((ulong)TILE, part.end - tile);
     Key own[ITEMS];
     UNROLL for (uint k = 0; k < ITEMS; ++k) {
       own[k] = k * GROUP + item < length ? keys[tile + k * GROUP + item] : last_key(flip);

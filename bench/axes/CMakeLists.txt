@@ -1,0 +1,1 @@
+kernwerk_bench(axes SOURCES main.cpp)

@@ -1,0 +1,123 @@
+// Scans many lines at once, on any device. A line has `length` elements that lie `step` apart, so the array
+// has the shape (lines / step, length, step).
+//
+// `slots` work-items share a line and go along it a tile at a time, each with a run of the tile. `near`
+// neighbouring work-items take neighbouring lines, so that they touch neighbouring elements. Where the step
+// is 1, a tile is STAGED in local memory for that instead. Both numbers are powers of two.
+//
+// If the lines are too few to fill the device, each is cut into `parts` of `span` elements. A first launch
+// then finds `only_totals`.
+//
+// The carries, in the sense of runs.clh, are a tile's in its round, the round's in its part, and the part's.
+
+#define DEPTH 3
+#define RUNS 1
+#include "algo/arrays/scan/runs.clh"
+
+// Tiles are added up one after another, so a round must be short for a float's sake.
+#define TILES_PER_ROUND 256
+
+// The gaps spread the work-items' runs over the banks.
+#define STAGE(n) stage[(n) + (n) / 32]
+
+// Continues the scans of the runs across a tile, by Sklansky's method: the second half of each ever larger
+// block takes in the total of the first. Afterwards `ends` has the last result of each work-item.
+FUNCTION void scan_slots(Value* run, uint near, uint slots, local Value* ends) {
+  const uint item = (uint)get_local_id(0);
+  ends[item] = run[RUN - 1];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint width = near; width < near * slots; width *= 2) {
+    if (item & width) {
+      carry_into_run(ends[(item & ~width) | (width - near)], run);
+      ends[item] = run[RUN - 1];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+GROUP_KERNEL scan_lines(global Value* output, global Value* totals, int only_totals, int inclusive,
+                        ulong lines, ulong length, ulong step, ulong span, uint parts, uint near, uint slots,
+                        Value none INPUT_PARAMETERS) {
+#if SHARES_LINES
+  local Value ends[GROUP];
+#endif
+  const uint item = (uint)get_local_id(0);
+  const uint slot = item / near % slots;
+  const ulong groups_per_part = get_num_groups(0) / parts;
+  const ulong part = get_group_id(0) / groups_per_part;
+  const ulong first_line = get_group_id(0) % groups_per_part * (GROUP / slots);
+  const ulong line = first_line + item / (near * slots) * near + item % near;
+  const ulong end = min((part + 1) * span, length);
+
+  // Move k of a work-item reads and writes the element at this position of a line.
+#if STAGED
+  local Value stage[GROUP * RUN + GROUP * RUN / 32];
+  const uint tile_bits = 31 - clz(slots * RUN);
+#define LINE(k) (first_line + (((k)*GROUP + item) >> tile_bits))
+#define POSITION(k) (tile + (((k)*GROUP + item) & (slots * RUN - 1)))
+#define INDEX(k) (LINE(k) * length + POSITION(k))
+#else
+  const ulong line_start = line / step * step * length + line % step;
+#define LINE(k) line
+#define POSITION(k) (tile + slot * RUN + (k))
+#define INDEX(k) (line_start + POSITION(k) * step)
+#endif
+#define EXISTS(k) (LINE(k) < lines && POSITION(k) < end)
+
+  Value earlier_tiles = none, earlier_rounds = none, earlier_parts = none;
+  if (!only_totals && line < lines) {
+    for (ulong p = 0; p < part; ++p) earlier_parts = combine(earlier_parts, totals[p * lines + line]);
+  }
+
+  uint tiles = 0;
+  for (ulong tile = part * span; tile < end; tile += slots * RUN) {
+    Value run[RUN];
+    UNROLL for (uint k = 0; k < RUN; ++k) {
+      run[k] = none;
+      if (EXISTS(k)) run[k] = input_at(INDEX(k) INPUT_ARGUMENTS);
+    }
+#if STAGED
+    UNROLL for (uint k = 0; k < RUN; ++k) STAGE(k * GROUP + item) = run[k];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint k = 0; k < RUN; ++k) run[k] = STAGE(item * RUN + k);
+#endif
+    UNROLL for (uint k = 1; k < RUN; ++k) run[k] = combine(run[k - 1], run[k]);
+    Value previous = none, total = run[RUN - 1];
+#if SHARES_LINES
+    scan_slots(run, near, slots, ends);
+    if (slot > 0) previous = ends[item - near];
+    total = ends[item | (near * slots - near)];
+#endif
+
+    Value carries[CARRIES];
+    set_carry(carries, 0, earlier_tiles);
+    set_carry(carries, 1, earlier_rounds);
+    set_carry(carries, 2, earlier_parts);
+    Value before = carried(carries, previous);
+    UNROLL for (uint k = 0; k < RUN; ++k) {
+      const Value after = carried(carries, run[k]);
+      run[k] = inclusive ? after : before;
+      before = after;
+    }
+#if STAGED
+    UNROLL for (uint k = 0; k < RUN; ++k) STAGE(item * RUN + k) = run[k];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint k = 0; k < RUN; ++k) run[k] = STAGE(k * GROUP + item);
+#endif
+    UNROLL for (uint k = 0; k < RUN; ++k) {
+      if (!only_totals && EXISTS(k)) output[INDEX(k)] = run[k];
+    }
+
+    earlier_tiles = combine(earlier_tiles, total);
+    if (++tiles % TILES_PER_ROUND == 0) {
+      earlier_rounds = combine(earlier_rounds, earlier_tiles);
+      earlier_tiles = none;
+    }
+#if GROUP > 1 && !STAGED
+    // It frees `ends`. On a CPU it makes the work-items take turns, and so use whole cache lines.
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  }
+  if (only_totals && slot == 0 && line < lines)
+    totals[part * lines + line] = combine(earlier_rounds, earlier_tiles);
+}
