@@ -121,6 +121,8 @@ TEST_P(Expressions, HaveTheFunctionsOfCmath) {
   ONE(tan); ONE(asin); ONE(acos); ONE(atan); ONE(sinh); ONE(cosh); ONE(tanh); ONE(erf); ONE(floor); ONE(ceil);
   ONE(round); ONE(trunc); ONE(isinf); ONE(isfinite); ONE(abs); TWO(pow); TWO(atan2); TWO(hypot); TWO(fmod);
   // clang-format on
+#undef ONE
+#undef TWO
   const std::vector<double> result = evaluate(all);
   for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_NEAR(result[i], expected[i], 1e-14) << i;
 }
@@ -148,6 +150,21 @@ TEST_P(Expressions, ComputeASharedPartOnce) {
     expected = expected * expected + expected;
   }
   EXPECT_EQ(evaluate(power), std::vector{expected});
+}
+
+TEST_P(Expressions, MixArraysBuffersAndNumbersOfRunTimeTypes) {
+  const Array column = Array{upload<std::int8_t>({-1, 2})}.reshaped({2, 1});
+  const Array chosen{context(), DType::boolean, {3}};
+  assign(queue(), chosen, indices(3) != 1);
+  const auto row = upload<float>({10, 20, 30});
+  const ArrayExpression product = kernwerk::apply(Operation::multiply, {column, row * Number{0.5}});
+  const ArrayExpression result = where(chosen, product, cast(indices({2, 3}), DType::float16));
+  const Array stored{context(), result.dtype(), result.shape()};
+  assign(queue(), stored, result);
+  EXPECT_EQ(queue().read(stored.buffer<float>()), (std::vector<float>{-5, 1, -15, 10, 4, 30}));
+
+  assign(queue(), column, ArrayExpression{Number{1e9}});
+  EXPECT_EQ(queue().read(column.buffer<std::int8_t>()), (std::vector<std::int8_t>{127, 127}));
 }
 
 TEST_P(Expressions, RefuseWhatTheyCannotDo) {

@@ -128,13 +128,15 @@ class Halves : public ArrayTest {
     const auto number = indices(cases.size() * case_length) / case_length;
     Expression<float> all = cases.front().expression;
     for (std::size_t c = 1; c < cases.size(); ++c) all = where(number == c, cases[c].expression, all);
-    const std::vector<float> results = evaluate(all);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const Case& chosen = cases[i / case_length];
-      const Exact expected = chosen.expected(i % case_length);
-      ASSERT_TRUE(is_same_value(results[i], expected))
-          << chosen.name << ": element " << i % case_length << " is " << results[i] << ", not " << expected;
-    }
+    with_each_variant([&] {
+      const std::vector<float> results = evaluate(all);
+      for (std::size_t i = 0; i < results.size(); ++i) {
+        const Case& chosen = cases[i / case_length];
+        const Exact expected = chosen.expected(i % case_length);
+        ASSERT_TRUE(is_same_value(results[i], expected))
+            << chosen.name << ": element " << i % case_length << " is " << results[i] << ", not " << expected;
+      }
+    });
   }
 
   template <class T, class From>
