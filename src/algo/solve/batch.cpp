@@ -42,7 +42,7 @@ Failures solve_in_turn(const Plan& plan, const MatrixView& a, const MatrixView& 
   return failures;
 }
 
-/// As trusted_doubt() for one matrix. But a batch waits for its slowest system, so only about one random
+/// As trusted_error() for one matrix. But a batch waits for its slowest system, so only about one random
 /// matrix in 10,000 may be doubted; and a single probe needs more room for bad luck.
 double trusted_in_batch(const Plan& plan, std::size_t order) {
   const double of_random = 10'000 * plan.roundoff() * std::pow(static_cast<double>(order), 1.5);

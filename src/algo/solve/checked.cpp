@@ -26,14 +26,14 @@ struct Attempt {
 
 bool is_triangle(Method method) { return method == Method::lower || method == Method::upper; }
 
-/// The doubt is a cheap guess at a solution's relative error, from the probes. Below this, it ends the
-/// matter.
-double trusted_doubt(const Plan& plan, Method method, std::size_t order) {
-  // A matrix that is singular to working precision has a doubt of 0.5 or more; the rest is room for unlucky
-  // probes.
+/// The error estimate is a cheap guess at a solution's relative error, from the probes. Below this, it ends
+/// the matter.
+double trusted_error(const Plan& plan, Method method, std::size_t order) {
+  // A matrix that is singular to working precision has an error estimate of 0.5 or more; the rest is room for
+  // unlucky probes.
   if (method != Method::lu) return 0x1p-8;
   // LU can lose digits that scaling would save, so it is looked into once about half are gone; but not so
-  // early that many random matrices are, whose doubt is near 0.4 n^1.5 roundoffs.
+  // early that many random matrices are, whose error estimate is near 0.4 n^1.5 roundoffs.
   const double of_random = 100 * plan.roundoff() * std::pow(static_cast<double>(order), 1.5);
   return std::clamp(of_random, 16 * std::sqrt(plan.roundoff()), 0.2);
 }
@@ -84,14 +84,15 @@ void examine(const Plan& plan, const Request& request, const MatrixView& probes,
   attempt.longest_row = std::sqrt(row_squares);
   // Cholesky's probes have passed through only one of the two triangles.
   const double inverse = positive ? probe_squares : std::sqrt(probe_squares);
-  const double doubt =
+  const double error_estimate =
       plan.roundoff() *
       (request.method == Method::lu ? attempt.longest_row * std::max(inverse, 1 / smallest) : inverse);
-  // Near the ends of the range, products lose digits that the doubt knows nothing of.
+  // Near the ends of the range, products lose digits that the error estimate knows nothing of.
   const double bound = std::pow(plan.roundoff() / least, positive ? 0.5 : 1.0);
   const bool in_range = smallest > 1 / bound && largest < bound;
-  attempt.trusted = !attempt.bad_pivot && (request.check == Check::finite ||
-                                           (in_range && doubt < trusted_doubt(plan, request.method, order)));
+  attempt.trusted =
+      !attempt.bad_pivot && (request.check == Check::finite ||
+                             (in_range && error_estimate < trusted_error(plan, request.method, order)));
 }
 
 /// Solves before it knows whether it should, so that one wait serves for everything.

@@ -1,0 +1,10 @@
+# One call of each algorithm and component, on devices that act as the least GPU.
+kernwerk_test(acting SOURCES algorithms_test.cpp limits_test.cpp LIBRARIES kernwerk::kernwerk kernwerk_test_support)
+if(TARGET kernwerk::ct AND TARGET kernwerk::classify)
+  target_sources(test_acting PRIVATE components_test.cpp)
+  target_link_libraries(test_acting PRIVATE kernwerk::ct kernwerk::classify)
+endif()
+if(KERNWERK_LOOPS)
+  target_sources(test_acting PRIVATE loops_test.cpp)
+  target_link_libraries(test_acting PRIVATE kernwerk::loops)
+endif()
