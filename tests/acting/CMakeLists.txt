@@ -1,5 +1,7 @@
 # One call of each algorithm and component, on devices that act as the least GPU.
 kernwerk_test(acting SOURCES algorithms_test.cpp limits_test.cpp LIBRARIES kernwerk::kernwerk kernwerk_test_support)
+find_library(KERNWERK_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+target_compile_definitions(test_acting PRIVATE OCLGRIND_ICD="${KERNWERK_OCLGRIND_ICD}")
 if(TARGET kernwerk::ct AND TARGET kernwerk::classify)
   target_sources(test_acting PRIVATE components_test.cpp)
   target_link_libraries(test_acting PRIVATE kernwerk::ct kernwerk::classify)

@@ -87,30 +87,63 @@ TEST_P(Acting, MatrixProducts) {
   }
 }
 
+template <class T>
+void expect_solved(const Queue& queue, std::size_t n, std::size_t systems, bool by_cholesky = false) {
+  std::vector<float> a = random_floats(systems * n * n, 1);
+  const std::vector<float> x = random_floats(systems * n, 2);
+  std::vector<T> b;
+  for (std::size_t s = 0; s < systems; ++s) {
+    float* own = &a[s * n * n];
+    for (std::size_t i = 0; i < n; ++i) {
+      for (std::size_t j = 0; j < i; ++j) own[i * n + j] = own[j * n + i];
+    }
+    // For LU the large elements lie off the diagonal, so that rows must change places.
+    for (std::size_t i = 0; i < n; ++i) own[i * n + (by_cholesky ? i : (i + 1) % n)] = 20;
+    std::ranges::copy(host_product(own, &x[s * n], n, 1, n), std::back_inserter(b));
+  }
+  const Buffer<T> matrices{queue.context(), std::vector<T>(a.begin(), a.end())}, sides{queue.context(), b};
+  if (by_cholesky) {
+    Cholesky{queue, matrix(matrices, n, n)}.solve(queue, matrix(sides, n, 1));
+  } else {
+    solve(queue, matrix(matrices, n, n).batch(systems), matrix(sides, n, 1).batch(systems));
+  }
+  b = queue.read(sides);
+  EXPECT_THAT(std::vector<float>(b.begin(), b.end()), Pointwise(FloatNear(1e-4F), x))
+      << systems << " of order " << n;
+}
+
+template <class T>
+void expect_all_solved(const Queue& queue) {
+  expect_solved<T>(queue, 65, 1);
+  expect_solved<T>(queue, 65, 1, true);
+  expect_solved<T>(queue, 17, 3);
+  expect_solved<T>(queue, 33, 2);
+}
+
 TEST_P(Acting, LinearEquations) {
-  struct Systems {
-    std::size_t order, count;
-    bool by_cholesky = false;
-  };
-  for (const auto [n, systems, by_cholesky] : {Systems{70, 1}, {70, 1, true}, {3, 9}, {40, 3}}) {
-    std::vector<float> a = random_floats(systems * n * n, 1), b;
-    const std::vector<float> x = random_floats(systems * n, 2);
-    for (std::size_t s = 0; s < systems; ++s) {
-      float* own = &a[s * n * n];
-      for (std::size_t i = 0; i < n; ++i) {
-        for (std::size_t j = 0; j < i; ++j) own[i * n + j] = own[j * n + i];
-      }
-      // For LU the large elements lie off the diagonal, so that rows must change places.
-      for (std::size_t i = 0; i < n; ++i) own[i * n + (by_cholesky ? i : (i + 1) % n)] = 20;
-      std::ranges::copy(host_product(own, &x[s * n], n, 1, n), std::back_inserter(b));
-    }
-    const Buffer<float> sides = upload(b);
-    if (by_cholesky) {
-      Cholesky{queue(), matrix(upload(a), n, n)}.solve(queue(), matrix(sides, n, 1));
-    } else {
-      solve(queue(), matrix(upload(a), n, n).batch(systems), matrix(sides, n, 1).batch(systems));
-    }
-    EXPECT_THAT(queue().read(sides), Pointwise(FloatNear(1e-4F), x)) << systems << " of order " << n;
+  if (is_pocl(device())) GTEST_SKIP() << "PoCL takes a minute to build these kernels, so Oclgrind runs them";
+  expect_all_solved<float>(queue());
+}
+
+TEST_P(Acting, LinearEquationsInDouble) {
+  if (is_pocl(device()) || !device().properties().fp64)
+    GTEST_SKIP() << "it needs doubles, and a faster compiler than PoCL's";
+  expect_all_solved<double>(queue());
+}
+
+TEST(ActingProcess, OclgrindSolvesLinearEquations) {
+  if (!std::filesystem::exists(OCLGRIND_ICD)) GTEST_SKIP() << "Oclgrind is not installed";
+  const ScratchFolder vendors;
+  vendors.write("oclgrind.icd", OCLGRIND_ICD "\n");
+  // No role has both doubles and so little local memory, so the simulator is given no more.
+  for (const auto& [role, test] :
+       {std::pair{"least", "LinearEquations"}, {"amd-gpu", "LinearEquationsInDouble"}}) {
+    const Outcome outcome =
+        run_program({built_program("test_acting"), std::string{"--gtest_filter=Acting."} + test + "/*"},
+                    {"OCL_ICD_VENDORS=" + vendors.path().string(), "KERNWERK_DEVICE=opencl:0",
+                     "OCLGRIND_LOCAL_MEM_SIZE=16384", std::string{"KERNWERK_ACT_AS="} + role});
+    EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 1 test"));
+    EXPECT_EQ(outcome.err, "");
   }
 }
 
