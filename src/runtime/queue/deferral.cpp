@@ -1,4 +1,4 @@
-// The half of TrackedStream that keeps commands on the host while they wait for a user event.
+// The part of TrackedStream that keeps commands on the host while they wait for a user event.
 
 #include <algorithm>
 

@@ -153,6 +153,9 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
   std::byte* staging(std::size_t bytes, const Command& command);
 
  private:
+  /// Commands between two looks at what has finished, for a caller who never waits.
+  static constexpr std::uint64_t poll_interval = 256;
+
   struct Held {
     std::uint64_t first_use;
     std::uint64_t sequence;  ///< Of the last use.
