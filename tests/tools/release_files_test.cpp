@@ -50,12 +50,7 @@ KERNWERK_ON_EVERY_DEVICE(ReleaseFiles);
 
 TEST_P(ReleaseFiles, AreWrittenBackAsTheyWere) {
   const auto entries_in = [](const std::string& bytes) {
-    nlohmann::json entries = nlohmann::json::from_msgpack(bytes.substr(bytes.find('\n') + 1));
-    for (nlohmann::json& entry : entries) {
-      entry.erase("possible_headers");
-      entry["request"]["source"].erase("headers");
-    }
-    return entries;
+    return nlohmann::json::from_msgpack(bytes.substr(bytes.find('\n') + 1));
   };
   using bundle::FileKind;
   for (const auto& [kind, name] :

@@ -65,6 +65,11 @@ const char* word_for(FileKind kind) { return kind == FileKind::bundle ? "bundle"
 
 std::string mark_of(FileKind kind) { return fmt::format("kernwerk {} ", word_for(kind)); }
 
+/// The keys of an entry that release 0.1 lacked. They are written only if they hold something.
+std::array<std::pair<nlohmann::json*, const char*>, 2> later_keys_of(nlohmann::json& entry) {
+  return {{{&entry, "possible_headers"}, {&entry.at("request").at("source"), "headers"}}};
+}
+
 /// Removes the first chunk from `bytes`, and gives its body.
 std::string_view take_chunk(FileKind kind, std::string_view& bytes, const std::string& name) {
   const std::size_t end = bytes.substr(0, longest_heading).find('\n');
@@ -94,7 +99,11 @@ bool is_kind(FileKind kind, std::string_view bytes) { return bytes.starts_with(m
 
 std::string encode(FileKind kind, const std::vector<Entry>& entries) {
   nlohmann::json list = nlohmann::json::array();
-  for (const Entry& entry : entries) list.push_back(stored::store(entry));
+  for (const Entry& entry : entries) {
+    for (const auto& [object, key] : later_keys_of(list.emplace_back(stored::store(entry)))) {
+      if (object->at(key).empty()) object->erase(key);
+    }
+  }
   std::string body;
   nlohmann::json::to_msgpack(list, body);
   return fmt::format("{}{} {} {}\n", mark_of(kind), format_version, body.size(), digest(body)) + body;
@@ -107,8 +116,7 @@ std::vector<Entry> decode(FileKind kind, std::string_view bytes, const std::stri
   std::vector<Entry> entries;
   while (!bytes.empty()) {
     for (nlohmann::json& entry : nlohmann::json::from_msgpack(take_chunk(kind, bytes, name))) {
-      entry.emplace("possible_headers", nlohmann::json::object());
-      entry.at("request").at("source").emplace("headers", nlohmann::json::object());
+      for (const auto& [object, key] : later_keys_of(entry)) object->emplace(key, nlohmann::json::object());
       entries.push_back(stored::load(entry.get<stored::Entry>()));
     }
   }
