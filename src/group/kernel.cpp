@@ -27,10 +27,10 @@ using group::ChunkMemory;
 using group::function_of;
 using group::ReusedBlock;
 
-GroupKernel make_kernel(const std::shared_ptr<const GroupState>& group, group::KernelBuilds::Builder builder,
+GroupKernel make_kernel(const std::shared_ptr<const GroupState>& group, group::KernelBuilds::Source source,
                         std::string_view name, const ProgramOptions& options) {
   return Access::make<GroupKernel>(std::make_shared<GroupKernelState>(
-      GroupKernelState{group, {group->contexts, std::move(builder), std::string{name}, options}}));
+      GroupKernelState{group, {group->contexts, std::move(source), std::string{name}, options}}));
 }
 
 bool is_empty(const Launch& launch) { return std::ranges::count(launch.size, 0U) > 0; }
@@ -199,18 +199,12 @@ GroupReport run(const GroupState& group, const GroupKernel& kernel, const Range&
 GroupKernel DeviceGroup::kernel_from_file(const std::filesystem::path& path, std::string_view name,
                                           const ProgramOptions& options) const {
   if (path.extension() == ".cu") group::refuse_language(name);
-  const auto build = [path](const Context& context, const ProgramOptions& all) {
-    return Program::from_file(context, path, all);
-  };
-  return detail::make_kernel(state_, build, name, options);
+  return detail::make_kernel(state_, {.file_name = path}, name, options);
 }
 
 GroupKernel DeviceGroup::kernel_from_source(std::string_view text, std::string_view name,
                                             const ProgramOptions& options) const {
-  const auto build = [text = std::string{text}](const Context& context, const ProgramOptions& all) {
-    return Program::from_source(context, text, all);
-  };
-  return detail::make_kernel(state_, build, name, options);
+  return detail::make_kernel(state_, {.text = std::string{text}}, name, options);
 }
 
 }  // namespace kernwerk

@@ -1,28 +1,50 @@
 #include "group/kernel_builds.hpp"
 
+#include <functional>
 #include <future>
 
+#include "group/bundles_of_0_1.hpp"
 #include "group/slice_checks.hpp"
 #include "runtime/program/bundle/loaded.hpp"
 
 namespace kernwerk::group {
 
-KernelBuilds::KernelBuilds(std::vector<Context> contexts, Builder builder, std::string name,
+KernelBuilds::KernelBuilds(std::vector<Context> contexts, Source source, std::string name,
                            ProgramOptions options)
     : contexts_{std::move(contexts)},
-      builder_{std::move(builder)},
+      source_{std::move(source)},
       name_{std::move(name)},
       options_{std::move(options)} {
   if (options_.language != Language::automatic && options_.language != Language::opencl_c)
     refuse_language(name_);
   options_.language = Language::opencl_c;
-  build({});
+  try {
+    kernels_ = build_all({});
+  } catch (const Error& error) {
+    fall_back_to_placeholder(error);
+    reads_whole_range_ = true;  // The placeholder hides whether it does.
+  }
   for (const Kernel& kernel : kernels_) reads_whole_range_ |= function_of(kernel).signature.reads_whole_range;
 }
 
 void KernelBuilds::prepare_for(const backend::Launch& whole) {
   if (!reads_whole_range_) return;
-  if (Defines defines = defines_for(whole); defines != range_defines_) build(std::move(defines));
+  Defines defines = defines_for(whole);
+  if (defines == range_defines_) return;
+  try {
+    kernels_ = build_all(defines);
+    range_defines_ = std::move(defines);
+  } catch (const Error& error) {
+    fall_back_to_placeholder(error);
+    if (!ignores_whole_range(source_.text, source_.file_name, options_)) {
+      fail(
+          ErrorKind::not_found,
+          "kernel '{}' was bundled by kernwerk 0.1, but not for this range, and its source is absent or asks "
+          "about the range: record and bundle it again",
+          name_);
+    }
+    reads_whole_range_ = false;
+  }
 }
 
 KernelBuilds::Defines KernelBuilds::defines_for(const backend::Launch& whole) {
@@ -50,7 +72,10 @@ std::vector<Kernel> KernelBuilds::build_all(const Defines& range_defines) const 
   futures.reserve(contexts_.size());
   for (const Context& context : contexts_) {
     futures.push_back(std::async(std::launch::async, [&] {
-      const auto build_one = [&](const ProgramOptions& all) { return builder_(context, all); };
+      const auto build_one = [&](const ProgramOptions& all) {
+        return source_.text ? Program::from_source(context, *source_.text, all)
+                            : Program::from_file(context, source_.file_name, all);
+      };
       return build_with_slice_checks(options, build_one).kernel(name_);
     }));
   }
@@ -62,21 +87,14 @@ std::vector<Kernel> KernelBuilds::build_all(const Defines& range_defines) const 
   return kernels;
 }
 
-void KernelBuilds::build(Defines range_defines) {
+void KernelBuilds::fall_back_to_placeholder(const Error& error) {
+  if (error.kind() != ErrorKind::not_found || !bundle::in_use()) throw Error{error};
   try {
-    kernels_ = build_all(range_defines);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::not_found || !bundle::in_use()) throw;
-    // Release 0.1 recorded each kernel of a group under this range, and under the real one only if it had to.
-    constexpr backend::Triple range_of_0_1{1357924680, 1357924680, 1357924680};
-    try {
-      kernels_ = build_all(defines_for({.size = range_of_0_1, .offset = range_of_0_1}));
-    } catch (const Error&) {
-      throw Error{error};
-    }
-    reads_whole_range_ = true;  // The defines hide whether it does.
+    kernels_ = build_all(defines_for({.size = placeholder_range, .offset = placeholder_range}));
+  } catch (const Error&) {
+    throw Error{error};
   }
-  range_defines_ = std::move(range_defines);
+  range_defines_.clear();
 }
 
 void refuse_language(std::string_view kernel) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <map>
+#include <optional>
 
 #include "group/state.hpp"
 
@@ -11,9 +11,12 @@ namespace kernwerk::group {
 /// asks about the whole range is built again for each range, with the answers as constants.
 class KernelBuilds {
  public:
-  using Builder = std::function<Program(const Context&, const ProgramOptions&)>;
+  struct Source {
+    std::optional<std::string> text;  ///< Without it, the file is read.
+    std::string file_name = backend::unnamed_source;
+  };
 
-  KernelBuilds(std::vector<Context> contexts, Builder builder, std::string name, ProgramOptions options);
+  KernelBuilds(std::vector<Context> contexts, Source source, std::string name, ProgramOptions options);
 
   /// Makes the kernels fit to run chunks of this launch.
   void prepare_for(const backend::Launch& whole);
@@ -27,10 +30,11 @@ class KernelBuilds {
 
   static Defines defines_for(const backend::Launch& whole);
   std::vector<Kernel> build_all(const Defines& range_defines) const;
-  void build(Defines range_defines);
+  /// After a failed build, looks in the bundles of release 0.1. It throws `error` if they do not help.
+  void fall_back_to_placeholder(const Error& error);
 
   std::vector<Context> contexts_;
-  Builder builder_;
+  Source source_;
   std::string name_;
   ProgramOptions options_;
   std::vector<Kernel> kernels_;

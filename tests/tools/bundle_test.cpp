@@ -207,24 +207,48 @@ TEST_P(Bundles, AGroupsKernelSeesTheWholeRange) {
   EXPECT_TRUE(fails_with(ErrorKind::not_found, {"lacks the kernel 'size'"}, [&] { sizes(4); }));
 }
 
-TEST_P(Bundles, AGroupFindsItsKernelUnderTheDefinesOfRelease01) {
-  const auto table = [](const char* entry, int outside) {
-    const auto at = [&](int d) { return fmt::format(fmt::runtime(entry), d); };
+/// What release 0.1 defined for the kernel of a group. It began with 1357924680 for every number.
+ProgramOptions range_defines(std::array<std::size_t, 3> size, std::size_t offset) {
+  const auto table = [&](const char* entry, int outside) {
+    const auto at = [&](std::size_t d) { return fmt::format(fmt::runtime(entry), d, size[d], offset); };
     return fmt::format("((size_t)shuffle((ulong4)({}, {}, {}, {}), (ulong2)min((uint)(d), 3U)).x)", at(0),
                        at(1), at(2), outside);
   };
-  const ProgramOptions options{
-      .defines = {{"get_global_size(d)", table("1357924680UL", 1)},
-                  {"get_global_offset(d)", table("1357924680UL", 0)},
-                  {"get_num_groups(d)", table("1357924680UL", 1)},
-                  {"get_group_id(d)", table("(get_global_id({}) - 1357924680UL) / 1UL", 0)}}};
-  record([&](const Queue&) { return ramp(source, options); });
+  return {.defines = {{"get_global_size(d)", table("{1}UL", 1)},
+                      {"get_global_offset(d)", table("{2}UL", 0)},
+                      {"get_num_groups(d)", table("{1}UL", 1)},
+                      {"get_group_id(d)", table("(get_global_id({0}) - {2}UL) / 1UL", 0)}}};
+}
+
+TEST_P(Bundles, AGroupsKernelOfRelease01IsRightOrRefused) {
+  constexpr std::size_t placeholder = 1357924680;
+  const ProgramOptions first = range_defines({placeholder, placeholder, placeholder}, placeholder);
+  const std::string sized = scratch.write(
+      "sized.cl",
+      "kernel void ramp(global int* out, int n) { out[get_global_id(0)] = n + get_global_size(0); }");
+  record([&](const Queue&) {
+    ramp(source, first);
+    ramp(sized, first);
+    return ramp(sized, range_defines({3, 1, 1}, 0));
+  });
   make({recording});
   load_bundle(bundle_file);
   const DeviceGroup group{{device()}};
-  std::vector<int> out(3);
-  group.run(group.kernel_from_file(source, "ramp"), Range{3}, split(out), 100);
-  EXPECT_THAT(out, ElementsAre(100, 107, 114));
+  const auto run_on = [&](const GroupKernel& kernel, std::size_t count) {
+    std::vector<int> out(count);
+    group.run(kernel, Range{count}, split(out), 100);
+    return out;
+  };
+  const auto is_refused = [&](const GroupKernel& kernel) {
+    return fails_with(ErrorKind::not_found, {"0.1", "bundle it again"}, [&] { run_on(kernel, 4); });
+  };
+  EXPECT_THAT(run_on(group.kernel_from_file(source, "ramp"), 3), ElementsAre(100, 107, 114));
+  const GroupKernel sizes = group.kernel_from_file(sized, "ramp");
+  EXPECT_THAT(run_on(sizes, 3), ElementsAre(103, 103, 103));
+  EXPECT_TRUE(is_refused(sizes));
+  EXPECT_THAT(run_on(sizes, 3), ElementsAre(103, 103, 103));
+  fs::remove(sized);
+  EXPECT_TRUE(is_refused(group.kernel_from_file(sized, "ramp")));
 }
 
 TEST_P(Bundles, CudaTemplatesAndVariablesNeedNoCompiler) {
