@@ -94,7 +94,10 @@ OutputFile::~OutputFile() {
 void OutputFile::write(const void* data, std::size_t bytes) {
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done, bytes - done);
-    if (count < 0 && errno != EINTR) fail(errno);
+    if (const int cause = errno; count < 0 && cause != EINTR) {
+      close(std::exchange(descriptor_, -1));  // So that the part that was written cannot be committed.
+      fail(cause);
+    }
     if (count > 0) done += static_cast<std::size_t>(count);
   }
 }

@@ -41,6 +41,16 @@ TEST(OutputFile, ReplacesAFileOnlyWhenCommittedAndKeepsLinks) {
   EXPECT_TRUE(fails_with(ErrorKind::io, {"directory"}, [&] { OutputFile{folder.path()}; }));
 }
 
+TEST(OutputFile, CannotBeCommittedAfterAFailedWrite) {
+  const ScratchFolder folder;
+  const fs::path file = folder.write("file", "old");
+  OutputFile output{file};
+  output.write("half");
+  EXPECT_TRUE(fails_with(ErrorKind::io, {"cannot write"}, [&] { output.write(nullptr, 4); }));
+  EXPECT_TRUE(fails_with(ErrorKind::io, {"cannot write"}, [&] { output.commit(); }));
+  EXPECT_EQ(read_text(file), "old");
+}
+
 TEST(OutputFile, WritesIntoAPipe) {
   const ScratchFolder folder;
   const fs::path pipe = folder.path() / "pipe";
