@@ -302,6 +302,28 @@ TEST_P(Queues, ThePipelineStreamsInChunks) {
                          [&] { pipeline(context(), data, data, give_up, {.input_per_item = 2}); }));
 }
 
+TEST_P(Queues, ACancelledCommandStaysCancelledThoughAnotherThreadWaits) {
+  const Buffer<int> x{context(), 1};
+  const Kernel kernel = append();
+  const auto is_cancelled = [&] {
+    return fails_with(ErrorKind::fault, {"no input"}, [&] { queue().finish(); });
+  };
+  const UserEvent gate;
+  gate.fail("no input");
+  as_one_command(queue(), {gate}, [&](const Queue& part) {
+    part.launch(kernel, Range{1}, x, 1);
+    EXPECT_TRUE(std::async(std::launch::async, is_cancelled).get());
+    part.launch(kernel, Range{1}, x, 2);
+  });
+  EXPECT_TRUE(is_cancelled());
+
+  // A command that blocks throws the error itself, and only once.
+  EXPECT_TRUE(fails_with(ErrorKind::fault, {"no input"},
+                         [&] { as_one_command(queue(), {gate}, [&](const Queue& part) { part.read(x); }); }));
+  queue().launch(kernel, Range{1}, x, 3);
+  EXPECT_THAT(queue().read(x), ElementsAre(3));
+}
+
 KERNWERK_ON_EVERY_DEVICE(Queues);
 
 }  // namespace

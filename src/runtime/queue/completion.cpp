@@ -58,7 +58,7 @@ void TrackedStream::wait(EventState& event) {
   await(event);
   if (!event.failure) return faults_->report();
   const std::lock_guard lock{mutex_};
-  if (event.sequence >= cancelled_from_) cancelled_by_ = nullptr;
+  if (event.sequence >= cancelled_from_) end_cancellation();
   std::rethrow_exception(event.failure);
 }
 
@@ -77,7 +77,9 @@ void TrackedStream::settle() {
   wait_for_deferred();
   settle_issued();
   const std::lock_guard lock{mutex_};
-  if (cancelled_by_) std::rethrow_exception(std::exchange(cancelled_by_, {}));
+  const std::exception_ptr cause = cancelled_by_;
+  end_cancellation();
+  if (cause) std::rethrow_exception(cause);
 }
 
 void TrackedStream::settle_issued() {

@@ -33,6 +33,7 @@ Event TrackedStream::defer(std::unique_lock<std::mutex>& lock, Deferred command,
   lock.unlock();
   // The awaited event may have been decided since it was looked at.
   if (issue_deferred()) issue_all_deferred();
+  if (Access::state(event).sequence % poll_interval == 0) poll();
   return event;
 }
 
@@ -96,6 +97,28 @@ void TrackedStream::add_check(std::uint64_t sequence, std::function<void()> chec
   const auto later =
       std::ranges::upper_bound(checks_, sequence, {}, [](const auto& each) { return each.first; });
   checks_.emplace(later, sequence, std::move(check));
+}
+
+void TrackedStream::end_cancellation() {
+  if (!cancelled_by_) return;
+  reported_through_ = submitted_;
+  if (indivisibles_ == 0) cancelled_by_ = nullptr;
+}
+
+void TrackedStream::end_indivisible() {
+  const std::lock_guard lock{mutex_};
+  // Commands that were cancelled since the last wait need a wait of their own.
+  if (--indivisibles_ == 0 && reported_through_ == submitted_) cancelled_by_ = nullptr;
+}
+
+Event TrackedStream::marker_behind(std::uint64_t sequence) {
+  std::unique_lock lock{mutex_};
+  if (is_deferring() && sequence <= last_issued()) {
+    return Access::make<Event>(std::make_shared<EventState>(
+        EventState{.stream = shared_from_this(), .sequence = last_issued(), .end = native_->fence()}));
+  }
+  lock.unlock();
+  return marker();
 }
 
 bool TrackedStream::defers() const {

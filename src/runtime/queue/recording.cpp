@@ -51,16 +51,16 @@ Event Queue::replay(const Recording& recording, const CommandOptions& options) c
   detail::RecordingState& state = Access::state(recording);
   if (state.queue.context() != context())
     fail(ErrorKind::invalid_argument, "the recording is of another context");
-  TrackedStream& stream = detail::stream_of(detail::in_order(*this, options.after));
+  // Replays share the recording's temporaries, so they take turns.
+  const std::lock_guard lock{state.mutex};
+  std::vector<Event> after = options.after;
+  after.push_back(state.last_replay());
+  TrackedStream& stream = detail::stream_of(detail::in_order(*this, after));
   for (const detail::Region& region : state.needs.regions) {
     if (const char* problem = stream.admit(region)) {
       fail(ErrorKind::invalid_argument, "a buffer of the recording {}", problem);
     }
   }
-  // Replays share the recording's temporaries, so they take turns.
-  const std::lock_guard lock{state.mutex};
-  std::vector<Event> after = options.after;
-  after.push_back(state.last_replay());
   const Event replayed =
       stream.submit(after, {detail::TraceKind::kernel, "replay"}, [&](const TrackedStream::Command& command) {
         command.hold(Access::pointer(recording),

@@ -61,7 +61,7 @@ const char* TrackedStream::admit(const Region& region, bool even_if_mapped) {
   if (memory->pool && !memory->pool->serves(*this)) {
     // The block's last tenant may still be at work in the pool's own stream.
     const std::shared_ptr<TrackedStream> home = memory->pool->stream();
-    if (home && home->completed_ < memory->free_after) depend_on(home->marker());
+    if (home && home->completed_ < memory->free_after) depend_on(home->marker_behind(memory->free_after));
   }
   return nullptr;
 }
@@ -122,6 +122,7 @@ Event TrackedStream::marker(const std::vector<Event>& after) {
 }
 
 Event TrackedStream::group(const std::vector<Event>& after, const std::function<void()>& body) {
+  const Indivisible whole{this};
   for (const Event& event : after) depend_on(event);
   if (!timed()) {
     body();

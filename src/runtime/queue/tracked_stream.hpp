@@ -100,6 +100,7 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
 
   template <class Enqueue>
   Event submit(const std::vector<Event>& after, const TraceLabel& label, Enqueue&& enqueue) {
+    const Indivisible whole{after.empty() ? nullptr : this};
     for (const Event& event : after) depend_on(event);
     try {
       std::unique_lock lock{mutex_};
@@ -156,6 +157,23 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
   /// Commands between two looks at what has finished, for a caller who never waits.
   static constexpr std::uint64_t poll_interval = 256;
 
+  /// Spans a command that is queued in several steps. Meanwhile no wait ends a cancellation, which would let
+  /// the later steps run without the earlier ones.
+  class Indivisible {
+   public:
+    explicit Indivisible(TrackedStream* stream) : stream_{stream} {
+      if (stream_) ++stream_->indivisibles_;
+    }
+    Indivisible(const Indivisible&) = delete;
+    Indivisible& operator=(const Indivisible&) = delete;
+    ~Indivisible() {
+      if (stream_) stream_->end_indivisible();
+    }
+
+   private:
+    TrackedStream* stream_;
+  };
+
   struct Held {
     std::uint64_t first_use;
     std::uint64_t sequence;  ///< Of the last use.
@@ -183,7 +201,11 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
               const std::function<void(const Command&)>& enqueue = {});
   void issue(Deferred& command);
   void add_check(std::uint64_t sequence, std::function<void()> check);
+  void end_cancellation();
 
+  void end_indivisible();
+  /// An event that covers a command, and waits for no user event that the command does not wait for.
+  Event marker_behind(std::uint64_t sequence);
   bool issue_deferred();
   void defer_until(const std::shared_ptr<EventState>& awaited);
   void settle_issued();
@@ -210,6 +232,8 @@ class TrackedStream : public std::enable_shared_from_this<TrackedStream> {
   std::exception_ptr
       cancelled_by_;  ///< While it is set, commands are dropped. The wait that throws it clears it.
   std::uint64_t cancelled_from_ = 0;
+  std::uint64_t reported_through_ = 0;  ///< The last command before a wait threw `cancelled_by_`.
+  std::atomic<int> indivisibles_ = 0;
   std::deque<Held> held_;
   Timeline<std::function<void()>> checks_;
   Timeline<std::shared_ptr<const backend::Fence>> checkpoints_;

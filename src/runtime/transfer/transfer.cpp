@@ -75,8 +75,10 @@ Event submit_blocking(TrackedStream& stream, const TransferPlan& plan, const std
   const bool large = copy.bytes() >= open_device.transfers.staged_from && !(copy.from.host && copy.to.host);
   if ((large || open_device.transfers.pageable_copies_block) && is_pageable(open_device, copy)) {
     // Wait here, not inside the driver, where the stream would stay locked.
-    if (!after.empty()) stream.marker(after);
+    const Event reached = !after.empty() || stream.defers() ? stream.marker(after) : Event{};
     stream.settle();
+    // Another thread's wait may have taken the queue's error.
+    if (Access::pointer(reached) && Access::state(reached).has_failed()) reached.wait();
     if (large) {
       return stream.group({}, [&] {
         stream.marker();

@@ -197,6 +197,47 @@ TEST_P(UserEvents, AReplayMayWaitForThemButNotARecording) {
   EXPECT_THAT(queue().read(number), ElementsAre(11));
 }
 
+TEST_P(UserEvents, AReplayBehindAHeldOneHoldsUpNoOtherCommand) {
+  const Queue loose{context(), {.out_of_order = true}};
+  const Buffer<int> number = zero();
+  const Recording step = queue().record([&](Queue& recorder) { append(recorder, number, 1); });
+  const UserEvent gate;
+  loose.replay(step, {{gate}});
+  for (int i = 0; i < 6; ++i) loose.replay(step);  // As many as the queue has streams.
+  const Event free = append(loose, zero(), 2);
+  auto waited = std::async(std::launch::async, [&] { free.wait(); });
+  EXPECT_EQ(waited.wait_for(std::chrono::seconds{60}), std::future_status::ready);
+  gate.complete();
+  loose.finish();
+  EXPECT_EQ(value_of(number), 1111111);
+}
+
+TEST_P(UserEvents, AnotherQueueMayFillTheTemporaryThatAHeldCommandWaitsFor) {
+  const Queue uploads{context()};
+  queue().fill(queue().temporary<int>(1), 9);
+  const Buffer<int> input = queue().temporary<int>(1);  // The same memory.
+  const UserEvent arrived;
+  append(queue(), input, 2, {arrived});
+  auto written = std::async(std::launch::async, [&] { uploads.write(input, std::vector{4}); });
+  EXPECT_EQ(written.wait_for(std::chrono::seconds{60}), std::future_status::ready);
+  arrived.complete();
+  written.get();
+  EXPECT_THAT(queue().read(input), ElementsAre(42));
+}
+
+TEST_P(UserEvents, HeldCommandsLetGoOfTheirObjectsWithoutAWait) {
+  const auto token = std::make_shared<int>();
+  std::atomic<int> calls = 0;
+  for (int i = 1; i <= 400; ++i) {
+    const UserEvent gate;
+    queue().call([token, &calls] { ++calls; }, {{gate}});
+    gate.complete();
+    while (calls < i) std::this_thread::yield();
+  }
+  EXPECT_LT(token.use_count(), 300);
+  queue().finish();
+}
+
 TEST_P(UserEvents, AnAdoptedQueueRefusesUndecidedOnes) {
   const Queue adopted = device().backend() == Backend::cuda
                             ? native::adopt_cuda_stream(context(), native::cuda_stream(queue()))
