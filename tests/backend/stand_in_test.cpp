@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include "support/devices.hpp"
 
@@ -21,6 +23,9 @@ class StandIn : public testing::Test {
                        (path ? std::string{":"} + path : ""));
     for (const char* name : {"KERNWERK_DEVICE", "KERNWERK_ACT_AS"})
       settings.push_back(name + std::string{"="});
+    // NVIDIA's real OpenCL must not meet the stand-in.
+    if (const std::string pocl = "/etc/OpenCL/vendors/pocl.icd"; std::filesystem::exists(pocl))
+      settings.push_back("OCL_ICD_VENDORS=" + pocl);
     return test::run_program(command, settings);
   }
 
