@@ -6,9 +6,9 @@
 
 #include <kernwerk/kernwerk.hpp>
 
+#include "measure/timing.hpp"
 #include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
-#include "support/timing.hpp"
 
 namespace kernwerk {
 namespace {
