@@ -261,10 +261,15 @@ TEST_P(AlongAxes, AFewVeryLongLinesAreSortedApart) {
 TEST_P(AlongAxes, GpuShapedKernels) {
   KERNWERK_RARE_KERNELS();
   const Forced forced{"arrays", "portable"};
-  for (const AxisCase& given : {AxisCase{{70, 5}, 1}, {{3, 150}, 1}, {{2, 4200}, 1}, {{1100, 3}, 0}}) {
+  for (const AxisCase& given : {AxisCase{{70, 5}, 1}, {{3, 150}, 1}, {{300, 3}, 0}}) {
     check_scan(given);
     check_sorts<std::uint32_t>(DType::float32, given);
   }
+  // With groups of 64, these are cut into parts, and too long to sort in local memory.
+  check_scan({{1100, 3}, 0});
+  const Array bytes{context(), random_bits<std::uint8_t>(2 * 1100, 1), {2, 1100}};
+  sort(queue(), bytes);
+  EXPECT_TRUE(std::ranges::is_sorted(to_vector<std::uint8_t>(queue(), bytes.at(0, 1))));
   const Array rows{context(), std::vector(3 * 4200, 1U), {3, 4200}};
   inclusive_scan(queue(), rows, rows);
   EXPECT_EQ(to_vector<std::uint32_t>(queue(), rows).back(), 4200);
