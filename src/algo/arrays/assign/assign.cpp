@@ -66,11 +66,10 @@ class Assignment {
     return fastest;
   }
 
-  /// The operands whose runs along `x` move as words. None do unless the output's do, or this is a CPU.
+  /// The operands whose runs along `x` move as words. None do unless the output's do.
   std::uint64_t wide_along(std::size_t x) const {
-    const bool output = is_wide(grid_, Grid::output, output_, x, variant_, run_);
-    if (!output && variant_ != Variant::serial) return 0;
-    return input_.wide_arrays(grid_, x, variant_, run_) | (output ? 1U : 0U);
+    if (!is_wide(grid_, Grid::output, output_, x, variant_, run_)) return 0;
+    return input_.wide_arrays(grid_, x, variant_, run_) | 1U;
   }
 
   /// How many runs of every array a work-item can hold, if it can hold `of_one` runs of a single array.
@@ -142,23 +141,30 @@ class Assignment {
   }
 
   Event in_blocks() {
-    constexpr std::size_t run = 16, block = 4096, item_elements = 32768;
-    const Reading reading{variant_, run, Reading::Layout::grid};
-    const Kernel kernel = input_.kernel(reading, "assign/blocks.cl", "assign_blocks", {{"GROUP", 1}});
+    constexpr std::size_t cached_bytes = 65536, streamed_elements = 512, item_elements = 32768, least_loop = 8;
+    std::size_t element_bytes = output_.element.size + 8 * input_.formula().indices().size();
+    for (const Node* leaf : input_.formula().arrays()) element_bytes += leaf->type.size;
+    const std::size_t block = std::bit_floor(cached_bytes / element_bytes);
+    const Reading reading{variant_, 1, Reading::Layout::grid};
+    const Kernel kernel =
+        input_.kernel(reading, "assign/blocks.cl", "assign_blocks", {{"GROUP", 1}, {"BLOCK", block}});
 
-    const std::size_t x = run_axis(grid_, 0, grid_.rank(), run / 2);
-    // If runs leave the output's fastest axis, the output is the array that is turned.
-    const std::size_t turned = x == 0 ? turned_axis(0) : 0;
-    const std::size_t y = turned == x ? 1 : turned;
-    std::size_t width = std::min(grid_.length(x), block), height = block / width;
-    if (turned != x) {
+    const std::size_t turned = turned_axis(0), y = turned != 0 ? turned : run_axis(grid_, 1, grid_.rank(), least_loop);
+    // Rows are read in short stretches, so that reading overlaps with writing.
+    std::size_t area = std::min(block, streamed_elements), width = area;
+    if (turned != 0) {
       const Tuning tuning{device_, Space::strided_assign};
-      height = std::min(grid_.length(y), tuning["tile_height"]);
-      width = tuning["tile_width"] * (tuning["tile_height"] / height);
+      area = std::min(block, tuning["tile_width"] * tuning["tile_height"]);
+      width = std::max<std::size_t>(area / std::min(grid_.length(y), tuning["tile_height"]), least_loop);
+    }
+    width = std::min(width, grid_.length(0));
+    const std::size_t height = std::min(area / width, grid_.length(y));
+    for (std::size_t operand = 0; operand <= arrays(); ++operand) {
+      if (height >= least_loop && (width < least_loop || is_turned(operand, 0, y)))
+        grid_.turned |= std::uint64_t{1} << operand;
     }
     const std::size_t elements = grid_.count(0, grid_.rank());
-    grid_.wide = wide_along(x);
-    grid_.cut_tiles(x, width, y, height);
+    grid_.cut_tiles(0, width, y, height);
     const std::size_t count = grid_.count(0, grid_.rank());
     const std::size_t share = divide_up(count, divide_up(elements, item_elements));
     return input_.launch_on(queue_, kernel, groups(divide_up(count, share), 1), after_, reading, &grid_,

@@ -172,7 +172,7 @@ class ReductionPlan {
     teams.team = std::clamp(std::bit_floor(std::min(wanted, steps / runs)), least_team, most_team);
     teams.groups = divide_up(count, group_ / teams.team);
     const std::size_t tile = teams.team * runs;
-    const std::size_t parts = std::min(wanted_groups / teams.groups, steps / (tile * (serial_ ? 64 : 4)));
+    const std::size_t parts = std::min(wanted_groups / teams.groups, steps / (tile * (serial_ ? 16 : 4)));
     teams.split = partition(steps, tile, parts, most_steps_in_part);
     return teams;
   }
@@ -216,7 +216,7 @@ class ReductionPlan {
   }
 
   /// The lines that a CPU's work-item takes side by side: LANES in across.cl.
-  static constexpr std::size_t cpu_lanes = 256;
+  static constexpr std::size_t cpu_lanes = 1024;
 
   const ReductionJob& job_;
   const Input& input_;
