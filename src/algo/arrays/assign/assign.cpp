@@ -141,7 +141,8 @@ class Assignment {
   }
 
   Event in_blocks() {
-    constexpr std::size_t cached_bytes = 65536, streamed_elements = 512, item_elements = 32768, least_loop = 8;
+    constexpr std::size_t cached_bytes = 65536, streamed_elements = 512, item_elements = 32768,
+                          least_loop = 8;
     std::size_t element_bytes = output_.element.size + 8 * input_.formula().indices().size();
     for (const Node* leaf : input_.formula().arrays()) element_bytes += leaf->type.size;
     const std::size_t block = std::bit_floor(cached_bytes / element_bytes);
@@ -149,7 +150,8 @@ class Assignment {
     const Kernel kernel =
         input_.kernel(reading, "assign/blocks.cl", "assign_blocks", {{"GROUP", 1}, {"BLOCK", block}});
 
-    const std::size_t turned = turned_axis(0), y = turned != 0 ? turned : run_axis(grid_, 1, grid_.rank(), least_loop);
+    const std::size_t turned = turned_axis(0),
+                      y = turned != 0 ? turned : run_axis(grid_, 1, grid_.rank(), least_loop);
     // Rows are read in short stretches, so that reading overlaps with writing.
     std::size_t area = std::min(block, streamed_elements), width = area;
     if (turned != 0) {

@@ -49,9 +49,9 @@ FUNCTION void finish_lane(RESULT_PARAMETERS, const Share* share, long lane, Stat
 }
 
 #if SERIAL && defined(FLOAT_SUM)
-#define ADD_TO_LANE(term)                                                                   \
+#define ADD_TO_LANE(term)                                                                \
   const Total total = add(total_of(sums[lane], errors[lane]), total_of(term, (Value)0)); \
-  sums[lane] = total.sum;                                                                   \
+  sums[lane] = total.sum;                                                                \
   errors[lane] = total.error;
 
 // These loops have no branch, so a CPU's compiler vectorises them. It gives up if a sum is near overflow.
@@ -66,7 +66,8 @@ FUNCTION bool sum_moderate(RESULT_PARAMETERS, const Share* share INPUT_PARAMETER
     UNROLL for (uint r = 0; r < RUNS; ++r) rows[r] = step_of(share, step + r, grid).at;
     for (long lane = 0; lane < count; ++lane) {
       Value values[RUNS];
-      UNROLL for (uint r = 0; r < RUNS; ++r) values[r] = element_at(advanced(rows[r], x_step, lane) INPUT_ARGUMENTS);
+      UNROLL for (uint r = 0; r < RUNS; ++r) values[r] =
+          element_at(advanced(rows[r], x_step, lane) INPUT_ARGUMENTS);
       FOLD(values, PLUS)
       ADD_TO_LANE(values[0])
     }
@@ -80,11 +81,13 @@ FUNCTION bool sum_moderate(RESULT_PARAMETERS, const Share* share INPUT_PARAMETER
 
   // An overflow leaves NaN as the error.
   int moderate = 1;
-  for (long lane = 0; lane < count; ++lane) moderate &= EVERY_PART(IS_MODERATE(sums[lane]) & IS_MODERATE(errors[lane]));
+  for (long lane = 0; lane < count; ++lane)
+    moderate &= EVERY_PART(IS_MODERATE(sums[lane]) & IS_MODERATE(errors[lane]));
   if (!moderate) return false;
   if (parts == 1) {
     for (long lane = 0; lane < count; ++lane) {
-      results[share->target + lane * x_step.of[OUTPUT]] = TO_RESULT(divided(sums[lane] + errors[lane], divisor));
+      results[share->target + lane * x_step.of[OUTPUT]] =
+          TO_RESULT(divided(sums[lane] + errors[lane], divisor));
     }
     return true;
   }
