@@ -135,6 +135,13 @@ void time_host(const Queue& queue, int rounds) {
       {"sum", [&] { sum(queue, x, total); }},
       {"sum along an axis", [&] { sum(queue, a, Along{0}, row); }}};
 
+  calls[1].second();
+  calls[4].second();
+  float whole = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) whole += element_at(i);
+  if (queue.read(z).back() != 2 * element_at(z.size() - 1) || queue.read(total)[0] != whole)
+    fail(ErrorKind::fault, "a small expression or sum is wrong");
+
   // Batches are short, so that the host never waits for room in the queue. The least is the undisturbed time.
   constexpr int batch = 50;
   std::vector<double> least(calls.size(), 1);
