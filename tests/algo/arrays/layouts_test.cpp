@@ -110,6 +110,13 @@ class Layouts : public ArrayTest {
         });
   }
 
+  /// A device that runs only small groups builds each kernel again, once it has learnt that limit.
+  void expect_at_most(std::size_t kernels, std::size_t written) const {
+    if (written <= kernels) return;
+    const Kernel any = Program::from_source(context(), "kernel void any_kernel() {}").kernel("any_kernel");
+    EXPECT_LE(written, any.max_group_size() < 256 ? 2 * kernels : kernels);
+  }
+
   template <class T>
   Array array_of(const std::vector<T>& values, const Shape& shape) const {
     return Array{upload(values)}.reshaped(shape);
@@ -123,10 +130,11 @@ KERNWERK_ON_EVERY_DEVICE(Layouts);
 
 TEST_P(Layouts, AHundredShapesOfAnExpressionTakeFourKernelsAtMost) {
   for (const char* variant : {"", "portable"}) {
+    SCOPED_TRACE(variant);
     const Forced forced{"arrays", variant};
     const std::size_t written = texts_written();
     check_assignments<std::uint32_t, std::uint32_t>(100, 30000);
-    EXPECT_LE(texts_written() - written, 4) << variant;
+    expect_at_most(4, texts_written() - written);
   }
 }
 
@@ -201,11 +209,12 @@ TEST_P(Layouts, OverlapIsJudgedByElements) {
 
 TEST_P(Layouts, SumsAlongAnyAxesTakeFourProgramsAtMost) {
   for (const char* variant : {"", "portable"}) {
+    SCOPED_TRACE(variant);
     const Forced forced{"arrays", variant};
     const std::size_t written = texts_written();
     check_sums(100, 100000);
     // Each program has two kernels.
-    EXPECT_LE(texts_written() - written, 2 * 4) << variant;
+    expect_at_most(2 * 4, texts_written() - written);
   }
 }
 
