@@ -122,8 +122,10 @@ void scan_lines(const Queue& queue, const ScanJob& job, const Region& output, bo
   const std::size_t size = output.element.size;
   const std::size_t run = size <= 8 ? 8 : 64 / size;
   const std::size_t room = std::bit_floor(device.properties().local_memory_bytes / ((run + 2) * size));
-  // A CPU goes straight along a line, unless the line is strided or too short to be worth a group.
-  const std::size_t wanted = !serial ? std::min<std::size_t>(256, room) : step == 1 && length > 64 ? 1 : 64;
+  const std::size_t lines = job.input.size() / length;
+  // A CPU goes straight along each long line, unless many lie side by side and so share cache lines.
+  const std::size_t on_cpu = length > 64 && (step == 1 || lines < 16) ? 1 : 64;
+  const std::size_t wanted = serial ? on_cpu : std::min<std::size_t>(256, room);
   const FittedKernel fitted = fit_group(device, wanted, [&](std::size_t items) {
     return scan_kernel(job, {variant, run, Reading::Layout::unaligned}, "scan/lines.cl", "scan_lines",
                        {{"GROUP", items}, {"SHARES_LINES", !serial}, {"STAGED", !serial && step == 1}});
@@ -133,7 +135,6 @@ void scan_lines(const Queue& queue, const ScanJob& job, const Region& output, bo
   const std::size_t slots = serial ? 1 : std::min(group / near, std::bit_ceil(divide_up(length, run)));
 
   // Parts cost a second reading of the input. Each adds up the totals before it, so they must be few.
-  const std::size_t lines = job.input.size() / length;
   const std::size_t groups_per_part = divide_up(lines, group / slots);
   const std::size_t units = device.properties().compute_units;
   const std::size_t tile = slots * run;

@@ -29,7 +29,7 @@ bool sort_short_lines(const Queue& queue, const SortJob& job) {
   // Enough for a line of 4096 narrow keys or 2048 wide ones. On a CPU a radix sort wins earlier.
   const std::size_t items = serial || key_bytes == 8 ? 9 : 17;
   const std::size_t room = std::bit_floor(device.properties().local_memory_bytes / (items * (key_bytes + 2)));
-  const std::size_t wanted = std::min<std::size_t>(serial ? 64 : 256, room);
+  const std::size_t wanted = std::min<std::size_t>(serial ? 32 : 256, room);
   const std::size_t slots = divide_up(job.length, items);
   if (slots > wanted) return false;
   const FittedKernel fitted = fit_group(device, wanted, [&](std::size_t group) {
