@@ -1,5 +1,5 @@
-kernwerk_bench(image SOURCES main.cpp cases.cpp "${PROJECT_SOURCE_DIR}/tests/algo/image/reference.cpp")
-target_include_directories(bench_image PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+kernwerk_bench(image SOURCES main.cpp cases.cpp)
+target_link_libraries(bench_image PRIVATE kernwerk_reference)
 
 # NPP is opened at run time, so its headers are enough here.
 find_path(KERNWERK_NPP_INCLUDE_DIR nppi_filtering_functions.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

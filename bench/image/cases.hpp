@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "algo/image/reference.hpp"
 #include "measure/timing.hpp"
+#include "reference/image.hpp"
 
 namespace kernwerk::imaging {
 

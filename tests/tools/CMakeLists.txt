@@ -18,10 +18,17 @@ set_source_files_properties(package_test.cpp PROPERTIES COMPILE_DEFINITIONS
 FLAGS=\"${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}\";SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";\
 BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+kernwerk_test(selftest SOURCES selftest_test.cpp LIBRARIES kernwerk_test_support kernwerk::kernwerk kernwerk_settings)
+add_executable(faulty_worker faulty_worker.cpp)
+target_link_libraries(faulty_worker PRIVATE kernwerk_trial kernwerk::kernwerk)
+add_dependencies(test_selftest kernwerk_command faulty_worker)
+
 if(KERNWERK_CLASSIFY)
+  add_dependencies(test_selftest kernwerk-classify)
   add_dependencies(test_command kernwerk-classify kernwerk_classify_io)
 endif()
 
 if(KERNWERK_CT)
   add_dependencies(test_command kernwerk-ct)
+  add_dependencies(test_selftest kernwerk-ct)
 endif()

@@ -1,6 +1,7 @@
 #include "command/label_options.hpp"
 #include "command/options.hpp"
 #include "common/command.hpp"
+#include "selftest/checks.hpp"
 
 namespace kernwerk::classify {
 namespace {
@@ -87,6 +88,8 @@ int dispatch(int argc, char** argv) {
 }  // namespace kernwerk::classify
 
 int main(int argc, char** argv) {
+  if (kernwerk::selftest::is_worker(argc, argv))
+    return kernwerk::selftest::serve(kernwerk::classify::checks(), argc, argv);
   return kernwerk::tools::run_rank("kernwerk classify",
                                    [&] { return kernwerk::classify::dispatch(argc, argv); });
 }

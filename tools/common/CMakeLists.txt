@@ -2,6 +2,11 @@ add_library(kernwerk_npy STATIC npy.cpp)
 target_include_directories(kernwerk_npy PUBLIC include)
 target_link_libraries(kernwerk_npy PRIVATE kernwerk_settings)
 
+# What each program needs to run its part of `kernwerk selftest`.
+add_library(kernwerk_trial STATIC trial.cpp)
+target_include_directories(kernwerk_trial PUBLIC include "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(kernwerk_trial PUBLIC kernwerk_reference PRIVATE fmt::fmt)
+
 # MPI and signal handlers, which only kernwerk-ct and kernwerk-classify link. It is not installed.
 add_library(kernwerk_tools_program STATIC program/launcher.cpp program/ranks.cpp)
 target_include_directories(kernwerk_tools_program PUBLIC include)

@@ -26,5 +26,9 @@ if(TARGET glfw)
   target_link_libraries(kernwerk_ct_command PRIVATE kernwerk::gl glfw "${KERNWERK_EPOXY_LIBRARY}")
 endif()
 
+add_library(kernwerk_ct_checks OBJECT selftest/checks.cpp selftest/pictures.cpp)
+target_include_directories(kernwerk_ct_checks PRIVATE "${PROJECT_SOURCE_DIR}/components/ct")
+target_link_libraries(kernwerk_ct_checks PUBLIC kernwerk_ct kernwerk_trial)
+
 kernwerk_program(kernwerk-ct)
-target_link_libraries(kernwerk-ct PRIVATE kernwerk_ct_command)
+target_link_libraries(kernwerk-ct PRIVATE kernwerk_ct_command kernwerk_ct_checks)

@@ -3,6 +3,7 @@
 
 #include "command/inputs.hpp"
 #include "common/command.hpp"
+#include "selftest/checks.hpp"
 
 namespace kernwerk::ct {
 namespace {
@@ -175,5 +176,7 @@ int dispatch(int argc, char** argv) {
 }  // namespace kernwerk::ct
 
 int main(int argc, char** argv) {
+  if (kernwerk::selftest::is_worker(argc, argv))
+    return kernwerk::selftest::serve(kernwerk::ct::checks(), argc, argv);
   return kernwerk::tools::run_rank("kernwerk ct", [&] { return kernwerk::ct::dispatch(argc, argv); });
 }

@@ -4,8 +4,17 @@ if(KERNWERK_LOOPS)
 else()
   list(FILTER sources EXCLUDE REGEX "/loops.cpp$")
 endif()
+
+set(checks ${sources})
+list(FILTER checks INCLUDE REGEX "/selftest/checks/[^/]*$")
+list(REMOVE_ITEM sources ${checks})
+add_library(kernwerk_checks OBJECT ${checks})
+target_link_libraries(kernwerk_checks PUBLIC kernwerk_trial kernwerk_settings)
+# They wait for the device's compiler, so optimising them would only make the build longer.
+target_compile_options(kernwerk_checks PRIVATE -O0)
+
 kernwerk_program(kernwerk_command ${sources})
 set_target_properties(kernwerk_command PROPERTIES OUTPUT_NAME kernwerk)
 target_include_directories(kernwerk_command PRIVATE .)
 target_link_libraries(kernwerk_command PRIVATE $<TARGET_NAME_IF_EXISTS:kernwerk_loops_internal>
-                                               kernwerk_measure kernwerk_npy PkgConfig::stb)
+                                               kernwerk_checks kernwerk_measure kernwerk_npy PkgConfig::stb)

@@ -25,6 +25,8 @@ struct SourceFlags {
 };
 
 void list_devices(bool as_json);
+/// What `kernwerk devices --json` prints.
+std::string devices_as_json();
 
 struct RunFlags {
   SourceFlags source;
@@ -87,6 +89,19 @@ struct TuneFlags {
   double seconds = 120;
 };
 void tune(const TuneFlags& flags);
+
+struct SelftestFlags {
+  std::vector<std::string> names;
+  std::string device;
+  bool as_json = false;
+  bool list = false;
+  double timeout = 300;  ///< In seconds, for each check.
+  std::string output;
+};
+void run_selftest(const SelftestFlags& flags);
+
+/// The program kernwerk-NAME of this build or installation, or else that name for the PATH to resolve.
+std::string external_program(const std::string& name);
 
 /// Replaces this process with the program kernwerk-NAME. Returns only if there is none.
 void start_external(const std::string& name, char** arguments);

@@ -67,7 +67,7 @@ Json describe(const Device& device, bool is_default) {
           {"graphs", has.graphs}};
 }
 
-void print_json(const std::string& chosen) {
+std::string json_text(const std::string& chosen) {
   Json report{{"version", 1}, {"devices", Json::array()}, {"platforms", Json::array()}};
   for (const Platform& platform : platforms()) {
     Json ids = Json::array();
@@ -81,7 +81,7 @@ void print_json(const std::string& chosen) {
                                    {"devices", ids},
                                    {"problem", platform.problem}});
   }
-  fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace));
+  return report.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
 void print_text(const std::string& chosen) {
@@ -99,9 +99,11 @@ void print_text(const std::string& chosen) {
 
 }  // namespace
 
+std::string devices_as_json() { return json_text(default_id()); }
+
 void list_devices(bool as_json) {
   if (as_json) {
-    print_json(default_id());
+    fmt::print("{}\n", devices_as_json());
   } else {
     print_text(default_id());
   }

@@ -9,13 +9,16 @@
 
 namespace kernwerk::command {
 
-void start_external(const std::string& name, char** arguments) {
-  if (name.find('/') != std::string::npos) return;
-  std::string program = "kernwerk-" + name;
-  // The program of the same build or installation comes before one on the PATH.
+std::string external_program(const std::string& name) {
+  const std::string program = "kernwerk-" + name;
   std::error_code unknown;
   const auto sibling = std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename(program);
-  if (!unknown && std::filesystem::exists(sibling, unknown)) program = sibling.string();
+  return !unknown && std::filesystem::exists(sibling, unknown) ? sibling.string() : program;
+}
+
+void start_external(const std::string& name, char** arguments) {
+  if (name.find('/') != std::string::npos) return;
+  std::string program = external_program(name);
   arguments[0] = program.data();
   execvp(program.c_str(), arguments);
   if (errno != ENOENT) fail(ErrorKind::io, "cannot start {}: {}", program, std::strerror(errno));

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "commands.hpp"
+#include "selftest/worker.hpp"
 #include "support/fail.hpp"
 
 namespace kernwerk::command {
@@ -168,7 +169,25 @@ void add_tune(CLI::App& app) {
   command.callback([flags] { tune(*flags); });
 }
 
+void add_selftest(CLI::App& app) {
+  const auto flags = std::make_shared<SelftestFlags>();
+  CLI::App& command =
+      *app.add_subcommand("selftest", "Check that devices compute right, and print a report to send");
+  command.add_option("name", flags->names, "An area such as fft, or a check such as ct.lit; by default all");
+  command.add_option("--device", flags->device, "Ids, with commas; by default KERNWERK_DEVICE, or else all")
+      ->type_name("ID,...");
+  command.add_option("--timeout", flags->timeout, "A check that takes longer counts as hung")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.001, 1e6).description(""))
+      ->capture_default_str();
+  command.add_flag("--json", flags->as_json, "Print JSON");
+  command.add_option("-o,--output", flags->output, "Save the JSON")->type_name("FILE");
+  command.add_flag("--list", flags->list, "Only list the checks")->excludes("--json", "--output");
+  command.callback([flags] { run_selftest(*flags); });
+}
+
 int dispatch(int argc, char** argv) {
+  if (selftest::is_worker(argc, argv)) return selftest::serve_core(argc, argv);
   CLI::App app{"Write a kernel once, run it on any GPU or CPU.", "kernwerk"};
   app.set_version_flag("--version", "kernwerk " KERNWERK_VERSION);
   app.require_subcommand(1);
@@ -180,6 +199,7 @@ int dispatch(int argc, char** argv) {
   add_bundle(app);
   add_bench(app);
   add_tune(app);
+  add_selftest(app);
 
   if (argc == 1) {
     fmt::print(stderr, "{}", app.help());

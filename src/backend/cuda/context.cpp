@@ -34,18 +34,23 @@ Capabilities capabilities_for(int compute_capability, const Nvrtc* nvrtc) {
           .copies_to_peers = true};
 }
 
-/// Null if no NVRTC serves the device, and then `problems` says why.
-const Nvrtc* compiler_for(const CudaDevice& device, std::string& problems) {
+/// Adds its release to the platform's version. Null if no NVRTC serves the device, and then the platform's
+/// problem says why.
+const Nvrtc* compiler_for(const CudaDevice& device, Platform& platform) {
   try {
-    return &Nvrtc::load(device.driver_version, device.capability);
+    const Nvrtc& nvrtc = Nvrtc::load(device.driver_version, device.capability);
+    const std::string release = ", NVRTC " + version_text(nvrtc.release());
+    if (platform.version.find(release) == std::string::npos) platform.version += release;
+    return &nvrtc;
   } catch (const Error& error) {
+    std::string& problems = platform.problem;
     if (problems.find(error.what()) == std::string::npos)
       problems.append(problems.empty() ? "" : " ").append(error.what());
     return nullptr;
   }
 }
 
-std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version, std::string& problems) {
+std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version, Platform& platform) {
   auto device = std::make_shared<CudaDevice>();
   check(driver().cuDeviceGet(&device->handle, ordinal), "open a device");
   // The y and z of an attribute follow its x.
@@ -65,7 +70,7 @@ std::shared_ptr<CudaDevice> describe(int ordinal, int driver_version, std::strin
   device->driver_version = driver_version;
   check(driver().cuDeviceGetUuid(device->uuid.data(), device->handle), "query a device");
   device->capabilities =
-      capabilities_for(acted_compute_capability(device->capability), compiler_for(*device, problems));
+      capabilities_for(acted_compute_capability(device->capability), compiler_for(*device, platform));
 
   DeviceProperties& p = device->properties;
   p.vendor = "NVIDIA Corporation";
@@ -211,7 +216,7 @@ std::vector<Platform> discover() {
     check(driver().cuInit(0), "start");
     check(driver().cuDeviceGetCount(&count), "count its devices");
     for (int ordinal = 0; ordinal < count; ++ordinal)
-      platform.devices.push_back(describe(ordinal, version, platform.problem));
+      platform.devices.push_back(describe(ordinal, version, platform));
   } catch (const Error& error) {
     platform.problem = error.what();
   }

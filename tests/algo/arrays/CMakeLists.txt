@@ -1,1 +1,1 @@
-kernwerk_algorithm_test(arrays)
+kernwerk_algorithm_test(arrays kernwerk_reference)

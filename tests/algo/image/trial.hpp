@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algo/common/forced.hpp"
-#include "reference.hpp"
+#include "reference/image.hpp"
 #include "support/devices.hpp"
 
 namespace kernwerk::imaging {

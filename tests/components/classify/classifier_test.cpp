@@ -7,9 +7,9 @@
 #include <kernwerk/classify/cluster.hpp>
 
 #include "algo/common/forced.hpp"
-#include "classify/reference.hpp"
 #include "compute/device_model.hpp"
 #include "compute/training.hpp"
+#include "reference/classify.hpp"
 #include "support/devices.hpp"
 
 namespace kernwerk::test {

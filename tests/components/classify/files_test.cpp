@@ -5,10 +5,10 @@
 #include <kernwerk/group.hpp>
 
 #include "classify/maps_fixture.hpp"
-#include "classify/reference.hpp"
 #include "compute/training.hpp"
 #include "io/colours.hpp"
 #include "io/gdal.hpp"
+#include "reference/classify.hpp"
 
 namespace kernwerk::test {
 namespace {

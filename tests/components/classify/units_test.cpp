@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "classify/maps_fixture.hpp"
-#include "classify/reference.hpp"
 #include "io/products.hpp"
+#include "reference/classify.hpp"
 
 namespace kernwerk::test {
 namespace {

@@ -2,7 +2,8 @@
 
 #include "command/film.hpp"
 #include "dicom_files.hpp"
-#include "reference.hpp"
+#include "reference/radiograph.hpp"
+#include "scenes.hpp"
 
 namespace kernwerk::ct {
 namespace {

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "dicom_files.hpp"
-#include "reference.hpp"
+#include "reference/radiograph.hpp"
+#include "scenes.hpp"
 
 namespace kernwerk::ct {
 namespace {

@@ -1,4 +1,5 @@
-#include "reference.hpp"
+#include "reference/radiograph.hpp"
+#include "scenes.hpp"
 
 namespace kernwerk::ct {
 namespace {

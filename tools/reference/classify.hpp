@@ -4,11 +4,11 @@
 
 #include <kernwerk/classify/classifier.hpp>
 
-namespace kernwerk::test {
+namespace kernwerk::classify {
 
 /// Overlapping classes of whole numbers from 1 to 250, in groups of 10. `noise` is the share of wrong labels.
-classify::Samples random_samples(std::size_t count, std::size_t bands, std::size_t classes,
-                                 std::uint32_t seed, double noise = 0);
+Samples random_samples(std::size_t count, std::size_t bands, std::size_t classes, std::uint32_t seed,
+                       double noise = 0);
 
 struct Verdicts {
   std::vector<std::uint8_t> classes;
@@ -16,8 +16,8 @@ struct Verdicts {
 };
 
 /// From the samples, but for a forest's trees. `reject` is a squared Mahalanobis distance.
-Verdicts reference_verdicts(const classify::Samples& samples, const classify::Model& model,
-                            const std::vector<double>& pixels, double reject);
+Verdicts reference_verdicts(const Samples& samples, const Model& model, const std::vector<double>& pixels,
+                            double reject);
 
 std::vector<std::uint8_t> reference_majority(const std::vector<std::uint8_t>& map, int width, int side);
 
@@ -25,4 +25,4 @@ std::vector<std::uint8_t> reference_majority(const std::vector<std::uint8_t>& ma
 std::vector<double> reference_centres(const std::vector<double>& pixels, std::size_t bands,
                                       std::vector<double> centres);
 
-}  // namespace kernwerk::test
+}  // namespace kernwerk::classify

@@ -1,13 +1,12 @@
-#include "classify/reference.hpp"
+#include "reference/classify.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-namespace kernwerk::test {
+namespace kernwerk::classify {
 namespace {
 
-using classify::Method;
 using Vector = std::vector<double>;
 
 double squared_distance(const double* a, const double* b, std::size_t n) {
@@ -21,7 +20,7 @@ struct Statistics {
   double log_determinant = 0;
 };
 
-Statistics statistics_of(const classify::Samples& samples, std::size_t index) {
+Statistics statistics_of(const Samples& samples, std::size_t index) {
   const std::size_t n = samples.schema.bands.size();
   const auto count = static_cast<double>(std::count(samples.classes.begin(), samples.classes.end(), index));
   Statistics s{Vector(n), Vector(n * n)};
@@ -62,11 +61,11 @@ double distance_to(const Statistics& s, const double* x, Method method) {
   return method == Method::ml ? form : 2 * std::sin(std::acos(std::min(dot / std::sqrt(xx * mm), 1.0)) / 2);
 }
 
-Vector votes_for(const classify::Samples& samples, const classify::Model& model, const double* x) {
+Vector votes_for(const Samples& samples, const Model& model, const double* x) {
   const std::size_t n = samples.schema.bands.size();
   Vector votes(samples.schema.classes.size());
   for (const auto& tree : model.trees) {
-    const classify::Node* node = tree.data();
+    const Node* node = tree.data();
     while (node->band >= 0) node = &tree[node->next + (static_cast<float>(x[node->band]) > node->threshold)];
     ++votes[node->next];
   }
@@ -81,11 +80,11 @@ Vector votes_for(const classify::Samples& samples, const classify::Model& model,
 
 }  // namespace
 
-classify::Samples random_samples(std::size_t count, std::size_t bands, std::size_t classes,
-                                 std::uint32_t seed, double noise) {
+Samples random_samples(std::size_t count, std::size_t bands, std::size_t classes, std::uint32_t seed,
+                       double noise) {
   std::mt19937 engine{seed};
   std::normal_distribution<double> normal;
-  classify::Samples samples{{std::vector<classify::Band>(bands)}};
+  Samples samples{{std::vector<Band>(bands)}};
   for (std::size_t index = 0; index < classes; ++index)
     samples.schema.classes.push_back({static_cast<int>(index) + 1});
   for (std::size_t sample = 0; sample < count; ++sample) {
@@ -103,9 +102,8 @@ classify::Samples random_samples(std::size_t count, std::size_t bands, std::size
   return samples;
 }
 
-Verdicts reference_verdicts(const classify::Samples& samples, const classify::Model& model,
-                            const Vector& pixels, double reject) {
-  const classify::TrainOptions& options = model.options;
+Verdicts reference_verdicts(const Samples& samples, const Model& model, const Vector& pixels, double reject) {
+  const TrainOptions& options = model.options;
   const bool voting = options.method == Method::knn || options.method == Method::forest;
   std::vector<Statistics> statistics(voting ? 0 : samples.schema.classes.size());
   for (std::size_t index = 0; index < statistics.size(); ++index)
@@ -130,7 +128,7 @@ Verdicts reference_verdicts(const classify::Samples& samples, const classify::Mo
                          : options.method == Method::ml ? 1 / total
                                                         : 1 - merits[winner] / second;
     const bool rejected = options.reject > 0 && distance_to(statistics[winner], x, options.method) > reject;
-    verdicts.classes.push_back(rejected ? classify::unclassified : static_cast<std::uint8_t>(winner));
+    verdicts.classes.push_back(rejected ? unclassified : static_cast<std::uint8_t>(winner));
     verdicts.confidences.push_back(rejected ? 0 : 100 * share);
   }
   return verdicts;
@@ -145,10 +143,9 @@ std::vector<std::uint8_t> reference_majority(const std::vector<std::uint8_t>& ma
       const int x = pixel % width + offset % side - side / 2, y = pixel / width + offset / side - side / 2;
       if (x >= 0 && x < width && y >= 0 && y < size / width) ++votes[*(map.begin() + y * width + x)];
     }
-    const int* most = std::max_element(votes.begin(), votes.begin() + classify::unclassified);
+    const int* most = std::max_element(votes.begin(), votes.begin() + unclassified);
     std::uint8_t& own = *(filtered.begin() + pixel);
-    if (own < classify::unclassified && votes[own] < *most)
-      own = static_cast<std::uint8_t>(most - votes.data());
+    if (own < unclassified && votes[own] < *most) own = static_cast<std::uint8_t>(most - votes.data());
   }
   return filtered;
 }
@@ -175,4 +172,4 @@ Vector reference_centres(const Vector& pixels, std::size_t bands, Vector centres
   return centres;
 }
 
-}  // namespace kernwerk::test
+}  // namespace kernwerk::classify

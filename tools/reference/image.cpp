@@ -1,4 +1,4 @@
-#include "reference.hpp"
+#include "reference/image.hpp"
 
 #include <algorithm>
 #include <cmath>

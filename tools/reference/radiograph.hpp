@@ -2,7 +2,11 @@
 
 // Radiographs in float64, from the camera's own geometry and by other methods than the kernels'.
 
-#include "scenes.hpp"
+#include <algorithm>
+
+#include <kernwerk/ct/projector.hpp>
+
+#include "compute/vectors.hpp"
 
 namespace kernwerk::ct {
 
