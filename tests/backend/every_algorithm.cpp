@@ -45,6 +45,20 @@ void arrays(const Queue& queue) {
   histogram(queue, a, Buffer<std::uint64_t>{queue.context(), 100}, 0, 1);
 }
 
+/// The kernels that only arrays with several axes or with strides reach.
+void layouts(const Queue& queue) {
+  const Array a{queue.context(), DType::float16, {600, 600}}, b{queue.context(), DType::float32, {600, 600}};
+  assign(queue, b, a.transposed() + b);
+  assign(queue, b, a.slice(1, {.step = -1}) + b);
+  sum(queue, b, Along{0});
+  argmax(queue, a, Along{1});
+  inclusive_scan(queue, b, b);
+  exclusive_scan(queue, b, b, {.axis = 0});
+  sort(queue, b, a);
+  sort(queue, b.reshaped({2, 180000}));
+  histogram(queue, a.transposed(), Buffer<std::uint64_t>{queue.context(), 100}, 0, 1);
+}
+
 /// A solver finds fault with the results of kernels that do nothing.
 void despite_results(auto solver) {
   try {
@@ -81,11 +95,9 @@ void images(const Queue& queue) {
 
 void run(const std::vector<std::string>& names) {
   const std::map<std::string, void (*)(const Queue&)> parts{
-      {"arrays", arrays},
-      {"products", products},
-      {"fp16", [](const Queue& q) { product<Half, float>(q); }},
-      {"equations", equations},
-      {"transforms", transforms},
+      {"arrays", arrays},       {"layouts", layouts},
+      {"products", products},   {"fp16", [](const Queue& q) { product<Half, float>(q); }},
+      {"equations", equations}, {"transforms", transforms},
       {"images", images}};
   const Queue queue{Context{default_device()}};
   for (const std::string& name : names) parts.at(name)(queue);

@@ -50,10 +50,10 @@ KernelText& KernelText::type(std::string_view name, const ElementType& type) {
   return define(name, type_name(type));
 }
 
-KernelText& KernelText::combine(std::string_view code) {
+KernelText& KernelText::combine(std::string_view code, const ElementType& type) {
   text_.append("FUNCTION Value combine(Value a, Value b) { return (\n#line 1 \"operator\"\n")
       .append(code)
-      .append("\n); }\n");
+      .append(type.scalar == Scalar::boolean ? "\n) != 0; }\n" : "\n); }\n");
   return *this;
 }
 

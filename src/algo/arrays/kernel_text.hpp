@@ -48,8 +48,8 @@ class KernelText {
   KernelText& define(std::string_view name, std::size_t value) { return define(name, std::to_string(value)); }
   KernelText& type(std::string_view name, const ElementType& type);
 
-  /// Defines combine() for Value, from an expression of `a` and `b`.
-  KernelText& combine(std::string_view code);
+  /// Defines combine() for Value, which is `type`, from an expression of `a` and `b`.
+  KernelText& combine(std::string_view code, const ElementType& type);
 
   /// `file` is below src/algo/arrays.
   KernelSource source(const Device& device, std::string_view file, std::string_view name) const;

@@ -237,6 +237,33 @@ TEST_P(AlongAxes, HalvesSortByValue) {
   EXPECT_TRUE(same_bits(queue().read(buffer), {keys[3], keys[1], keys[0], keys[2]}));
 }
 
+TEST_P(AlongAxes, EveryByteButZeroIsTheSameTrue) {
+  using Bytes = std::vector<std::uint8_t>;
+  const Array mask = Array{upload(Bytes{255, 0, 2, 1, 0, 128})}.as(DType::boolean).reshaped({2, 3});
+  const auto bytes_of = [&](const Array& bools) {
+    return queue().read(bools.as(DType::uint8).buffer<std::uint8_t>());
+  };
+  EXPECT_EQ(sum(queue(), mask).as<int>(), 4);
+
+  // A sum of bytes would give 2, and wrap to 0 in the end.
+  const Array any{context(), DType::boolean, mask.shape()};
+  inclusive_scan(queue(), mask, any, {"a + b", false});
+  EXPECT_EQ(bytes_of(any), Bytes(6, 1));
+
+  if (!leaves_out_rare("the other algorithms")) {
+    EXPECT_TRUE(reduce(queue(), mask.at(0, 0).at(0, 0).broadcast({256}), {"a + b", false}).as<bool>());
+    EXPECT_EQ(argmax(queue(), mask.at(0, 1)).index, 0);
+    const Buffer<int> kept{context(), 4};
+    EXPECT_EQ(compact(queue(), indices(mask.shape()), mask, kept), 4);
+    EXPECT_EQ(queue().read(kept), (std::vector{0, 2, 3, 5}));
+    sort(queue(), mask.reshaped({6}), {.descending = true});
+    EXPECT_EQ(bytes_of(mask), (Bytes{255, 2, 1, 128, 0, 0}));
+  }
+  const Array keys = Array{upload(Bytes{255, 0, 2, 128, 1, 0})}.as(DType::boolean).reshaped({2, 3});
+  sort(queue(), keys);
+  EXPECT_EQ(bytes_of(keys), (Bytes{0, 255, 2, 0, 128, 1}));
+}
+
 TEST_P(AlongAxes, SortsTakeEveryKindOfKey) {
   KERNWERK_RARE_KERNELS();
   for (const AxisCase& given : {AxisCase{{9, 301}, 1}, {{5003, 2}, 0}, {{5003}, 0}}) {

@@ -203,7 +203,9 @@ TEST_P(Layouts, OverlapIsJudgedByElements) {
   EXPECT_TRUE(fails_with(invalid, {"overlaps an input"}, [&] { assign(queue(), a, a.at(0, 1)); }));
   EXPECT_TRUE(fails_with(invalid, {"overlaps an input"}, [&] { sum(queue(), a, Along{0}, a.at(0, 0)); }));
   const Array other{context(), DType::float32, {3}};
-  EXPECT_TRUE(fails_with(invalid, {"overlaps itself"}, [&] { assign(queue(), other.broadcast({3, 3}), a); }));
+  EXPECT_TRUE(fails_with(invalid, {"assign: the output", "its elements overlap"}, [&] {
+    assign(queue(), other.broadcast({3, 3}), a);
+  }));
   EXPECT_TRUE(fails_with(invalid, {"(3, 3)", "(3)"}, [&] { assign(queue(), other, a); }));
 }
 

@@ -85,13 +85,19 @@ std::string Formula::name_of(std::size_t step) const {
   return fmt::format("{}{}", letter, operands[0]);
 }
 
+std::string Formula::value_of(std::size_t step) const {
+  // Memory that is viewed as bools may hold any bytes, such as a mask's 255.
+  const Node& node = *steps_[step].node;
+  const bool is_stored_bool = node.kind == Node::Kind::array && node.type.scalar == Scalar::boolean;
+  return is_stored_bool ? fmt::format("(uchar)({} != 0)", name_of(step)) : name_of(step);
+}
+
 void Formula::define(KernelText& text, std::size_t run, std::size_t word_bytes) const {
   std::string arrays, scalars, indices, steps;
   bool with_complex_float = false, with_complex_double = false;
   for (std::size_t step = 0; step < steps_.size(); ++step) {
     const auto& [node, operands] = steps_[step];
     const std::string type = type_name(node->type), name = name_of(step);
-    // In a Grid, the output is operand 0. The arrays follow, and then the indices.
     if (node->kind == Node::Kind::array) {
       arrays += fmt::format("EACH({}, {}, {}, {}) ", type, name, word_name(node->type, run, word_bytes),
                             1 + operands[0]);
@@ -103,18 +109,19 @@ void Formula::define(KernelText& text, std::size_t run, std::size_t word_bytes) 
       if (node->kind == Node::Kind::operation && node->type.lanes == 2)
         (node->type.scalar == Scalar::f64 ? with_complex_double : with_complex_float) = true;
       std::array<std::string, 3> names;
-      for (std::size_t i = 0; i < node->operands.size(); ++i) names.at(i) = name_of(operands.at(i));
+      for (std::size_t i = 0; i < node->operands.size(); ++i) names.at(i) = value_of(operands.at(i));
       steps += fmt::format("const {} {} = {}; ", type, name, code_of(*node, names));
     }
   }
   const ElementType& type = steps_[result_].node->type;
   text.define("ARRAYS(EACH)", arrays).define("SCALARS(EACH)", scalars).define("INDICES(EACH)", indices);
-  text.define("STEPS", steps).type("Value", type).define("RESULT", name_of(result_));
+  text.define("STEPS", steps).type("Value", type).define("RESULT", value_of(result_));
   text.define("RUN", run).define("OUTPUT_WORD", word_name(type, run, word_bytes));
   if (with_complex_float) text.define("WITH_COMPLEX_FLOAT");
   if (with_complex_double) text.define("WITH_COMPLEX_DOUBLE");
   if (second_result_) {
-    text.type("Second", steps_[*second_result_].node->type).define("SECOND_RESULT", name_of(*second_result_));
+    text.type("Second", steps_[*second_result_].node->type)
+        .define("SECOND_RESULT", value_of(*second_result_));
   }
 }
 

@@ -33,6 +33,9 @@ class Formula {
   std::span<const Node* const> scalars() const { return {scalars_.data(), scalars_.size()}; }
   std::span<const Node* const> indices() const { return {indices_.data(), indices_.size()}; }
 
+  /// In a Grid, the output is operand 0. The arrays follow, and then the indices.
+  std::size_t operand_count() const { return 1 + arrays_.size() + indices_.size(); }
+
   /// What the arrays and scalars take of a kernel's room for arguments.
   std::size_t argument_bytes() const { return argument_bytes_; }
 
@@ -49,6 +52,7 @@ class Formula {
   std::size_t earlier_step(const Term& term) const;
   std::size_t add_leaf(const Node& node);
   std::string name_of(std::size_t step) const;
+  std::string value_of(std::size_t step) const;
 
   const Device& device_;
   std::string_view what_;

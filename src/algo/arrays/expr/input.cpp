@@ -15,6 +15,16 @@ constexpr std::size_t widest_word = 16;
 /// 4096.
 constexpr std::size_t room_for_grid(Variant variant) { return variant == Variant::cuda ? 3584 : 880; }
 
+/// Puts the algorithm's name before an error, so that no text is built for a check that passes.
+template <class Check>
+void check_for(std::string_view what, const Check& check) {
+  try {
+    check();
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}", what, error.what());
+  }
+}
+
 }  // namespace
 
 bool starts_aligned(const Region& region, std::size_t run, std::size_t first) {
@@ -39,7 +49,7 @@ Input::Input(const Queue& queue, std::string_view what, Term term, Term second)
       shape_{second_ ? broadcast_shape(term_->shape, second_->shape) : term_->shape},
       size_{second_ ? element_count(shape_) : term_->size} {
   for (const Node* leaf : formula_.arrays()) {
-    require_own(span_of(leaf->array), "an input");
+    check_for(what_, [&] { require_context(queue, span_of(leaf->array), "an input"); });
     is_flat_ &= leaf->size == size_ && leaf->array.is_contiguous();
   }
   for (const Node* leaf : formula_.indices()) is_flat_ &= leaf->size == size_;
@@ -51,24 +61,8 @@ std::size_t Input::run_length(std::size_t also_bytes) const {
   return std::max<std::size_t>(widest_word / widest, 1);
 }
 
-void Input::require_own(const Region& region, std::string_view role) const {
-  try {
-    require_context(queue_, region, role);
-  } catch (const Error& error) {
-    fail(error.kind(), "{}: {}", what_, error.what());
-  }
-}
-
-void Input::require_writable(const Array& output) const {
-  require_own(span_of(output), "the output");
-  if (repeats_elements(output)) {
-    fail(ErrorKind::invalid_argument, "{}: the output, of the shape {} with strides {}, overlaps itself",
-         what_, tuple_text(output.shape()), tuple_text(output.strides()));
-  }
-}
-
 void Input::require_output(const Array& output) const {
-  require_writable(output);
+  check_for(what_, [&] { require_writable(queue_, output, "the output"); });
   for (const Node* leaf : formula_.arrays()) {
     if (share_elements(leaf->array, output))
       fail(ErrorKind::invalid_argument, "{}: the output overlaps an input", what_);
@@ -76,7 +70,7 @@ void Input::require_output(const Array& output) const {
 }
 
 void Input::require_matching_output(const Array& output) const {
-  require_writable(output);
+  check_for(what_, [&] { require_writable(queue_, output, "the output"); });
   for (const Node* leaf : formula_.arrays()) {
     const Array& array = leaf->array;
     if (!overlap(span_of(array), span_of(output)) || same_elements(array, output)) continue;
@@ -88,7 +82,7 @@ void Input::require_matching_output(const Array& output) const {
 }
 
 Grid Input::grid(const Shape& shape) const {
-  Grid grid{shape, 1 + formula_.arrays().size() + formula_.indices().size()};
+  Grid grid{shape, formula_.operand_count()};
   std::size_t operand = 1;
   for (const Node* leaf : formula_.arrays())
     grid.place(operand++, leaf->shape, leaf->array.strides(), leaf->array.first());
@@ -127,9 +121,9 @@ Reading Input::in_row_major(Variant variant, std::size_t run, const Region* outp
 }
 
 bool Input::has_room_for_grid(const Reading& reading) const {
-  const std::size_t operands = 1 + formula_.arrays().size() + formula_.indices().size();
   return reading.layout == Reading::Layout::grid &&
-         formula_.argument_bytes() + Grid::bytes_for(operands) <= room_for_grid(reading.variant);
+         formula_.argument_bytes() + Grid::bytes_for(formula_.operand_count()) <=
+             room_for_grid(reading.variant);
 }
 
 detail::Structure Input::key(const Reading& reading) const {
@@ -145,7 +139,7 @@ KernelText Input::text(const Reading& reading) const {
   formula_.define(text, reading.run, in_words ? widest_word : 1);
   text.define("WARPS", reading.variant == Variant::cuda).define("SERIAL", serial);
   if (reading.layout == grid || reading.layout == row_major) {
-    text.define("OPERANDS", 1 + formula_.arrays().size() + formula_.indices().size());
+    text.define("OPERANDS", formula_.operand_count());
     text.define("GRID_IN_MEMORY", !has_room_for_grid(reading));
   }
   return text;

@@ -117,8 +117,6 @@ class Input {
   detail::Structure key(const Reading& reading) const;
   bool has_room_for_grid(const Reading& reading) const;
   Grid row_major_grid() const;
-  void require_own(const Region& region, std::string_view role) const;
-  void require_writable(const Array& output) const;
   Event launch_from_memory(const Queue& queue, const Kernel& kernel, const Range& range,
                            const std::vector<Event>& after, std::span<const detail::Argument> leading,
                            const Grid& grid) const;

@@ -29,7 +29,7 @@ void define_reducer(KernelText& text, const ReductionJob& job) {
                                   : result == Scalar::bf16 ? "to_bfloat16(value)"
                                                            : "(value)");
   if (reducer == Reducer::custom) {
-    text.combine(job.reduction.code);
+    text.combine(job.reduction.code, type);
   } else if (is_extreme(reducer)) {
     text.define("EXTREME").define("BEATS(a, b)", beats(job.reduction, type));
   } else if (reducer == Reducer::variance) {

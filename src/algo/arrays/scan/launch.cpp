@@ -27,7 +27,7 @@ struct ScanOutput {
 Kernel scan_kernel(const ScanJob& job, const Reading& reading, std::string_view file, std::string_view name,
                    std::initializer_list<Setting> settings) {
   return job.input.kernel(reading, file, name, settings, job.code, [&](KernelText& text) {
-    text.define("ROUNDS", is_floating(job.input.type())).combine(job.code);
+    text.define("ROUNDS", is_floating(job.input.type())).combine(job.code, job.input.type());
   });
 }
 

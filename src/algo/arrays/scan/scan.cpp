@@ -15,7 +15,6 @@ using namespace arrays;
 constexpr std::array<std::byte, 16> zeros{};
 
 std::string_view addition(const ElementType& type) {
-  if (type.scalar == Scalar::boolean) return "a | b";
   if (type.scalar == Scalar::i32) return "as_int(as_uint(a) + as_uint(b))";
   return type.scalar == Scalar::i64 ? "as_long(as_ulong(a) + as_ulong(b))" : "a + b";
 }

@@ -95,12 +95,14 @@ std::uint64_t SortJob::flip() const {
 Kernel SortJob::kernel(const Context& context, std::string_view file, std::string_view name,
                        std::initializer_list<Setting> settings) const {
   const std::string_view infinity = infinity_bits(key_type);
-  KernelKey key{file, name, infinity, size_of(key_type), records.values.element.size, records.has_values()};
+  const bool bools = key_type == DType::boolean;
+  KernelKey key{file, name, infinity, bools, size_of(key_type)};
+  key.add(records.values.element.size).add(records.has_values());
   for (const Setting& setting : settings) key.add(setting.value);
   return library_kernel(context, key, [&] {
     KernelText text;
     text.type("Key", records.keys.element).type("Payload", records.values.element);
-    text.define("PAIRS", records.has_values());
+    text.define("PAIRS", records.has_values()).define("BOOLS", bools);
     if (!infinity.empty()) text.define("INFINITY_BITS", infinity);
     for (const Setting& setting : settings) text.define(setting.name, setting.value);
     return text.source(context.device(), file, name);
