@@ -36,8 +36,10 @@ T element_from(Complex value) {
 template <class T>
 std::vector<Complex> factors(std::size_t count, unsigned seed) {
   const Reals parts = noise(2 * count, seed, sizeof(T) == 2 ? 7 : 23);
+  // Doubles get digits that a float would lose.
+  const double scale = std::same_as<T, double> || std::same_as<T, Complex> ? 1 + 0x1p-28 : 1;
   return tabulated(count, [&](std::size_t i) {
-    return Complex{parts[2 * i], is_complex_type<T> ? parts[2 * i + 1] : 0};
+    return scale * Complex{parts[2 * i], is_complex_type<T> ? parts[2 * i + 1] : 0};
   });
 }
 
