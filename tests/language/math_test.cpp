@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "language/language.hpp"
+#include "support/subnormals.hpp"
 
 namespace language_test {
 namespace {
@@ -197,10 +198,13 @@ class Math : public kw::test::DeviceTest {
                    kw::Range{x.size(), all.size()}.group(1, 1), kw::Buffer<T>{context(), x},
                    kw::Buffer<T>{context(), y}, kw::Buffer<int>{context(), n}, results);
     const auto values = queue().read(results);
+    const bool flushes = sizeof(T) == 4 && kw::test::leaves_out_subnormals(queue());
+    const auto is_subnormal = [](Real v) { return v != 0 && std::fabs(v) < Limits::min(); };
     for (std::size_t f = 0; f < all.size(); ++f) {
       for (std::size_t i = 0; i < x.size(); ++i) {
         const Real exact = all[f].exact({x[i], y[i], n[i]});
         const T value = values[f * x.size() + i];
+        if (flushes && (is_subnormal(x[i]) || is_subnormal(y[i]) || is_subnormal(exact))) continue;
         // The allowance is for the reference's own rounding.
         if (error_in_ulp(value, exact) <= all[f].ulp * 1.01) continue;
         ADD_FAILURE() << fmt::format("{} with x = {}, y = {}, n = {} is {}, not {}: {:.1f} ulp", all[f].call,

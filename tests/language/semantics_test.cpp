@@ -178,6 +178,14 @@ TEST_P(Language, GroupsCopyTogether) {
 }
 
 TEST_P(Language, AtomicsHave64Bits) {
+  const auto has_them = build(R"(kernel void ask(global int* out) {
+      #if defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)
+        *out = 1;
+      #endif
+      })");
+  const kw::Buffer<int> answer{context(), 1};
+  queue().launch(has_them, kw::Range{1}, answer);
+  if (queue().read(answer)[0] == 0) GTEST_SKIP() << "the device has no 64-bit atomics";
   const auto kernel = build(R"(
       #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
       #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable

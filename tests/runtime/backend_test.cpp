@@ -86,6 +86,9 @@ TEST(Backends, QuirksGoByDriverAndVersion) {
   EXPECT_TRUE(quirks_of(pocl, "7.1").races_in_cache);
   EXPECT_FALSE(quirks_of(pocl, "7.1").copies_unaligned_host_memory);
 
+  EXPECT_TRUE(quirks_of("rusticl", "22.3.6").misreads_kernel_structs);
+  EXPECT_FALSE(quirks_of("rusticl", "25.0.7-2").misreads_kernel_structs);
+
   const auto nvidia = quirks_of("NVIDIA CUDA", "5.0");
   EXPECT_FALSE(nvidia.miscounts_overlapping_launches);
   EXPECT_TRUE(nvidia.copies_unaligned_host_memory);

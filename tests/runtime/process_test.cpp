@@ -37,7 +37,9 @@ TEST_P(Processes, SixteenStartOnOneEmptyCache) {
   }
   EXPECT_EQ(run("plain", {own_cache()}).out, "15 cached");
 
-  const std::vector<fs::path> entries{fs::directory_iterator{folder.path() / "cache"}, {}};
+  std::vector<fs::path> entries{fs::directory_iterator{folder.path() / "cache"}, {}};
+  std::erase_if(entries,
+                [](const fs::path& file) { return file.filename().string().starts_with("driver-"); });
   ASSERT_EQ(entries.size(), 1);
   fs::resize_file(entries[0], fs::file_size(entries[0]) / 2);
   EXPECT_EQ(run("plain", {own_cache()}).out, "15 compiled");

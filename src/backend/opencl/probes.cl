@@ -71,7 +71,14 @@ int through_normalize(int n, int one) { return normalize((float2)(one - 1)).x ==
 // PoCL takes any value for the result.
 int through_known_nan(int n) { return isnan(trunc(NAN)) ? n : 0; }
 
-kernel void probe(global int* table) {
+// rusticl 22.3 crashes on a variable index into a kernel's argument, and refuses a struct that ends in
+// padding.
+typedef struct {
+  int steps[2];
+  char sign;
+} Settings;
+
+kernel void probe(global int* table, Settings settings) {
   local int shared[LARGEST_GROUP];
   const size_t row = get_global_size(0);
   global int* column = table + get_global_id(0);
@@ -84,4 +91,5 @@ kernel void probe(global int* table) {
   column[6 * row] = through_limits(n, one);
   column[7 * row] = through_normalize(n, one);
   column[8 * row] = through_known_nan(n);
+  column[9 * row] = settings.sign * (settings.steps[n & 1] - (n & 1) - n);
 }

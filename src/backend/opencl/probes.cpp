@@ -19,12 +19,19 @@ constexpr std::string_view probe_subjects[] = {"functions that take 3-vectors",
                                                "conversions that saturate",
                                                "integer functions at their limits",
                                                "normalize",
-                                               "rounding NaN"};
+                                               "rounding NaN",
+                                               "kernels that take structs"};
 constexpr std::size_t probe_items = 64;
 constexpr std::size_t largest_probe_group = 32;  ///< As in probes.cl.
 
 /// A row of each work-item's input, and then a row of results for each probe.
 using ProbeTable = std::array<std::array<std::int32_t, probe_items>, 1 + std::size(probe_subjects)>;
+
+/// As in probes.cl.
+struct ProbeSettings {
+  std::array<std::int32_t, 2> steps{0, 1};
+  std::int8_t sign = -1;
+};
 
 }  // namespace
 
@@ -47,6 +54,8 @@ std::vector<std::string_view> failed_probes(const OpenClDevice& device) {
   };
   const Triple bytes{sizeof(ProbeTable), 1, 1};
   const LaunchArgument table{.kind = LaunchArgument::Kind::memory, .bytes = bytes[0], .memory = memory.get()};
+  const ProbeSettings settings;
+  const std::array arguments{table, LaunchArgument{.bytes = sizeof settings, .large_value = &settings}};
   const std::size_t group =
       std::bit_floor(std::clamp<std::size_t>(kernel->max_group_size, 1, largest_probe_group));
   // Whatever happens, the driver must be done with the tables before they go.
@@ -56,7 +65,7 @@ std::vector<std::string_view> failed_probes(const OpenClDevice& device) {
     stream->launch({.function = kernel.get(),
                     .size = {probe_items, 1, 1},
                     .group = {group, 1, 1},
-                    .arguments = {&table, 1}});
+                    .arguments = arguments});
     stream->copy({on_device, on_host(results), bytes});
     stream->finish();
   } catch (const Error&) {

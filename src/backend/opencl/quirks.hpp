@@ -9,6 +9,9 @@ namespace kernwerk::backend::opencl {
 
 /// What a driver does wrong. The table in quirks.cpp says which drivers and versions do.
 struct Quirks : lang::CompilerFaults {
+  /// A kernel that takes a struct is refused, crashes the driver, or may read the struct wrongly. The
+  /// library's own kernels take structs, so such a driver's devices are not offered.
+  bool misreads_kernel_structs = false;
   /// clFinish does not wait for commands that were flushed before it.
   bool finishes_early = false;
   /// A kernel that the driver fails to compile at its launch is skipped, and only its own event tells.

@@ -80,6 +80,8 @@ class VerdictFile {
 }  // namespace
 
 std::string driver_fault(const OpenClDevice& device, KernelOrigin origin) {
+  if (device.quirks.misreads_kernel_structs)
+    return "crashes on kernels that take a struct. Install a later version of it";
   if (is_exempt(device.properties)) return "";
   // A bundle's code was made by this very version of the driver, which had to pass the test for that.
   const bool needs_test = origin == KernelOrigin::compiler && device.capabilities.compiles;

@@ -45,6 +45,15 @@ constexpr std::string_view of_dimension =
     "{0} {1}(uint d, {0} x, {0} y, {0} z, {0} beyond) {{ return d == 0 ? x : d == 1 ? y : d == 2 ? z : "
     "beyond; }}";
 
+// rusticl aborts where the compiler has folded a constant's address into an integer, as bounds checks need
+// it.
+constexpr std::string_view address_as_integer =
+    "{0} {1}(const volatile __constant void *p) {{ return ({0})p; }}";
+
+// rusticl loses the sign at -0.
+constexpr std::string_view signed_tgamma =
+    "{0} {1}({0} x) {{ return x == ({0})(0) ? ({0})(1) / x : tgamma(x); }}";
+
 // PoCL 3.1 gets abs and abs_diff of a type's minimum wrong. A choice between x and -x is no way out:
 // NVIDIA's compiler takes its result for positive, and Oclgrind cannot run what LLVM makes of it.
 constexpr std::string_view signed_abs =
@@ -68,6 +77,8 @@ bool may_be_the_drivers(std::string_view word) {
                    "main asm typeof generic pipe ctz bit_reverse queue_t ndrange_t reserve_id_t dev_image_t "
                    "dev_sampler_t kernel_enqueue_flags_t enqueue_kernel read_pipe write_pipe linux unix");
 }
+
+bool points_to_constant(Type type) { return type->is_pointer() && type->element.space == Space::constant; }
 
 bool passes_3_vector(const Function& function) {
   const auto has_3_lanes = [](Type type) { return type->is_vector() && type->lanes == 3; };
@@ -189,6 +200,12 @@ class OpenClPrinter : Printer {
                         operand(call.operand(), precedence::prefix), call.text, scope)};
   }
 
+  Code constant_address(const Expr& conversion) {
+    return {fmt::format("({}){}({})", type_text(conversion.type.unqualified()),
+                        helper("address", size_type(), address_as_integer), operand(conversion.operand())),
+            precedence::prefix};
+  }
+
   Code builtin(const Expr& call) {
     if (call.text == "get_global_size") return global_size(call);
     if (faults_.needs_constant_dimensions &&
@@ -211,6 +228,7 @@ class OpenClPrinter : Printer {
       callee = helper("mad_sat", call.type, long_mad_sat);
     if (call.text == "normalize" && call.type->is_vector())
       callee = helper("normalize", call.type, normalize_or_zero);
+    if (call.text == "tgamma") callee = helper("tgamma", call.type, signed_tgamma);
     if (is_one_of(call.text, "abs abs_diff") && is_signed(call.operand().type->scalar)) {
       const Type type = numeric_type(call.operand().type->scalar, call.type->lanes);
       callee = helper(call.text, type, call.text == "abs" ? signed_abs : signed_abs_diff);
@@ -287,6 +305,8 @@ class OpenClPrinter : Printer {
     switch (expr.kind) {
       case ExprKind::convert:
         if (expr.type->is_vector() && expr.operand().type->is_scalar()) return vector_literal(expr);
+        if (!is_in_constant_ && expr.type->is_integer() && points_to_constant(expr.operand().type))
+          return constant_address(expr);
         break;
       case ExprKind::vector:
         return vector_literal(expr);

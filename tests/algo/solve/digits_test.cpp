@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "reference.hpp"
+#include "support/subnormals.hpp"
 
 namespace kernwerk::solve_parts {
 namespace {
@@ -239,6 +240,7 @@ TEST_P(SolveDigits, SolvesWhatHasFewDigits) {
 }
 
 TEST_P(SolveDigits, SolvesWhatIsOnlyBadlyScaled) {
+  const bool flushes = test::leaves_out_subnormals(queue());
   for (const auto& type : types()) {
     const double edge = type.size == 4 ? 34 : 300;
     expect_solved({Call::solve, Call::batch, Call::lu, Call::cholesky, Call::lower}, type, {{1, 0}, {0, 1}},
@@ -258,6 +260,7 @@ TEST_P(SolveDigits, SolvesWhatIsOnlyBadlyScaled) {
       const auto both = random_scales(order, edge / 2, 3);
       expect_solved({Call::cholesky}, type, definite, both, both);
       for (const double scale : {std::pow(10, edge + 3), std::pow(10, -edge - 3)}) {
+        if (flushes && type.size == 4 && scale < 1) continue;  // The right-hand sides would be subnormal.
         expect_solved({Call::solve, Call::batch, Call::lu, Call::cholesky}, type, banded(order, {1, 4, 1}),
                       std::vector(order, scale), std::vector(order, 1.0));
       }

@@ -140,8 +140,11 @@ TEST_F(ClassifyProgram, AllDevicesAndSeveralRanksWriteTheSameFile) {
     EXPECT_TRUE(bytes_in(file("map.tif")) == alone);
     return outcome.err;
   };
-  EXPECT_THAT(expect_same(job + Words{"--device", "all"}, {"POCL_DEVICES=pthread pthread"}),
-              ContainsRegex("chunks\n.*: [0-9]+ of [0-9]+ chunks\n"));
+  const std::string report = expect_same(job + Words{"--device", "all"}, {"POCL_DEVICES=pthread pthread"});
+  if (!test::leaves_out(devices().size() == 1 && !test::is_pocl(devices()[0]),
+                        "the report of two devices, which only PoCL can show")) {
+    EXPECT_THAT(report, ContainsRegex("chunks\n.*: [0-9]+ of [0-9]+ chunks\n"));
+  }
 
   if (std::string_view{MPIRUN}.empty()) GTEST_SKIP() << "this build has no MPI";
   const Words mpirun{MPIRUN, "--allow-run-as-root", "--oversubscribe"};

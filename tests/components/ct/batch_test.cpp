@@ -51,7 +51,8 @@ TEST_P(Batches, AllDevicesWriteOneStack) {
   EXPECT_THAT(file("stack.npy"), HasSubstr("(131, 33, 47)"));
   EXPECT_LT(error_of(floats_of_npy("stack.npy"), on_one_device()), 1e-5);
   EXPECT_THAT(outcome.err, HasSubstr("131 of 131 images"));
-  if (test::leaves_out(device().kind() != DeviceKind::cpu, "the report of two CPU devices, on a GPU")) return;
+  if (test::leaves_out(!test::is_pocl(device()), "the report of two devices, which only PoCL can show"))
+    return;
   EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("opencl:0: "), HasSubstr("opencl:1: ")));
 }
 
