@@ -63,6 +63,24 @@ TEST_P(Drivers, ThisOnePassesEveryProbe) {
   EXPECT_THAT(failed_probes(static_cast<const backend::opencl::OpenClDevice&>(native)), IsEmpty());
 }
 
+// PoCL 7.1 cannot link this kernel when it gets the text as it is.
+TEST_P(Drivers, AKernelIsNeverSkippedWithoutAnError) {
+  const Queue own{Context{device()}};
+  const Program program = Program::from_source(own.context(), R"(kernel void count(global int* out) {
+    int groups = 0;
+    for (int d = 0; d < 3; ++d) groups += get_num_groups(d);
+    out[get_global_id(0)] = groups;
+  })",
+                                               {.flags = {"-driver-only"}});
+  const Buffer<int> out{own.context(), 8};
+  try {
+    own.launch(program.kernel("count"), Range{8}.group(4), out);
+    EXPECT_EQ(own.read(out), std::vector(8, 4));
+  } catch (const Error& error) {
+    EXPECT_THAT(error.what(), HasSubstr("could not compile kernel 'count'"));
+  }
+}
+
 TEST_P(Drivers, EachVersionIsTestedOnceByManyProcesses) {
   std::vector<std::future<bool>> processes(is_pocl(device()) ? 16 : 2);
   for (auto& process : processes)

@@ -75,10 +75,15 @@ std::string translated_options(const lang::Translation& translation) {
   return fmt::format("{}", fmt::join(flags, " "));
 }
 
+/// Set once a compiler has thrown through its driver, which then holds its locks for ever.
+std::atomic<bool> compiler_is_stuck;
+
 class OpenClModule final : public Module {
  public:
   OpenClModule(std::shared_ptr<OpenClContext> context, const BuildRequest& request)
       : context_{std::move(context)}, checks_bounds_{request.check_bounds} {
+    if (compiler_is_stuck)
+      fail(ErrorKind::out_of_memory, "an OpenCL compiler ran out of memory earlier, and cannot go on");
     if (request.prebuilt) {
       open(*request.prebuilt);
       return;
@@ -97,6 +102,10 @@ class OpenClModule final : public Module {
       if (error.kind() != ErrorKind::build || checks_bounds_) throw;
       leave_to_driver(request.source, error);
     }
+  }
+
+  ~OpenClModule() override {
+    if (compiler_is_stuck) std::ignore = program_.release();
   }
 
   std::vector<std::string> kernel_names() const override {
@@ -253,7 +262,7 @@ class OpenClModule final : public Module {
       return api().clBuildProgram(program.get(), 1, &context_->device->handle, options.c_str(), nullptr,
                                   nullptr);
     } catch (const std::bad_alloc&) {
-      // It came from the compiler and passed through the driver, which still holds the program's lock.
+      compiler_is_stuck = true;
       std::ignore = program.release();
       fail(ErrorKind::out_of_memory, "the compiler of {} ran out of memory", context_->device->name);
     }

@@ -93,3 +93,13 @@ kernel void probe(global int* table, Settings settings) {
   column[8 * row] = through_known_nan(n);
   column[9 * row] = settings.sign * (settings.steps[n & 1] - (n & 1) - n);
 }
+
+// In groups of one work-item, PoCL 7.1 runs twice what comes before a uniform loop in a uniform branch.
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void probe_alone(global int* table) {
+  const size_t row = get_global_size(0);
+  global int* result = table + 10 * row + get_global_id(0);
+  atomic_add(result, table[get_global_id(0)] - 2);
+  if (table[0] == 1) {
+    for (int k = 0; k < table[1]; ++k) atomic_inc(result);
+  }
+}

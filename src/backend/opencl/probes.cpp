@@ -20,7 +20,8 @@ constexpr std::string_view probe_subjects[] = {"functions that take 3-vectors",
                                                "integer functions at their limits",
                                                "normalize",
                                                "rounding NaN",
-                                               "kernels that take structs"};
+                                               "kernels that take structs",
+                                               "groups of one work-item"};
 constexpr std::size_t probe_items = 64;
 constexpr std::size_t largest_probe_group = 32;  ///< As in probes.cl.
 
@@ -41,7 +42,7 @@ std::vector<std::string_view> failed_probes(const OpenClDevice& device) {
   const auto context = std::static_pointer_cast<OpenClContext>(device.open());
   context->caches_programs = false;  // The verdict is what is kept.
   const auto module = context->build({.source = {std::string{probe_source()}, probe_file}});
-  const auto kernel = module->function("probe");
+  const auto kernel = module->function("probe"), lone_kernel = module->function("probe_alone");
   const auto memory = context->allocate(MemoryKind::device, sizeof(ProbeTable), nullptr);
   if (!memory) fail(ErrorKind::out_of_memory, "the device is out of memory");
   const auto stream = context->create_stream(false);
@@ -66,6 +67,7 @@ std::vector<std::string_view> failed_probes(const OpenClDevice& device) {
                     .size = {probe_items, 1, 1},
                     .group = {group, 1, 1},
                     .arguments = arguments});
+    stream->launch({.function = lone_kernel.get(), .size = {probe_items, 1, 1}, .arguments = {&table, 1}});
     stream->copy({on_device, on_host(results), bytes});
     stream->finish();
   } catch (const Error&) {

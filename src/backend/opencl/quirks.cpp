@@ -34,6 +34,7 @@ constexpr QuirkRow quirk_table[] = {
     {.quirk = &Quirks::needs_constant_dimensions, .driver = pocl, .since = {6, 0}},
     {.quirk = &Quirks::hides_failed_launches, .driver = pocl, .since = {6, 0}},
     {&Quirks::loses_constant_nan, pocl},
+    {.quirk = &Quirks::repeats_lone_work_items, .driver = pocl, .since = {7, 1}, .fixed_in = {7, 2}},
     {.quirk = &Quirks::hides_image_functions, .driver = pocl, .since = {7, 0}},
     {&Quirks::mixes_up_3_vector_arguments, intel_cpu},
     {&Quirks::breaks_forced_inlining, rusticl},

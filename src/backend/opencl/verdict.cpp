@@ -14,6 +14,7 @@
 
 #include "backend/opencl/probes.hpp"
 #include "support/digest.hpp"
+#include "support/files.hpp"
 #include "support/kernel_cache.hpp"
 
 namespace kernwerk::backend::opencl {
@@ -23,6 +24,9 @@ namespace {
 // Once, that may have been a user's interrupt.
 constexpr std::string_view first_try = "begun", second_try = "begun again";
 constexpr std::string_view passed = "passed", wrong_results = "gives wrong results for ";
+
+/// PoCL's own setting, which changes the code that it makes.
+constexpr const char* pocl_specialization = "POCL_WORK_GROUP_SPECIALIZATION";
 
 /// The test suite, the probes included, runs on this PoCL in hundreds of processes that have no cache.
 /// Oclgrind is a debugger, whose reports should be of the user's kernels alone.
@@ -35,8 +39,8 @@ bool is_exempt(const DeviceProperties& has) {
 std::string verdict_name(const OpenClDevice& device) {
   static_assert(std::has_unique_object_representations_v<Quirks>);
   const std::string_view quirks{reinterpret_cast<const char*>(&device.quirks), sizeof device.quirks};
-  return "driver-" +
-         digest(fmt::format("{}|{}|{}|{}", KERNWERK_VERSION, device.code_target, quirks, probe_source()));
+  return "driver-" + digest(fmt::format("{}|{}|{}|{}|{}", KERNWERK_VERSION, environment(pocl_specialization),
+                                        device.code_target, quirks, probe_source()));
 }
 
 /// One line, which its holder alone reads and writes. Without a file, it is empty and writing does nothing.
@@ -82,6 +86,11 @@ class VerdictFile {
 std::string driver_fault(const OpenClDevice& device, KernelOrigin origin) {
   if (device.quirks.misreads_kernel_structs)
     return "crashes on kernels that take a struct. Install a later version of it";
+  if (device.quirks.repeats_lone_work_items && environment(pocl_specialization) != "0") {
+    return fmt::format(
+        "runs parts of some kernels twice. Set {}=0, which avoids that, or install another version of it",
+        pocl_specialization);
+  }
   if (is_exempt(device.properties)) return "";
   // A bundle's code was made by this very version of the driver, which had to pass the test for that.
   const bool needs_test = origin == KernelOrigin::compiler && device.capabilities.compiles;
