@@ -10,6 +10,8 @@
 namespace kernwerk::backend {
 namespace {
 
+enum class SubGroups { none, without_shuffles, with_shuffles };
+
 struct Role {
   std::string_view name;
   DeviceKind kind;
@@ -21,6 +23,7 @@ struct Role {
   bool fp64;
   bool atomics64;
   bool rounds_division;
+  SubGroups sub_groups = SubGroups::none;
 };
 
 constexpr auto integrated = DeviceKind::integrated_gpu, discrete = DeviceKind::discrete_gpu;
@@ -33,8 +36,8 @@ constexpr Role roles[] = {
     {"least",     integrated, 0,  16,    256,  32,    128,       false, false,  false},
     {"mali",      integrated, 0,  32,    384,  128,   256,       false, false,  false},
     {"adreno",    integrated, 0,  32,    1024, 256,   256,       false, false,  false},
-    {"intel-gpu", integrated, 0,  64,    256,  256,   1024,      false, true,   true},
-    {"amd-gpu",   discrete,   0,  64,    256,  256,   2048,      true,  true,   true},
+    {"intel-gpu", integrated, 0,  64,    256,  256,   1024,      false, true,   true, SubGroups::with_shuffles},
+    {"amd-gpu",   discrete,   0,  64,    256,  256,   2048,      true,  true,   true, SubGroups::without_shuffles},
     {"sm_61",     discrete,   61, 48,    1024, 1024,  4096,      true,  true,   true},
     {"sm_70",     discrete,   70, 96,    1024, 1024,  16384,     true,  true,   true},
     {"sm_75",     discrete,   75, 64,    1024, 1024,  8192,      true,  true,   true},
@@ -97,6 +100,8 @@ void lower_to_acted_device(Device& device) {
   Capabilities& can = device.capabilities;
   can.rounds_division_correctly &= role->rounds_division;
   can.accurate_native_sine &= role->compute_capability != 0;
+  can.sub_groups &= role->sub_groups != SubGroups::none;
+  can.delays_arithmetic |= role->name == "amd-gpu";
   can.group_clusters = can.warpgroup_products = false;
   if (role->compute_capability == 0) lower(can.dependable_group_size, Capabilities{}.dependable_group_size);
 }
@@ -107,8 +112,10 @@ int acted_compute_capability(int real) {
 
 bool acted_device_lacks(std::string_view extension) {
   const Role* role = acted_role();
-  return role && ((!role->fp64 && extension.ends_with("_fp64")) ||
-                  (!role->atomics64 && extension.starts_with("cl_khr_int64_")));
+  return role &&
+         ((!role->fp64 && extension.ends_with("_fp64")) ||
+          (!role->atomics64 && extension.starts_with("cl_khr_int64_")) ||
+          (role->sub_groups == SubGroups::without_shuffles && extension.starts_with("cl_khr_subgroup_")));
 }
 
 void check_acted_options(const Device& device, std::string_view options) {

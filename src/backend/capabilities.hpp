@@ -37,6 +37,13 @@ struct Capabilities {
   /// A kernel is given a view alone. Otherwise it is given the whole buffer and an offset, and so all of the
   /// buffer counts against the constant memory.
   bool binds_views = false;
+  /// The driver runs the sub-groups of cl_khr_subgroups in kernels of OpenCL C 1.2.
+  bool sub_groups = false;
+  /// A CPU's compiler puts neighbouring work-items in the lanes of a vector, but never a loop's iterations.
+  bool vectorises_only_work_items = false;
+  /// The compiler puts off arithmetic until its result is needed, and meanwhile holds the operands in
+  /// registers.
+  bool delays_arithmetic = false;
   /// Groups can form clusters, whose members reach each other's local memory.
   bool group_clusters = false;
   /// Four warps multiply matrices together on tensor cores, fed by a copy engine: see Memory::map_squares.

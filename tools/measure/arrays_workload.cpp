@@ -156,7 +156,7 @@ std::vector<Tunable> tunables(const Queue& queue) {
   };
   const Variant variant = variant_for(device);
   if (variant == Variant::serial) return {};
-  if (variant == Variant::portable) return {tunable(Space::reduce, Task::sum)};
+  if (variant != Variant::cuda) return {tunable(Space::reduce, Task::sum)};
   return {tunable(Space::reduce, Task::sum), tunable(Space::scan, Task::scan),
           tunable(Space::sort_keys, Task::sort_keys), tunable(Space::sort_pairs, Task::sort_pairs)};
 }

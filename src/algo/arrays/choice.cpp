@@ -30,7 +30,8 @@ TuningSpace sort_space(const char* name, int bytes) {
 Variant variant_for(const Device& device) {
   if (const auto forced = forced_variant<Variant>("arrays", variant_names)) return *forced;
   if (device.properties().cuda_kernels) return Variant::cuda;
-  return device.kind() == DeviceKind::cpu ? Variant::serial : Variant::portable;
+  if (device.kind() == DeviceKind::cpu) return Variant::serial;
+  return capabilities_of(device).sub_groups ? Variant::sub_groups : Variant::portable;
 }
 
 const TuningSpace& space_of(Space space) {

@@ -10,11 +10,12 @@
 namespace kernwerk::arrays {
 
 enum class Variant {
-  serial,    ///< For CPUs: groups of one work-item, each with a long part.
-  portable,  ///< Assumes only what OpenCL 1.2 promises.
-  cuda,      ///< Relies on warps of 32, and on a group that has started never being starved.
+  serial,      ///< For CPUs: groups of one work-item, each with a long part.
+  portable,    ///< Assumes only what OpenCL 1.2 promises.
+  cuda,        ///< Relies on warps of 32, and on a group that has started never being starved.
+  sub_groups,  ///< The portable kernels, whose groups scan and reduce in sub-groups of any width.
 };
-inline constexpr std::array<std::string_view, 3> variant_names{"serial", "portable", "cuda"};
+inline constexpr std::array<std::string_view, 4> variant_names{"serial", "portable", "cuda", "sub_groups"};
 
 /// A `Forced` for "arrays" overrules it.
 KERNWERK_API Variant variant_for(const Device& device);

@@ -80,6 +80,7 @@ Kernel product_kernel(const Context& context, std::string_view file, std::string
                     {"B_ALONG_K", switches.b_along_k ? "1" : "0"},
                     {"ALIGNED", switches.aligned ? "1" : "0"}};
     defines = with_macros(std::move(defines), parameters);
+    if (capabilities_of(context.device()).delays_arithmetic) defines["DELAYS_ARITHMETIC"] = "1";
     if (switches.turned) std::swap(defines["TILE_M"], defines["TILE_N"]);
     return KernelSource{.file = std::string{"algo/gemm/kernels/"}.append(file),
                         .name = std::string{name},

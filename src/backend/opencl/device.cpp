@@ -109,6 +109,11 @@ OpenClDevice::OpenClDevice(cl_platform_id platform_, cl_device_id handle_)
   capabilities.compiles = small(CL_DEVICE_COMPILER_AVAILABLE) != 0;
   capabilities.rounds_division_correctly =
       (large(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const bool is_amd_gpu = kind != DeviceKind::cpu && has("cl_amd_device_attribute_query");
+  // cl_khr_subgroups itself promises nothing to OpenCL C 1.2, but AMD has one library for all versions.
+  capabilities.sub_groups = has("cl_intel_subgroups") || (is_amd_gpu && has("cl_khr_subgroups"));
+  capabilities.delays_arithmetic = is_amd_gpu;
+  capabilities.vectorises_only_work_items = quirks.leaves_loops_scalar;
   capabilities.copies_1d_layers_to_buffers = !quirks.copies_only_first_layer;
   if (quirks.fails_in_far_fills) capabilities.fill_reach = INT32_MAX;
 

@@ -37,6 +37,7 @@ constexpr QuirkRow quirk_table[] = {
     {.quirk = &Quirks::repeats_lone_work_items, .driver = pocl, .since = {7, 1}, .fixed_in = {7, 2}},
     {.quirk = &Quirks::hides_image_functions, .driver = pocl, .since = {7, 0}},
     {&Quirks::mixes_up_3_vector_arguments, intel_cpu},
+    {&Quirks::leaves_loops_scalar, intel_cpu},
     {&Quirks::breaks_forced_inlining, rusticl},
     {&Quirks::breaks_struct_arguments, rusticl},
     {&Quirks::needs_constant_fences, rusticl},

@@ -40,6 +40,8 @@ struct Quirks : lang::CompilerFaults {
   bool misreads_half_images = false;
   /// A buffer over host memory that does not start at a page works on a copy of that memory.
   bool copies_unaligned_host_memory = false;
+  /// The compiler vectorises across work-items only, so a group of one gets no vector code for its loops.
+  bool leaves_loops_scalar = false;
   /// A fill that goes more than 2 GiB into a buffer hangs or faults.
   bool fails_in_far_fills = false;
   /// Of a 1-D image array, only the first layer is copied to or from a buffer.

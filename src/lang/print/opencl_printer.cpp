@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "lang/constant.hpp"
 #include "lang/parse/builtins.hpp"
@@ -99,6 +100,7 @@ class OpenClPrinter : Printer {
     for (const std::string_view pragma : unit_.extension_pragmas)
       translation.text += fmt::format("#pragma {}\n", pragma);
     if (rounds_exactly_) translation.text += embedded_files().at("lang/print/exact_rounding.clh");
+    for (const std::string& declaration : declarations_) translation.text += declaration;
     for (const auto& [word, definition] : helpers_)
       translation.text += fmt::format("static inline {}{}\n",
                                       faults_.mixes_up_3_vector_arguments ? forced_inline : "", definition);
@@ -206,7 +208,22 @@ class OpenClPrinter : Printer {
             precedence::prefix};
   }
 
+  /// Clang's headers hide the functions of sub-groups from OpenCL C 1.2, unless the device has Intel's
+  /// extension. A driver such as AMD's has them in its library all the same.
+  void declare_sub_group_function(const Expr& call) {
+    const bool takes_scope = call.text == "sub_group_barrier" && call.operands.size() > 1;
+    if (takes_scope) return;  // OpenCL C 1.2 has no such type.
+    std::vector<std::string> parameters;
+    for (const Expr* argument : call.operands) parameters.push_back(type_text(argument->type.unqualified()));
+    declarations_.insert(fmt::format(
+        "#if defined(__clang__) && !defined({})\n"
+        "{} __attribute__((overloadable, convergent)) {}({});\n#endif\n",
+        call.text.starts_with("sub_group_shuffle") ? "cl_khr_subgroup_shuffle" : "cl_intel_subgroups",
+        type_text(call.type.unqualified()), call.text, parameters.empty() ? "void" : join(parameters)));
+  }
+
   Code builtin(const Expr& call) {
+    if (call.text.find("sub_group") != std::string_view::npos) declare_sub_group_function(call);
     if (call.text == "get_global_size") return global_size(call);
     if (faults_.needs_constant_dimensions &&
         is_one_of(call.text, "get_group_id get_num_groups get_global_offset") &&
@@ -403,6 +420,7 @@ class OpenClPrinter : Printer {
 
   CompilerFaults faults_;
   std::map<std::string, std::string> helpers_;
+  std::set<std::string> declarations_;
   std::string_view contraction_;
   bool guards_division_ = false;
   bool rounds_exactly_ = false;

@@ -138,6 +138,7 @@ KernelText Input::text(const Reading& reading) const {
   KernelText text;
   formula_.define(text, reading.run, in_words ? widest_word : 1);
   text.define("WARPS", reading.variant == Variant::cuda).define("SERIAL", serial);
+  if (reading.variant == Variant::sub_groups) text.define("SUB_GROUPS", 1);
   if (reading.layout == grid || reading.layout == row_major) {
     text.define("OPERANDS", formula_.operand_count());
     text.define("GRID_IN_MEMORY", !has_room_for_grid(reading));

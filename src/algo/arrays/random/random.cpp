@@ -28,7 +28,8 @@ template <class... Args>
 Event launch_fill(const Queue& queue, const Fill& fill, const Region& output, const std::vector<Event>& after,
                   const Args&... distribution) {
   const Device& device = queue.context().device();
-  const bool serial = variant_for(device) == Variant::serial;
+  const bool serial =
+      variant_for(device) == Variant::serial && !capabilities_of(device).vectorises_only_work_items;
   const std::size_t count = count_of(output);
   const std::size_t size = output.element.size;
   const std::size_t run = size == 8 ? 2 : 4;

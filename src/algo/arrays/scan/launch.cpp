@@ -27,6 +27,10 @@ struct ScanOutput {
 Kernel scan_kernel(const ScanJob& job, const Reading& reading, std::string_view file, std::string_view name,
                    std::initializer_list<Setting> settings) {
   return job.input.kernel(reading, file, name, settings, job.code, [&](KernelText& text) {
+    const Scalar scalar = job.input.type().scalar;
+    if (reading.variant == Variant::sub_groups && job.code == "a + b" &&
+        (scalar == Scalar::u32 || scalar == Scalar::u64))
+      text.define("ADDS_INTEGERS");
     text.define("ROUNDS", is_floating(job.input.type())).combine(job.code, job.input.type());
   });
 }
@@ -110,7 +114,7 @@ void two_pass(const Queue& queue, const ScanJob& job, const ScanOutput& output, 
 void scan_one_line(const Queue& queue, const ScanJob& job, const ScanOutput& output) {
   const Variant variant = variant_for(queue.context().device());
   if (variant == Variant::cuda && look_back(queue, job, output)) return;
-  two_pass(queue, job, output, variant == Variant::serial ? variant : Variant::portable);
+  two_pass(queue, job, output, variant == Variant::cuda ? Variant::portable : variant);
 }
 
 /// The names are those of lines.cl.

@@ -25,13 +25,13 @@
 FUNCTION void scan_slots(Value* run, uint near, uint slots, local Value* ends) {
   const uint item = (uint)get_local_id(0);
   ends[item] = run[RUN - 1];
-  barrier(CLK_LOCAL_MEM_FENCE);
+  block_barrier(min(2 * near, near * slots));
   for (uint width = near; width < near * slots; width *= 2) {
     if (item & width) {
       carry_into_run(ends[(item & ~width) | (width - near)], run);
       ends[item] = run[RUN - 1];
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    block_barrier(min(4 * width, near * slots));
   }
 }
 

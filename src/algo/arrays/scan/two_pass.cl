@@ -4,7 +4,13 @@
 // The carries are a work-item's in its segment, the segment's in its tile, the tile's in its part, the
 // part's in its block of `width` parts, and the block's. A group of one work-item lacks the first two.
 
+#if SUB_GROUPS && ROUNDS
+// A sub-group's lanes form a tree, so their carries go straight into the values.
+#define LANES_CARRY_AT_ONCE
+#define DEPTH 4
+#else
 #define DEPTH (GROUP == 1 ? 3 : 5)
+#endif
 #include "algo/arrays/scan/runs.clh"
 
 #define ITEMS (RUNS * RUN)
@@ -64,8 +70,10 @@ GROUP_KERNEL scan_parts(global const Value* totals, global const Value* blocks, 
     const int left = elements_from(first, count);
     Value values[ITEMS], carries[CARRIES];
     read_items(values, first, left, none INPUT_ARGUMENTS);
-    Value total = values[ITEMS - 1];
-#if GROUP > 1
+    Value total = values[ITEMS - 1], previous = none;
+#ifdef LANES_CARRY_AT_ONCE
+    set_carry(carries, 0, continue_scans(values, ITEMS, none, &previous, &total, scratch));
+#elif GROUP > 1
     Value earlier_items;
     const Value segment_start = scan_segments(values[ITEMS - 1], none, &earlier_items, &total, scratch);
     set_carry(carries, 0, earlier_items);
@@ -74,7 +82,6 @@ GROUP_KERNEL scan_parts(global const Value* totals, global const Value* blocks, 
     set_carry(carries, DEPTH - 3, earlier_tiles);
     set_carry(carries, DEPTH - 2, earlier_parts);
     set_carry(carries, DEPTH - 1, earlier_blocks);
-    Value previous = none;
     UNROLL for (int r = 0; r < RUNS; ++r) {
       write_run(values + r * RUN, carries, previous, first + r * RUN, left >= ITEMS, left - r * RUN,
                 OUTPUT_ARGUMENTS INPUT_ARGUMENTS);

@@ -48,7 +48,8 @@ class RadixSorter {
                          {{"DIGIT_BITS", digit_bits},
                           {"GROUP", group},
                           {"ITEMS", items},
-                          {"WARPS", variant == Variant::cuda}});
+                          {"WARPS", variant == Variant::cuda},
+                          {"SUB_GROUPS", variant == Variant::sub_groups}});
     };
     const DeviceProperties& device = context_.device().properties();
     const std::size_t wanted =

@@ -5,6 +5,7 @@
 #include "algo/arrays/sort/digits.clh"
 #include "algo/arrays/sort/parts.clh"
 typedef uint State;
+#define ADDS_INTEGERS
 FUNCTION State combine(State a, State b) { return a + b; }
 #include "algo/common/group.clh"
 // clang-format on

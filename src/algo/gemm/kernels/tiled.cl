@@ -203,10 +203,20 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(Product p, 
   FETCH_NEXT(slabs > 1);
   int a_at = 0, b_at = 0;
   for (int left = slabs; left > 0; --left) {
+#ifdef DELAYS_ARITHMETIC
+    // Unrolled, all the steps' lines would be read before the first is multiplied, and would spill.
+#pragma unroll 1
+    for (int step = 1; step < TILE_K - 1; step += 2) {
+      STEP(0, step);
+      STEP(1, step + 1);
+    }
+    STEP(0, TILE_K - 1);
+#else
 #pragma unroll
     for (int step = 0; step < TILE_K - 1; ++step) {
       STEP(step % 2, step + 1);
     }
+#endif
     a_at = SLAB_RUNS(TILE_M) - a_at;
     b_at = SLAB_RUNS(TILE_N) - b_at;
     deposit(a_slabs + a_at, a_share, p.a.imaginary_sign, item, TILE_M, A_ALONG_K);
