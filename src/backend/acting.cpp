@@ -10,7 +10,7 @@
 namespace kernwerk::backend {
 namespace {
 
-enum class SubGroups { none, without_shuffles, with_shuffles };
+enum class SubGroups { none, plain, shuffles };
 
 struct Role {
   std::string_view name;
@@ -32,12 +32,12 @@ constexpr auto integrated = DeviceKind::integrated_gpu, discrete = DeviceKind::d
 // that any of them lacks, and has the groups of Mesa's rusticl 22.3.
 // clang-format off
 constexpr Role roles[] = {
-    // name       kind        sm  local  group kernel allocation fp64   atomics rounds
+    // name       kind        sm  local  group kernel allocation fp64   atomics rounds  sub-groups
     {"least",     integrated, 0,  16,    256,  32,    128,       false, false,  false},
     {"mali",      integrated, 0,  32,    384,  128,   256,       false, false,  false},
     {"adreno",    integrated, 0,  32,    1024, 256,   256,       false, false,  false},
-    {"intel-gpu", integrated, 0,  64,    256,  256,   1024,      false, true,   true, SubGroups::with_shuffles},
-    {"amd-gpu",   discrete,   0,  64,    256,  256,   2048,      true,  true,   true, SubGroups::without_shuffles},
+    {"intel-gpu", integrated, 0,  64,    256,  256,   1024,      false, true,   true,   SubGroups::shuffles},
+    {"amd-gpu",   discrete,   0,  64,    256,  256,   2048,      true,  true,   true,   SubGroups::plain},
     {"sm_61",     discrete,   61, 48,    1024, 1024,  4096,      true,  true,   true},
     {"sm_70",     discrete,   70, 96,    1024, 1024,  16384,     true,  true,   true},
     {"sm_75",     discrete,   75, 64,    1024, 1024,  8192,      true,  true,   true},
@@ -112,10 +112,9 @@ int acted_compute_capability(int real) {
 
 bool acted_device_lacks(std::string_view extension) {
   const Role* role = acted_role();
-  return role &&
-         ((!role->fp64 && extension.ends_with("_fp64")) ||
-          (!role->atomics64 && extension.starts_with("cl_khr_int64_")) ||
-          (role->sub_groups == SubGroups::without_shuffles && extension.starts_with("cl_khr_subgroup_")));
+  return role && ((!role->fp64 && extension.ends_with("_fp64")) ||
+                  (!role->atomics64 && extension.starts_with("cl_khr_int64_")) ||
+                  (role->sub_groups == SubGroups::plain && extension.starts_with("cl_khr_subgroup_")));
 }
 
 void check_acted_options(const Device& device, std::string_view options) {

@@ -107,7 +107,8 @@ TEST_P(SubGroups, ReduceAndScanRowsAndColumnsInOrder) {
 }
 
 TEST_P(SubGroups, FindTheFirstOfEqualExtremes) {
-  const auto x = random_bits<std::int8_t>(70001, 4);
+  auto x = random_bits<std::int64_t>(70001, 4);
+  for (std::int64_t& value : x) value %= 1000;
   EXPECT_EQ(argmax(queue(), upload(x)).index, std::ranges::max_element(x) - x.begin());
 }
 

@@ -12,8 +12,12 @@ namespace {
 constexpr std::size_t widest_word = 16;
 
 /// What the leaves and a grid may take of the 1024 bytes that OpenCL promises for arguments, or of CUDA's
-/// 4096.
-constexpr std::size_t room_for_grid(Variant variant) { return variant == Variant::cuda ? 3584 : 880; }
+/// 4096. For AMD's GPUs, Clang makes every work-item copy such an argument to memory before it can be
+/// indexed.
+constexpr std::size_t room_for_grid(Variant variant) {
+  if (variant == Variant::sub_groups) return 0;
+  return variant == Variant::cuda ? 3584 : 880;
+}
 
 /// Puts the algorithm's name before an error, so that no text is built for a check that passes.
 template <class Check>
