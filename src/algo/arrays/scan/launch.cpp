@@ -27,11 +27,11 @@ struct ScanOutput {
 Kernel scan_kernel(const ScanJob& job, const Reading& reading, std::string_view file, std::string_view name,
                    std::initializer_list<Setting> settings) {
   return job.input.kernel(reading, file, name, settings, job.code, [&](KernelText& text) {
-    const Scalar scalar = job.input.type().scalar;
-    if (reading.variant == Variant::sub_groups && job.code == "a + b" &&
-        (scalar == Scalar::u32 || scalar == Scalar::u64))
+    const ElementType& type = job.input.type();
+    const bool is_word = same_type(type, word_of(4)) || same_type(type, word_of(8));
+    if (reading.variant == Variant::sub_groups && is_word && job.code == "a + b")
       text.define("ADDS_INTEGERS");
-    text.define("ROUNDS", is_floating(job.input.type())).combine(job.code, job.input.type());
+    text.define("ROUNDS", is_floating(type)).combine(job.code, type);
   });
 }
 
