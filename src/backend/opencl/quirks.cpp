@@ -42,6 +42,7 @@ constexpr QuirkRow quirk_table[] = {
     {&Quirks::breaks_struct_arguments, rusticl},
     {&Quirks::needs_constant_fences, rusticl},
     {.quirk = &Quirks::misreads_kernel_structs, .driver = rusticl, .fixed_in = {23, 0}},
+    {&Quirks::loses_partial_sums, rusticl},
     {.quirk = &Quirks::finishes_early, .driver = rusticl, .fixed_in = {25, 0}},
     // The standard allows it, so it is assumed of a driver until that is shown not to.
     {.quirk = &Quirks::copies_unaligned_host_memory, .driver = every_driver, .except = pocl},

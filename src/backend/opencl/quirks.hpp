@@ -12,6 +12,9 @@ struct Quirks : lang::CompilerFaults {
   /// A kernel that takes a struct is refused, crashes the driver, or may read the struct wrongly. The
   /// library's own kernels take structs, so such a driver's devices are not offered.
   bool misreads_kernel_structs = false;
+  /// The library's sums of floats lose most of their terms. No probe finds this yet, so such a driver's
+  /// devices are not offered.
+  bool loses_partial_sums = false;
   /// In a group of one work-item, part of a kernel may run twice, unless the user has told PoCL not to
   /// compile for each size of group.
   bool repeats_lone_work_items = false;

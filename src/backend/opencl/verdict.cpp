@@ -85,7 +85,8 @@ class VerdictFile {
 
 std::string driver_fault(const OpenClDevice& device, KernelOrigin origin) {
   if (device.quirks.misreads_kernel_structs)
-    return "crashes on kernels that take a struct. Install a later version of it";
+    return "crashes on kernels that take a struct. Install another driver";
+  if (device.quirks.loses_partial_sums) return "has given wrong sums. Install another driver";
   if (device.quirks.repeats_lone_work_items && environment(pocl_specialization) != "0") {
     return fmt::format(
         "runs parts of some kernels twice. Set {}=0, which avoids that, or install another version of it",
