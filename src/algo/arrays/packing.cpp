@@ -47,8 +47,8 @@ void to_host(const Queue& queue, const ArrayExpression& from, DType dtype, std::
          from.size(), name_of(dtype), to.size());
   }
   const detail::Node& node = *term_of(from);
-  if (node.kind == detail::Node::Kind::array && node.array.is_contiguous()) {
-    queue.read(node.array.bytes(), to, {options.after});
+  if (node.kind == detail::Node::Kind::array && node.array().is_contiguous()) {
+    queue.read(node.array().bytes(), to, {options.after});
     return;
   }
   const Array copy = temporary_array(queue, node.type, from.shape());

@@ -15,6 +15,22 @@ namespace {
 
 using detail::argument;
 
+/// Whether contiguous arrays are aligned as the flat kernel needs.
+bool can_run_flat(const Input& input, const Region& output, Variant variant) {
+  const std::size_t run = input.run_length(output.element.size);
+  return variant == Variant::serial || (input.is_aligned(run) && starts_aligned(output, run));
+}
+
+Event assign_flat(const Queue& queue, const Input& input, const Region& output, Variant variant,
+                  const std::vector<Event>& after) {
+  const std::size_t run = variant == Variant::serial ? 1 : input.run_length(output.element.size);
+  const Reading reading{variant, run, Reading::Layout::flat};
+  const std::size_t count = count_of(output);
+  return input.launch_on(queue, input.kernel(reading, "assign/flat.cl", "assign"),
+                         Range{divide_up(count, run)}, after, reading, nullptr,
+                         {argument(output), argument(count)});
+}
+
 /// One assign of at least one element, in the order that suits the output.
 class Assignment {
  public:
@@ -37,7 +53,8 @@ class Assignment {
     const bool serial = variant_ == Variant::serial;
     const bool is_flat =
         grid_.rank() == 0 || (grid_.rank() == 1 && grid_.all_have_stride(0, 1, Grid::output));
-    if (is_flat && (serial || (input_.is_aligned(run_) && starts_aligned(output_, run_)))) return flat();
+    if (is_flat && can_run_flat(input_, output_, variant_))
+      return assign_flat(queue_, input_, output_, variant_, after_);
     while (grid_.rank() < 2) grid_.add_axis();
     if (serial) return in_blocks();
     const std::size_t y = turned_axis(0);
@@ -75,14 +92,6 @@ class Assignment {
   /// How many runs of every array a work-item can hold, if it can hold `of_one` runs of a single array.
   std::size_t affordable_runs(std::size_t of_one) const {
     return std::bit_floor(std::max<std::size_t>(of_one / std::max<std::size_t>(arrays(), 1), 1));
-  }
-
-  Event flat() const {
-    const Reading reading{variant_, variant_ == Variant::serial ? 1 : run_, Reading::Layout::flat};
-    const std::size_t count = grid_.count(0, grid_.rank());
-    return input_.launch_on(queue_, input_.kernel(reading, "assign/flat.cl", "assign"),
-                            Range{divide_up(count, reading.run)}, after_, reading, nullptr,
-                            {argument(output_), argument(count)});
   }
 
   Event in_runs(std::size_t y) {
@@ -203,6 +212,13 @@ Event detail::assign(const Queue& queue, const Array& output, const Term& term,
   const arrays::Input input{queue, "assign", cast_term(term, element_of(output))};
   input.require_matching_output(output);
   if (output.empty()) return queue.marker(options);
+  // The commonest case needs no grid.
+  if (input.is_flat() && input.size() == output.size() && output.is_contiguous()) {
+    const Region elements = arrays::stored(span_of(output));
+    const arrays::Variant variant = arrays::variant_for(queue.context().device());
+    if (arrays::can_run_flat(input, elements, variant))
+      return arrays::assign_flat(queue, input, elements, variant, options.after);
+  }
   return arrays::Assignment{queue, input, output, options.after}.launch();
 }
 

@@ -15,7 +15,7 @@ constexpr std::size_t max_steps = 5000;
 bool same_leaf(const Node& a, const Node& b) {
   if (a.kind != b.kind) return false;
   if (a.kind == Node::Kind::index) return a.shape == b.shape;
-  return same_type(a.type, b.type) && same_elements(a.array, b.array);
+  return same_type(a.type, b.type) && same_elements(a.array(), b.array());
 }
 
 std::string word_name(const ElementType& type, std::size_t run, std::size_t word_bytes) {

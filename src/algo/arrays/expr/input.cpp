@@ -53,8 +53,8 @@ Input::Input(const Queue& queue, std::string_view what, Term term, Term second)
       shape_{second_ ? broadcast_shape(term_->shape, second_->shape) : term_->shape},
       size_{second_ ? element_count(shape_) : term_->size} {
   for (const Node* leaf : formula_.arrays()) {
-    check_for(what_, [&] { require_context(queue, span_of(leaf->array), "an input"); });
-    is_flat_ &= leaf->size == size_ && leaf->array.is_contiguous();
+    check_for(what_, [&] { require_context(queue, span_of(leaf->array()), "an input"); });
+    is_flat_ &= leaf->size == size_ && leaf->array().is_contiguous();
   }
   for (const Node* leaf : formula_.indices()) is_flat_ &= leaf->size == size_;
 }
@@ -68,7 +68,7 @@ std::size_t Input::run_length(std::size_t also_bytes) const {
 void Input::require_output(const Array& output) const {
   check_for(what_, [&] { require_writable(queue_, output, "the output"); });
   for (const Node* leaf : formula_.arrays()) {
-    if (share_elements(leaf->array, output))
+    if (share_elements(leaf->array(), output))
       fail(ErrorKind::invalid_argument, "{}: the output overlaps an input", what_);
   }
 }
@@ -76,7 +76,7 @@ void Input::require_output(const Array& output) const {
 void Input::require_matching_output(const Array& output) const {
   check_for(what_, [&] { require_writable(queue_, output, "the output"); });
   for (const Node* leaf : formula_.arrays()) {
-    const Array& array = leaf->array;
+    const Array& array = leaf->array();
     if (!overlap(span_of(array), span_of(output)) || same_elements(array, output)) continue;
     if (share_elements(array, output) && !same_elements(array.broadcast(output.shape()), output)) {
       fail(ErrorKind::invalid_argument, "{}: the output overlaps an input without being the same elements",
@@ -89,7 +89,7 @@ Grid Input::grid(const Shape& shape) const {
   Grid grid{shape, formula_.operand_count()};
   std::size_t operand = 1;
   for (const Node* leaf : formula_.arrays())
-    grid.place(operand++, leaf->shape, leaf->array.strides(), leaf->array.first());
+    grid.place(operand++, leaf->shape, leaf->array().strides(), leaf->array().first());
   for (const Node* leaf : formula_.indices())
     grid.place(operand++, leaf->shape, row_major_strides(leaf->shape), 0);
   return grid;
@@ -103,14 +103,15 @@ Grid Input::row_major_grid() const {
 
 bool Input::is_aligned(std::size_t run) const {
   return std::ranges::all_of(formula_.arrays(),
-                             [&](const Node* leaf) { return starts_aligned(span_of(leaf->array), run); });
+                             [&](const Node* leaf) { return starts_aligned(span_of(leaf->array()), run); });
 }
 
 std::uint64_t Input::wide_arrays(const Grid& grid, std::size_t axis, Variant variant, std::size_t run) const {
   std::uint64_t bits = 0;
   std::size_t operand = 1;
   for (const Node* leaf : formula_.arrays()) {
-    if (is_wide(grid, operand, span_of(leaf->array), axis, variant, run)) bits |= std::uint64_t{1} << operand;
+    if (is_wide(grid, operand, span_of(leaf->array()), axis, variant, run))
+      bits |= std::uint64_t{1} << operand;
     ++operand;
   }
   return bits;
@@ -157,7 +158,7 @@ Event Input::submit(const Queue& queue, const Kernel& kernel, const Range& range
   arguments.append(leading.data(), leading.data() + leading.size());
   std::vector<Region> retyped;
   for (const Node* leaf : formula_.arrays()) {
-    const Region& span = span_of(leaf->array);
+    const Region& span = span_of(leaf->array());
     const bool is_stored = stored(span.element) == span.element;
     if (!is_stored) {
       retyped.reserve(formula_.arrays().size());

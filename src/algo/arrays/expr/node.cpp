@@ -14,23 +14,31 @@ namespace {
 /// Walking and destroying a term recurse.
 constexpr std::size_t max_depth = 1000;
 
-Term with_structure(std::shared_ptr<Node> node) {
-  const auto byte = [](auto value, int position) {
-    return static_cast<std::uint64_t>(value) << (8 * position);
-  };
-  node->structure = mixed({}, byte(node->kind, 0) | byte(node->operation, 1) | byte(node->type.scalar, 2) |
-                                  byte(node->type.lanes, 3));
-  for (const Term& operand : node->operands) {
-    for (const std::uint64_t word : operand->structure) node->structure = mixed(node->structure, word);
-  }
-  return node;
-}
-
 /// The finalizer of SplitMix64, a bijection in which every bit reaches every other.
 std::uint64_t scrambled(std::uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);
+}
+
+/// Each half of the hash is a weighted sum of the operands' halves, so that no step waits for another.
+Term with_structure(std::shared_ptr<Node> node) {
+  constexpr std::array<Structure, 4> odd_weights{{{0x9e3779b97f4a7c15, 0xd1b54a32d192ed03},
+                                                  {0xc2b2ae3d27d4eb4f, 0xaef17502108ef2d9},
+                                                  {0x165667b19e3779f9, 0xdb4f0b9175ae2165},
+                                                  {0x85ebca77c2b2ae63, 0x8cb92ba72f3d8dd7}}};
+  const auto byte = [](auto value, int position) {
+    return static_cast<std::uint64_t>(value) << (8 * position);
+  };
+  const std::uint64_t own =
+      byte(node->kind, 0) | byte(node->operation, 1) | byte(node->type.scalar, 2) | byte(node->type.lanes, 3);
+  for (std::size_t half = 0; half < 2; ++half) {
+    std::uint64_t sum = own * odd_weights[0][half];
+    for (std::size_t i = 0; i < node->operands.size(); ++i)
+      sum += node->operands[i]->structure[half] * odd_weights[i + 1][half];
+    node->structure[half] = scrambled(sum);
+  }
+  return node;
 }
 
 }  // namespace
@@ -50,8 +58,7 @@ Term array_term(const Array& array) {
          "the array algorithms take numbers, and vectors of 2 or 4 integers, floats or doubles, not {}",
          backend::name_of(type));
   }
-  auto node = std::make_shared<Node>(Node::Kind::array, type);
-  node->array = array;
+  auto node = std::make_shared<ArrayNode>(array);
   node->shape = array.shape();
   node->size = array.size();
   return with_structure(std::move(node));

@@ -24,6 +24,9 @@ struct Node {
   Node& operator=(const Node&) = delete;
   ~Node() = default;
 
+  /// Only for a node of that kind.
+  const Array& array() const;
+
   Kind kind;
   Operation operation{};
   ElementType type;
@@ -31,11 +34,20 @@ struct Node {
   std::size_t size = 1;
   std::size_t depth = 0;
   Structure structure{};
-  Array array;                        ///< Of an array.
   std::array<std::byte, 16> value{};  ///< Of a scalar.
   std::span<const Term> operands;     ///< The start of `slots`.
   std::array<Term, 3> slots;
 };
+
+/// Apart from Node, because making an empty Array in every node would take a tenth of a small call's time.
+struct ArrayNode : Node {
+  explicit ArrayNode(const Array& its_array)
+      : Node{Kind::array, span_of(its_array).element}, held{its_array} {}
+
+  Array held;
+};
+
+inline const Array& Node::array() const { return static_cast<const ArrayNode*>(this)->held; }
 
 /// A cast or an operation. The operands that it does not have are null.
 Term inner_term(Node::Kind kind, Operation operation, const ElementType& type, std::array<Term, 3> operands);
