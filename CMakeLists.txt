@@ -42,6 +42,10 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
 
 # The lexers take a byte past ASCII for a negative char, which on Arm it would not be.
 add_compile_options(-fsigned-char)
+# On Arm the optimiser would fuse multiplies and adds, and the host would round differently than on x86-64.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-ffp-contract=off)
+endif()
 
 add_subdirectory(src)
 add_subdirectory(components)
