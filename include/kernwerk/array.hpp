@@ -82,7 +82,7 @@ class KERNWERK_API Array {
   Array reshaped(const Shape& shape) const;
   /// Whether `reshaped` would succeed. If not, `assign` the array to a new one first.
   bool can_reshape(const Shape& shape) const;
-  /// The same bytes as elements of another type of the same size. The byte of a bool must be 0 or 1.
+  /// The same bytes as elements of another type of the same size. Any byte but 0 is a true bool.
   Array as(DType dtype) const;
 
   /// The elements of a contiguous array, for transfers and kernels. Throws unless `T` is their type.

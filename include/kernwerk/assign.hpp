@@ -33,4 +33,10 @@ inline Event assign(const Queue& queue, const Array& output, const ArrayExpressi
   return detail::assign(queue, output, term_of(input), options);
 }
 
+/// Sets every element of `output` to one number.
+inline Event assign(const Queue& queue, const Array& output, const Number& value,
+                    const CommandOptions& options = {}) {
+  return assign(queue, output, ArrayExpression{value}, options);
+}
+
 }  // namespace kernwerk

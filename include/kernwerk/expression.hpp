@@ -81,6 +81,7 @@ inline Expression<std::uint64_t> indices(Size count) {
   return Expression<std::uint64_t>{detail::index_term(count)};
 }
 inline ArrayExpression indices(const Shape& shape) { return ArrayExpression{detail::index_term(shape)}; }
+inline ArrayExpression indices(std::initializer_list<Size> shape) { return indices(Shape{shape}); }
 
 /// As `static_cast`, but a float beyond an integer type's range gives the nearest value, and NaN gives 0. A
 /// complex number does not convert to a real one.
@@ -91,8 +92,8 @@ Expression<T> cast(const A& a) {
 inline ArrayExpression cast(const ArrayExpression& a, DType dtype) {
   return ArrayExpression{detail::cast_term(term_of(a), detail::element_of(dtype))};
 }
-template <detail::Numeric T, detail::RunTimeArray A>
-ArrayExpression cast(const A& a) {
+template <detail::Numeric T, detail::RunTimeArray R>
+ArrayExpression cast(const R& a) {
   return cast(a, dtype_of<T>);
 }
 

@@ -169,6 +169,14 @@ TEST_P(Layouts, TransposesMoveEveryWidthOfElement) {
   });
 }
 
+TEST_P(Layouts, ANumberFillsAViewAndOneLengthInBracesIsAShape) {
+  const Array a{context(), DType::int32, {4}};
+  assign(queue(), a, indices({4}));
+  assign(queue(), a.slice(0, {.start = 1, .stop = 3}), -7.9);
+  EXPECT_EQ(read<int>(a), (std::vector{0, -7, -7, 3}));
+  EXPECT_EQ(indices({}).rank(), 0);
+}
+
 TEST_P(Layouts, IndicesAndManyArraysBroadcast) {
   // So many arrays that their strides do not fit among OpenCL's arguments.
   constexpr std::uint64_t count = 7;
