@@ -156,35 +156,60 @@ TEST_P(AlongAxes, ScansKeepTheOrderInEveryLayout) {
   });
 }
 
+/// Half of them are 0, and the others are positive and of very unlike sizes.
+std::vector<float> uneven_floats(std::size_t count) {
+  const auto bits = random_bits<std::uint16_t>(count, 9);
+  std::vector<float> x(count);
+  for (std::size_t i = 0; i < count; ++i)
+    x[i] = bits[i] % 2 == 0 ? 0 : std::ldexp(static_cast<float>(bits[i]) / 7, -(bits[i] % 31));
+  return x;
+}
+
+/// `sums` and `before` are the inclusive and the exclusive scan of `x` along the line.
+testing::AssertionResult never_falls(const std::vector<std::size_t>& line, const std::vector<float>& x,
+                                     const std::vector<float>& sums, const std::vector<float>& before) {
+  double exact = 0;
+  float last = 0;
+  for (const std::size_t i : line) {
+    exact += x[i];
+    const bool follows = before[i] == last && (x[i] == 0 ? sums[i] == last : sums[i] >= last);
+    if (!follows || !(std::abs(sums[i] - exact) <= 1e-5 * exact))
+      return testing::AssertionFailure() << "element " << i << " is " << sums[i] << ", after " << last;
+    last = sums[i];
+  }
+  return testing::AssertionSuccess();
+}
+
 TEST_P(AlongAxes, RunningSumsOfFloatsNeverFall) {
-  const auto check = [&](const AxisCase& given) {
-    const auto bits = random_bits<std::uint16_t>(given.size(), 9);
-    std::vector<float> x(bits.size());
-    for (std::size_t i = 0; i < x.size(); ++i)
-      x[i] = bits[i] % 2 == 0 ? 0 : std::ldexp(static_cast<float>(bits[i]) / 7, -(bits[i] % 31));
-    const Array input{context(), x, given.shape}, output{context(), DType::float32, given.shape};
-    inclusive_scan(queue(), input, output, {.axis = given.axis});
-    exclusive_scan(queue(), input, input, {.axis = given.axis});
-    const std::vector<float> sums = to_vector<float>(queue(), output),
-                             before = to_vector<float>(queue(), input);
-    for (const auto& line : given.lines()) {
-      double exact = 0;
-      float last = 0;
-      for (const std::size_t i : line) {
-        exact += x[i];
-        ASSERT_TRUE(before[i] == last && (x[i] == 0 ? sums[i] == last : sums[i] >= last) &&
-                    std::abs(sums[i] - exact) <= 1e-5 * exact)
-            << "element " << i << " of " << test::layout_text(input) << " is " << sums[i] << ", after "
-            << last;
-        last = sums[i];
-      }
-    }
-  };
   with_each_variant([&] {
-    for (const AxisCase& given : {AxisCase{{50, 357}, 1}, {{2, 150001}, 1}, {{70001, 3}, 0}, {{2500, 70}, 0}})
-      check(given);
-    // On a GPU, so many lines that they are not cut, and have several rounds.
-    if (!leaves_out_rare("a large array")) check({{is_cpu() ? 2500 : 16500, is_cpu() ? 600 : 8500}, 0});
+    for (const AxisCase& given :
+         {AxisCase{{50, 357}, 1}, {{2, 150001}, 1}, {{70001, 3}, 0}, {{2500, 70}, 0}}) {
+      const std::vector<float> x = uneven_floats(given.size());
+      const Array input{context(), x, given.shape}, output{context(), DType::float32, given.shape};
+      inclusive_scan(queue(), input, output, {.axis = given.axis});
+      exclusive_scan(queue(), input, input, {.axis = given.axis});
+      const auto sums = to_vector<float>(queue(), output), before = to_vector<float>(queue(), input);
+      for (const auto& line : given.lines())
+        ASSERT_TRUE(never_falls(line, x, sums, before)) << test::layout_text(input);
+    }
+  });
+}
+
+// On a GPU, there are so many lines that they are not cut, and each has several rounds.
+TEST_P(AlongAxes, RunningSumsOfManyLongLinesNeverFall) {
+  if (!builds_everything()) GTEST_SKIP() << "on a CPU it needs --gtest_also_run_disabled_tests";
+  const Shape shape{is_cpu() ? 2500 : 16500, is_cpu() ? 600 : 8500};
+  const AxisCase column{{shape[0], 1}, 0};
+  const std::vector<float> x = uneven_floats(column.size());
+  const Array input = Array{context(), x, column.shape}.broadcast(shape);
+  const Array sums{context(), DType::float32, shape}, before{context(), DType::float32, shape};
+  with_each_variant([&] {
+    inclusive_scan(queue(), input, sums, {.axis = 0});
+    exclusive_scan(queue(), input, before, {.axis = 0});
+    for (const std::ptrdiff_t index : {0, 311, -1}) {
+      EXPECT_TRUE(never_falls(column.lines().at(0), x, to_vector<float>(queue(), sums.at(1, index)),
+                              to_vector<float>(queue(), before.at(1, index))));
+    }
   });
 }
 

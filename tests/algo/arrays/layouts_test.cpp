@@ -18,12 +18,12 @@ std::uint64_t compose_packed(std::uint64_t a, std::uint64_t b) {
 
 class Layouts : public ArrayTest {
  protected:
-  /// `In` and `Out` are integers.
+  /// `In` and `Out` are integers. Without a fixed shape, each round has a random one.
   template <class In, class Out>
-  void check_assignments(int rounds, std::size_t most_elements) const {
+  void check_assignments(int rounds, std::size_t most_elements, const Shape& fixed_shape = {}) const {
     ViewMaker maker{context(), 1};
     for (int round = 0; round < rounds; ++round) {
-      const Shape shape = maker.shape(most_elements);
+      const Shape shape = fixed_shape.empty() ? maker.shape(most_elements) : fixed_shape;
       const auto a = maker.view<std::uint32_t>(maker.part_of(shape));
       const auto b = maker.view<In>(maker.part_of(shape));
       const auto output = maker.view<Out>(shape);
@@ -136,6 +136,14 @@ TEST_P(Layouts, AHundredShapesOfAnExpressionTakeFourKernelsAtMost) {
     check_assignments<std::uint32_t, std::uint32_t>(100, 30000);
     expect_at_most(4, texts_written() - written);
   }
+}
+
+// A group's runs then lie in one row, end with it, or go on in the next.
+TEST_P(Layouts, AssignStepsAlongLongRows) {
+  const Forced forced{"arrays", is_cpu() ? "portable" : ""};
+  for (const Shape& shape :
+       {Shape{3, 1024}, Shape{3, 1027}, Shape{5, 2048}, Shape{2, 3, 4099}, Shape{2600, 3}})
+    check_assignments<std::uint32_t, std::uint32_t>(12, 0, shape);
 }
 
 TEST_P(Layouts, AssignMixesWidths) {

@@ -82,7 +82,10 @@ TEST_P(UserEvents, AFailureCancelsCommandsUpToTheNextWait) {
   const Event elsewhere = append(other, number, 4, {waiting});
   EXPECT_TRUE(gate.fail("no input"));
   append(queue(), number, 5);
-  EXPECT_TRUE(fails_with(ErrorKind::fault, {"no input"}, [&] { waiting.done(); }));
+  // A cancelled command ends only after the work before it.
+  EXPECT_TRUE(fails_with(ErrorKind::fault, {"no input"}, [&] {
+    while (!waiting.done()) std::this_thread::yield();
+  }));
   EXPECT_TRUE(fails_with(ErrorKind::fault, {"no input"}, [&] { queue().read(number); }));
   append(queue(), number, 6);
   EXPECT_THAT(queue().read(number), ElementsAre(16));

@@ -2,14 +2,25 @@
 
 #include "algo/arrays/expr/runs.clh"
 
+// The run `index`, which is GROUP after `earlier`. To locate a run takes longer than to write it, so within a
+// row it is reached by a step.
+FUNCTION Piece next_run(Piece earlier, ulong index, GridPointer grid) {
+  const ulong alike = grid->x.axis == 0 ? grid->x.edge : grid->axes[0].length;
+  if (earlier.place + GROUP >= alike) return locate(grid->first, index, 0, grid->rank, grid);
+  earlier.place += GROUP;
+  earlier.at = advanced(earlier.at, grid->axes[0].strides, GROUP);
+  return earlier;
+}
+
 GROUP_KERNEL assign_runs(global Value* output, ulong count LEAF_PARAMETERS GRID_PARAMETER) {
   OPEN_GRID
   const ulong first = get_group_id(0) * (GROUP * RUNS) + get_local_id(0);
   Run runs[RUNS];
   long targets[RUNS];
+  Piece piece = locate(grid->first, first, 0, grid->rank, grid);
   UNROLL for (uint r = 0; r < RUNS; ++r) {
     if (first + r * GROUP < count) {
-      const Piece piece = locate(grid->first, first + r * GROUP, 0, grid->rank, grid);
+      if (r > 0) piece = next_run(piece, first + r * GROUP, grid);
       load_run(runs + r, piece.at, piece.width INPUT_ARGUMENTS);
       targets[r] = piece.at.of[OUTPUT];
     }
