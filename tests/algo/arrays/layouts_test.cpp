@@ -18,12 +18,12 @@ std::uint64_t compose_packed(std::uint64_t a, std::uint64_t b) {
 
 class Layouts : public ArrayTest {
  protected:
-  /// `In` and `Out` are integers. Without a fixed shape, each round has a random one.
+  /// `In` and `Out` are integers.
   template <class In, class Out>
-  void check_assignments(int rounds, std::size_t most_elements, const Shape& fixed_shape = {}) const {
+  void check_assignments(int rounds, std::size_t most_elements) const {
     ViewMaker maker{context(), 1};
     for (int round = 0; round < rounds; ++round) {
-      const Shape shape = fixed_shape.empty() ? maker.shape(most_elements) : fixed_shape;
+      const Shape shape = maker.shape(most_elements);
       const auto a = maker.view<std::uint32_t>(maker.part_of(shape));
       const auto b = maker.view<In>(maker.part_of(shape));
       const auto output = maker.view<Out>(shape);
@@ -142,8 +142,16 @@ TEST_P(Layouts, AHundredShapesOfAnExpressionTakeFourKernelsAtMost) {
 TEST_P(Layouts, AssignStepsAlongLongRows) {
   const Forced forced{"arrays", is_cpu() ? "portable" : ""};
   for (const Shape& shape :
-       {Shape{3, 1024}, Shape{3, 1027}, Shape{5, 2048}, Shape{2, 3, 4099}, Shape{2600, 3}})
-    check_assignments<std::uint32_t, std::uint32_t>(12, 0, shape);
+       {Shape{3, 1024}, Shape{3, 1027}, Shape{5, 2048}, Shape{2, 3, 4099}, Shape{2600, 3}}) {
+    ViewMaker maker{context(), 1};
+    for (int round = 0; round < 20; ++round) {
+      const auto input = maker.view<std::uint32_t>(maker.part_of(shape));
+      const auto output = maker.view<std::uint32_t>(shape);
+      assign(queue(), output.array, input.array);
+      ASSERT_TRUE(same_bits(queue().read(output.buffer), output.with(input.elements(shape))))
+          << output.text() << " from " << input.text();
+    }
+  }
 }
 
 TEST_P(Layouts, AssignMixesWidths) {

@@ -3,10 +3,10 @@
 #include "algo/arrays/expr/runs.clh"
 
 // The run `index`, which is GROUP after `earlier`. To locate a run takes longer than to write it, so within a
-// row it is reached by a step.
+// row it is reached by a step. With several arrays, memory is the limit, and a step would cost registers.
 FUNCTION Piece next_run(Piece earlier, ulong index, GridPointer grid) {
   const ulong alike = grid->x.axis == 0 ? grid->x.edge : grid->axes[0].length;
-  if (earlier.place + GROUP >= alike) return locate(grid->first, index, 0, grid->rank, grid);
+  if (OPERANDS > 2 || earlier.place + GROUP >= alike) return locate(grid->first, index, 0, grid->rank, grid);
   earlier.place += GROUP;
   earlier.at = advanced(earlier.at, grid->axes[0].strides, GROUP);
   return earlier;
