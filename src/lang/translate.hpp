@@ -31,12 +31,6 @@ struct Source {
 struct CompilerFaults {
   /// A function that is not inlined gets the 3-vectors of other work-items.
   bool mixes_up_3_vector_arguments = false;
-  /// With `always_inline`, the struct that a function returns may be lost.
-  bool breaks_forced_inlining = false;
-  /// A function that returns a struct gets wrong values for the structs that it takes.
-  bool breaks_struct_arguments = false;
-  /// The compiler aborts unless the flags of a barrier or a fence are constant.
-  bool needs_constant_fences = false;
   /// A kernel may fail to link if get_group_id or its kin is called with a variable.
   bool needs_constant_dimensions = false;
 };

@@ -88,6 +88,8 @@ TEST(Backends, QuirksGoByDriverAndVersion) {
 
   EXPECT_TRUE(quirks_of("rusticl", "22.3.6").misreads_kernel_structs);
   EXPECT_FALSE(quirks_of("rusticl", "25.0.7-2").misreads_kernel_structs);
+  for (const char* version : {"23.0.0", "25.0.7-2", "26.1"})
+    EXPECT_TRUE(quirks_of("rusticl", version).drops_writes_to_copied_structs);
 
   const auto nvidia = quirks_of("NVIDIA CUDA", "5.0");
   EXPECT_FALSE(nvidia.miscounts_overlapping_launches);

@@ -113,7 +113,6 @@ TEST_P(Buffers, MemoryThatOnlyFinishedWorkHoldsIsReused) {
 
 TEST_P(Buffers, FinishedWorkMakesRoomForMoreThanTheDeviceHas) {
   if (device().kind() != DeviceKind::cpu) GTEST_SKIP() << "only a CPU has pages that cost nothing";
-  if (device().properties().platform == "rusticl") GTEST_SKIP() << "rusticl touches every page";
   const Context own{device()};
   const Queue queue{own};
   // In all, more than the device has. Pages that are never touched cost nothing.
@@ -236,7 +235,6 @@ TEST_P(Buffers, Mapping) {
 
 TEST_P(Buffers, ADeviceThatSharesHostMemoryWorksInPlace) {
   if (device().kind() != DeviceKind::cpu) GTEST_SKIP() << "the device has memory of its own";
-  if (device().properties().platform == "rusticl") GTEST_SKIP() << "rusticl maps a copy of a buffer";
   const Kernel where = build("kernel void where(global ulong* a) { *a = (ulong)a; }");
   const RegisteredBuffer<std::uint64_t> own{context(), std::vector<std::uint64_t>(1)};
   const Buffer<std::uint64_t> plain{context(), 1};

@@ -47,7 +47,7 @@ bool pin(OpenClMemory& memory, std::size_t bytes) {
       context->pinned.erase(host);
     }
     api().clEnqueueUnmapMemObject(context->service.get(), buffer, host, 0, nullptr, nullptr);
-    context->finish(context->service.get());
+    api().clFinish(context->service.get());
   };
   const std::lock_guard lock{context->mutex};
   context->pinned[memory.host] = bytes;
@@ -71,7 +71,7 @@ bool Allocation::take(cl_mem memory, cl_int code) {
   return succeeded(api().clEnqueueMigrateMemObjects(context->service.get(), 1, &memory,
                                                     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr,
                                                     nullptr)) &&
-         succeeded(context->finish(context->service.get()));
+         succeeded(api().clFinish(context->service.get()));
 }
 
 OpenClMemory::~OpenClMemory() {
@@ -198,16 +198,6 @@ std::shared_ptr<Image> OpenClContext::create_image(const ImageShape& shape, cons
   if (!pixels) return image->take(created, code) ? image : nullptr;
   image->handle.reset(created);
   return succeeded(code) ? image : nullptr;
-}
-
-cl_int OpenClContext::finish(cl_command_queue queue) const {
-  if (!device->quirks.finishes_early) return api().clFinish(queue);
-  cl_event reached = nullptr;
-  if (const cl_int code = api().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &reached); code != CL_SUCCESS)
-    return code;
-  const OwnedEvent owned{reached};
-  api().clFlush(queue);
-  return api().clWaitForEvents(1, &reached);
 }
 
 cl_sampler OpenClContext::sampler(std::uint64_t bits) {

@@ -50,8 +50,6 @@ struct OpenClContext final : Context {
   std::shared_ptr<Memory> adopt_memory(cl_mem buffer);
   std::unique_ptr<Stream> adopt_stream(cl_command_queue queue);
   cl_sampler sampler(std::uint64_t bits);
-  /// clFinish, or what stands in for it.
-  cl_int finish(cl_command_queue queue) const;
 
   std::shared_ptr<OpenClContext> shared() {
     return std::static_pointer_cast<OpenClContext>(shared_from_this());

@@ -31,6 +31,21 @@ int through_structs(int n) {
   return parts[0].value - 3 * n;
 }
 
+// rusticl 25 unrolls the loop, and then drops all but the last write to `next.sum`, as if the copy did not
+// read it.
+typedef struct {
+  int sum, last;
+} Tally;
+
+int through_struct_copies(int n) {
+  Tally tally = {0, 0};
+  for (int k = 0; k < 4; ++k) {
+    const Tally next = {tally.sum + n, n};
+    tally = next;
+  }
+  return tally.sum - 3 * tally.last;
+}
+
 // PoCL 7.1. The unused dimensions have one group, and no dimension has an offset.
 int through_dimensions(void) {
   size_t id = 0, groups = 1;
@@ -92,12 +107,13 @@ kernel void probe(global int* table, Settings settings) {
   column[7 * row] = through_normalize(n, one);
   column[8 * row] = through_known_nan(n);
   column[9 * row] = settings.sign * (settings.steps[n & 1] - (n & 1) - n);
+  column[10 * row] = through_struct_copies(n);
 }
 
 // In groups of one work-item, PoCL 7.1 runs twice what comes before a uniform loop in a uniform branch.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void probe_alone(global int* table) {
   const size_t row = get_global_size(0);
-  global int* result = table + 10 * row + get_global_id(0);
+  global int* result = table + 11 * row + get_global_id(0);
   atomic_add(result, table[get_global_id(0)] - 2);
   if (table[0] == 1) {
     for (int k = 0; k < table[1]; ++k) atomic_inc(result);

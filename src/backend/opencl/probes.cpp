@@ -21,6 +21,7 @@ constexpr std::string_view probe_subjects[] = {"functions that take 3-vectors",
                                                "normalize",
                                                "rounding NaN",
                                                "kernels that take structs",
+                                               "copies of structs",
                                                "groups of one work-item"};
 constexpr std::size_t probe_items = 64;
 constexpr std::size_t largest_probe_group = 32;  ///< As in probes.cl.
@@ -74,7 +75,7 @@ std::vector<std::string_view> failed_probes(const OpenClDevice& device) {
     settle();
     throw;
   }
-  const ProbeTable when_finished = results;
+  const ProbeTable when_finished = results;  // In rusticl 22.3, clFinish returns too soon.
   settle();
 
   if (results[0] != given[0]) return {"copies"};

@@ -38,12 +38,9 @@ constexpr QuirkRow quirk_table[] = {
     {.quirk = &Quirks::hides_image_functions, .driver = pocl, .since = {7, 0}},
     {&Quirks::mixes_up_3_vector_arguments, intel_cpu},
     {&Quirks::leaves_loops_scalar, intel_cpu},
-    {&Quirks::breaks_forced_inlining, rusticl},
-    {&Quirks::breaks_struct_arguments, rusticl},
-    {&Quirks::needs_constant_fences, rusticl},
     {.quirk = &Quirks::misreads_kernel_structs, .driver = rusticl, .fixed_in = {23, 0}},
-    {&Quirks::loses_partial_sums, rusticl},
-    {.quirk = &Quirks::finishes_early, .driver = rusticl, .fixed_in = {25, 0}},
+    // Seen in 25.0, and not in 22.3. No other version has been run.
+    {.quirk = &Quirks::drops_writes_to_copied_structs, .driver = rusticl, .since = {23, 0}},
     // The standard allows it, so it is assumed of a driver until that is shown not to.
     {.quirk = &Quirks::copies_unaligned_host_memory, .driver = every_driver, .except = pocl},
     // Seen in NVIDIA's driver. The ways around them cost little, so no other driver is trusted either.

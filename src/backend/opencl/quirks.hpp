@@ -12,14 +12,12 @@ struct Quirks : lang::CompilerFaults {
   /// A kernel that takes a struct is refused, crashes the driver, or may read the struct wrongly. The
   /// library's own kernels take structs, so such a driver's devices are not offered.
   bool misreads_kernel_structs = false;
-  /// The library's sums of floats lose most of their terms. No probe finds this yet, so such a driver's
-  /// devices are not offered.
-  bool loses_partial_sums = false;
+  /// The compiler drops a write to a struct's member that only a copy of the whole struct reads. Any kernel
+  /// may copy a struct, as the library's sums do, so such a driver's devices are not offered.
+  bool drops_writes_to_copied_structs = false;
   /// In a group of one work-item, part of a kernel may run twice, unless the user has told PoCL not to
   /// compile for each size of group.
   bool repeats_lone_work_items = false;
-  /// clFinish does not wait for commands that were flushed before it.
-  bool finishes_early = false;
   /// A kernel that the driver fails to compile at its launch is skipped, and only its own event tells.
   bool hides_failed_launches = false;
   /// trunc, floor, ceil and round give any value for a NaN that the compiler knows. nan_fixes.clh guards

@@ -186,7 +186,7 @@ class OpenClStream final : public Stream {
   std::shared_ptr<const Fence> fence() override { return last_ ? last_ : marker(); }
 
   void finish() override {
-    check_completion(context_->finish(handle()));
+    check_completion(api().clFinish(handle()));
     if (context_->launch_watch) context_->launch_watch->check();
   }
 

@@ -86,7 +86,9 @@ class VerdictFile {
 std::string driver_fault(const OpenClDevice& device, KernelOrigin origin) {
   if (device.quirks.misreads_kernel_structs)
     return "crashes on kernels that take a struct. Install another driver";
-  if (device.quirks.loses_partial_sums) return "has given wrong sums. Install another driver";
+  if (device.quirks.drops_writes_to_copied_structs)
+    return "may drop writes to a struct that is then copied, which gives wrong results. Install another "
+           "driver";
   if (device.quirks.repeats_lone_work_items && environment(pocl_specialization) != "0") {
     return fmt::format(
         "runs parts of some kernels twice. Set {}=0, which avoids that, or install another version of it",

@@ -46,12 +46,7 @@ constexpr std::string_view of_dimension =
     "{0} {1}(uint d, {0} x, {0} y, {0} z, {0} beyond) {{ return d == 0 ? x : d == 1 ? y : d == 2 ? z : "
     "beyond; }}";
 
-// rusticl aborts where the compiler has folded a constant's address into an integer, as bounds checks need
-// it.
-constexpr std::string_view address_as_integer =
-    "{0} {1}(const volatile __constant void *p) {{ return ({0})p; }}";
-
-// rusticl loses the sign at -0.
+// rusticl loses the sign at -0. No probe looks for that, so no other driver is trusted with it.
 constexpr std::string_view signed_tgamma =
     "{0} {1}({0} x) {{ return x == ({0})(0) ? ({0})(1) / x : tgamma(x); }}";
 
@@ -78,8 +73,6 @@ bool may_be_the_drivers(std::string_view word) {
                    "main asm typeof generic pipe ctz bit_reverse queue_t ndrange_t reserve_id_t dev_image_t "
                    "dev_sampler_t kernel_enqueue_flags_t enqueue_kernel read_pipe write_pipe linux unix");
 }
-
-bool points_to_constant(Type type) { return type->is_pointer() && type->element.space == Space::constant; }
 
 bool passes_3_vector(const Function& function) {
   const auto has_3_lanes = [](Type type) { return type->is_vector() && type->lanes == 3; };
@@ -195,19 +188,6 @@ class OpenClPrinter : Printer {
                         call.text == "get_num_groups" ? 1 : 0)};
   }
 
-  /// Ordering both kinds of memory is right whatever the flags ask for.
-  Code with_both_fences(const Expr& call) {
-    const std::string scope = call.operands.size() > 1 ? ", " + arguments(call, true, 1) : "";
-    return {fmt::format("((void){}, {}(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE{}))",
-                        operand(call.operand(), precedence::prefix), call.text, scope)};
-  }
-
-  Code constant_address(const Expr& conversion) {
-    return {fmt::format("({}){}({})", type_text(conversion.type.unqualified()),
-                        helper("address", size_type(), address_as_integer), operand(conversion.operand())),
-            precedence::prefix};
-  }
-
   /// Clang's headers hide the functions of sub-groups from OpenCL C 1.2, unless the device has Intel's
   /// extension. A driver such as AMD's has them in its library all the same.
   void declare_sub_group_function(const Expr& call) {
@@ -229,9 +209,6 @@ class OpenClPrinter : Printer {
         is_one_of(call.text, "get_group_id get_num_groups get_global_offset") &&
         !integer_value(call.operand()))
       return with_constant_dimensions(call);
-    if (faults_.needs_constant_fences &&
-        is_one_of(call.text, "barrier sub_group_barrier mem_fence read_mem_fence write_mem_fence"))
-      return with_both_fences(call);
     const auto is_vector = [](const Expr* argument) { return argument->type->is_vector(); };
     if (call.text == "printf" && std::ranges::any_of(call.operands, is_vector)) {
       const std::string word = fmt::format("__kw_printf{}", helpers_.size());
@@ -277,22 +254,6 @@ class OpenClPrinter : Printer {
                         operands)};
   }
 
-  /// Where the driver breaks struct arguments, the callee gets the address of a copy instead.
-  bool goes_by_address(Type parameter) const {
-    return faults_.breaks_struct_arguments && parameter->is_record();
-  }
-
-  std::string call_arguments(const Expr& call) {
-    std::vector<std::string> parts;
-    for (const Expr* argument : call.operands) {
-      parts.push_back(operand(*argument));
-      if (goes_by_address(argument->type))
-        parts.back() =
-            fmt::format("(__private {}[]){{{}}}", type_text(argument->type.unqualified()), parts.back());
-    }
-    return join(parts);
-  }
-
   Code exactly_rounded(const Expr& expr) {
     const Type type = expr.operands.back()->type.unqualified();
     const std::string word = expr.kind == ExprKind::builtin ? "exact_root" : "exact_quotient";
@@ -322,8 +283,6 @@ class OpenClPrinter : Printer {
     switch (expr.kind) {
       case ExprKind::convert:
         if (expr.type->is_vector() && expr.operand().type->is_scalar()) return vector_literal(expr);
-        if (!is_in_constant_ && expr.type->is_integer() && points_to_constant(expr.operand().type))
-          return constant_address(expr);
         break;
       case ExprKind::vector:
         return vector_literal(expr);
@@ -332,7 +291,7 @@ class OpenClPrinter : Printer {
       case ExprKind::literal:
         return literal(expr.operand());
       case ExprKind::call: {
-        std::string list = call_arguments(expr);
+        std::string list = arguments(expr, false);
         if (expr.function->effects.reads_global_size)
           list.append(list.empty() ? "" : ", ").append(size_arguments);
         return {fmt::format("{}({})", name(expr.function->name), list)};
@@ -359,7 +318,7 @@ class OpenClPrinter : Printer {
     if (faults_.mixes_up_3_vector_arguments && !function.is_kernel && passes_3_vector(function))
       return forced_inline;
     if (function.attributes.never_inline) return "__attribute__((noinline)) ";
-    return function.attributes.always_inline && !faults_.breaks_forced_inlining ? forced_inline : "";
+    return function.attributes.always_inline ? forced_inline : "";
   }
 
   void function(const Function& function) {
@@ -377,12 +336,7 @@ class OpenClPrinter : Printer {
         prologue.push_back(fmt::format("{0} = ({1})(({2} char *){0} + __kw_offset_{0});", word,
                                        type_text(type.unqualified()), space_name(type->element.space)));
       }
-      if (!function.is_kernel && goes_by_address(type)) {
-        parameters.push_back(declare(type.unqualified(), "*__kw_address_" + word));
-        prologue.push_back(fmt::format("{} = *__kw_address_{};", declare(type, word), word));
-      } else {
-        parameters.push_back(declare(type, word));
-      }
+      parameters.push_back(declare(type, word));
     }
     parameters.insert(parameters.end(), offsets.begin(), offsets.end());
     if (is_guarded || (!function.is_kernel && function.effects.reads_global_size)) {
