@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <bit>
 
-namespace kernwerk::group {
+namespace kernwerk::detail {
 namespace {
 
-constexpr detail::ElementType byte_type = detail::element_type<std::byte>;
+constexpr ElementType byte_type = element_type<std::byte>;
 /// Parts keep their offset in the array modulo this, so that every type stays aligned.
 constexpr std::size_t widest_type = 128;
 
-detail::Place on_host(std::span<std::byte> bytes) {
+Place on_host(std::span<std::byte> bytes) {
   return {.host = bytes.data(), .host_bytes = bytes.size(), .element = byte_type};
 }
 
@@ -21,28 +21,28 @@ bool is_aligned(const HostPart& part) {
 
 }  // namespace
 
-detail::Region ChunkMemory::place(const HostPart& part, ReusedBlock* reused) {
+Region ChunkMemory::place(const HostPart& part, ReusedBlock* reused) {
   const auto offset_of = [&](std::span<std::byte> bytes) {
     return static_cast<std::size_t>(bytes.data() - part.array.data());
   };
   const std::size_t base = offset_of(part.touched) / widest_type * widest_type;
   const std::size_t end = offset_of(part.touched) + part.touched.size();
   // The offset wraps round, and so does the address that the kernel computes from it.
-  const auto as_whole_array = [&](const detail::Region& block) {
-    return detail::Region{block.memory, 0 - base, end, part.element};
+  const auto as_whole_array = [&](const Region& block) {
+    return Region{block.memory, 0 - base, end, part.element};
   };
 
   if (queue_.context().device().kind() == DeviceKind::cpu && end > base && is_aligned(part)) {
-    const detail::Region in_place =
-        detail::register_memory(queue_.context(), byte_type, part.array.data() + base, end - base, nullptr);
+    const Region in_place =
+        register_memory(queue_.context(), byte_type, part.array.data() + base, end - base, nullptr);
     if (in_place.memory->native->bindable) return as_whole_array(in_place);
   }
 
   if (reused && !reused->memory.memory) {
     const std::size_t room = std::min(reused->most_touched + widest_type, part.array.size());
-    reused->memory = detail::temporary(queue_, byte_type, room);
+    reused->memory = temporary(queue_, byte_type, room);
   }
-  const detail::Region block = reused ? reused->memory : detail::temporary(queue_, byte_type, end - base);
+  const Region block = reused ? reused->memory : temporary(queue_, byte_type, end - base);
   const auto on_device = [&](std::span<std::byte> bytes) {
     return block.view(offset_of(bytes) - base, bytes.size());
   };
@@ -51,19 +51,19 @@ detail::Region ChunkMemory::place(const HostPart& part, ReusedBlock* reused) {
   return as_whole_array(block);
 }
 
-void ChunkMemory::bring_back(const detail::Region& from, std::span<std::byte> to) {
+void ChunkMemory::bring_back(const Region& from, std::span<std::byte> to) {
   downloads_.emplace_back(from.as(byte_type), to);
 }
 
-detail::ChunkSeconds ChunkMemory::complete(const Event& kernel) {
+ChunkSeconds ChunkMemory::complete(const Event& kernel) {
   seconds_.kernel = kernel.seconds();
   queue_.finish();
   for (const auto& [from, to] : downloads_) copy(detail::place(from), on_host(to));
   return seconds_;
 }
 
-void ChunkMemory::copy(const detail::Place& from, const detail::Place& to) {
-  seconds_.transfers += detail::transfer(queue_, from, to, {}, true).seconds();
+void ChunkMemory::copy(const Place& from, const Place& to) {
+  seconds_.transfers += transfer(queue_, from, to, {}, true).seconds();
 }
 
-}  // namespace kernwerk::group
+}  // namespace kernwerk::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kernwerk::group {
+namespace kernwerk::detail {
 namespace {
 
 /// Below it, the cost of a launch and a wait shows.
@@ -106,4 +106,4 @@ void Schedule::finish(std::size_t device, const Portion& portion, double now) {
   member.rate = std::max(recent, alone);
 }
 
-}  // namespace kernwerk::group
+}  // namespace kernwerk::detail

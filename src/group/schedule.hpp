@@ -10,7 +10,7 @@
 
 #include <kernwerk/error.hpp>
 
-namespace kernwerk::group {
+namespace kernwerk::detail {
 
 /// What is known of a device before a job. Whoever can take a chunk takes at least one step.
 struct DeviceProfile {
@@ -74,4 +74,8 @@ class KERNWERK_API Schedule {
   std::map<std::size_t, Held> held_once_;  ///< The unfinished portions that one worker has, by first item.
 };
 
-}  // namespace kernwerk::group
+}  // namespace kernwerk::detail
+
+namespace kernwerk::group {
+using detail::DeviceProfile, detail::Portion, detail::Schedule;
+}

@@ -111,7 +111,7 @@ Backend Device::backend() const { return state_->backend; }
 DeviceKind Device::kind() const { return state_->native->kind; }
 const DeviceProperties& Device::properties() const { return state_->native->properties; }
 
-const backend::Capabilities& capabilities_of(const Device& device) {
+const backend::Capabilities& detail::capabilities_of(const Device& device) {
   return Access::state(device).native->capabilities;
 }
 

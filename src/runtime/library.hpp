@@ -32,11 +32,15 @@ KERNWERK_API void require_context(const Queue& queue, const Region& region, std:
 /// Whether the two share a byte, by their addresses: several buffers may wrap the same memory.
 KERNWERK_API bool overlap(const Region& a, const Region& b);
 
+KERNWERK_API const backend::Capabilities& capabilities_of(const Device& device);
+
+/// How many programs this process has compiled, as opposed to loaded from the cache.
+KERNWERK_API std::size_t compile_count();
+
 }  // namespace detail
 
-using detail::as_one_command, detail::overlap, detail::require_context;
-
-KERNWERK_API const backend::Capabilities& capabilities_of(const Device& device);
+using detail::as_one_command, detail::capabilities_of, detail::compile_count, detail::overlap,
+    detail::require_context;
 
 /// Of the region's first byte.
 backend::Location location_of(const detail::Region& region);
@@ -45,8 +49,5 @@ backend::Location location_of(const detail::Region& region);
 std::size_t alignment_of(const detail::Region& region);
 
 const lang::KernelSignature& signature_of(const Kernel& kernel);
-
-/// How many programs this process has compiled, as opposed to loaded from the cache.
-KERNWERK_API std::size_t compile_count();
 
 }  // namespace kernwerk

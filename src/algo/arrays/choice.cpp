@@ -27,13 +27,6 @@ TuningSpace sort_space(const char* name, int bytes) {
 
 }  // namespace
 
-Variant variant_for(const Device& device) {
-  if (const auto forced = forced_variant<Variant>("arrays", variant_names)) return *forced;
-  if (device.properties().cuda_kernels) return Variant::cuda;
-  if (device.kind() == DeviceKind::cpu) return Variant::serial;
-  return capabilities_of(device).sub_groups ? Variant::sub_groups : Variant::portable;
-}
-
 const TuningSpace& space_of(Space space) {
   const auto always = [](const Device&, const Parameters&) { return true; };
   static const auto& spaces = *new std::array{
@@ -77,3 +70,15 @@ Partition partition(std::size_t count, std::size_t tile, std::size_t wanted_part
 }
 
 }  // namespace kernwerk::arrays
+
+namespace kernwerk {
+
+arrays::Variant detail::variant_for(const Device& device) {
+  using namespace arrays;
+  if (const auto forced = forced_variant<Variant>("arrays", variant_names)) return *forced;
+  if (device.properties().cuda_kernels) return Variant::cuda;
+  if (device.kind() == DeviceKind::cpu) return Variant::serial;
+  return capabilities_of(device).sub_groups ? Variant::sub_groups : Variant::portable;
+}
+
+}  // namespace kernwerk

@@ -17,9 +17,6 @@ enum class Variant {
 };
 inline constexpr std::array<std::string_view, 4> variant_names{"serial", "portable", "cuda", "sub_groups"};
 
-/// A `Forced` for "arrays" overrules it.
-KERNWERK_API Variant variant_for(const Device& device);
-
 enum class Space { reduce, strided_assign, strided_reduce, scan, sort_keys, sort_pairs };
 
 /// The last three belong to the CUDA variant.
@@ -48,3 +45,14 @@ Partition partition(std::size_t count, std::size_t tile, std::size_t wanted_part
 inline Range groups(std::size_t count, std::size_t size) { return Range{count * size}.group(size); }
 
 }  // namespace kernwerk::arrays
+
+// What the library exports for the tests lies in `detail`.
+namespace kernwerk {
+namespace detail {
+/// A `Forced` for "arrays" overrules it.
+KERNWERK_API arrays::Variant variant_for(const Device& device);
+}  // namespace detail
+namespace arrays {
+using detail::variant_for;
+}
+}  // namespace kernwerk

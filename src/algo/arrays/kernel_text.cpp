@@ -39,8 +39,6 @@ void require_type(const Device& device, const ElementType& type, std::string_vie
   }
 }
 
-std::size_t texts_written() { return text_count; }
-
 KernelText& KernelText::define(std::string_view name, std::string_view value) {
   text_.append("#define ").append(name).append(" ").append(value).append("\n");
   return *this;
@@ -71,3 +69,9 @@ KernelSource KernelText::source(const Device& device, std::string_view file, std
 }
 
 }  // namespace kernwerk::arrays
+
+namespace kernwerk {
+
+std::size_t detail::texts_written() { return arrays::text_count; }
+
+}  // namespace kernwerk

@@ -36,9 +36,6 @@ inline std::size_t count_of(const Region& region) { return region.bytes / region
 /// Throws if the device has no arithmetic in that type.
 void require_type(const Device& device, const ElementType& type, std::string_view what);
 
-/// How many kernels' texts this process has written, whether or not they were then compiled.
-KERNWERK_API std::size_t texts_written();
-
 /// The definitions that go before one of the array algorithms' kernel files.
 class KernelText {
  public:
@@ -59,3 +56,14 @@ class KernelText {
 };
 
 }  // namespace kernwerk::arrays
+
+// What the library exports for the tests lies in `detail`.
+namespace kernwerk {
+namespace detail {
+/// How many kernels' texts this process has written, whether or not they were then compiled.
+KERNWERK_API std::size_t texts_written();
+}  // namespace detail
+namespace arrays {
+using detail::texts_written;
+}
+}  // namespace kernwerk

@@ -129,22 +129,6 @@ Variant tensor_variant(const Device& device, Type type) {
   return hopper ? Variant::tensor_split : Variant::warp_split;
 }
 
-bool offers(const Device& device, Variant variant, Type type) {
-  const backend::Capabilities& can = capabilities_of(device);
-  const bool hopper = can.warpgroup_products, turing = can.warp_products >= backend::WarpProducts::turing,
-             ampere = can.warp_products >= backend::WarpProducts::ampere;
-  if (is_double(type) && !device.properties().fp64) return false;
-  if (variant == Variant::tensor_split && !(hopper && type == Type::f32)) return false;
-  if (variant == Variant::tensor_half && !(hopper && is_half(type))) return false;
-  if (variant == Variant::tensor_double && !(hopper && type == Type::f64)) return false;
-  if (variant == Variant::warp_split && !(turing && type == Type::f32)) return false;
-  if (variant == Variant::warp_half && !(type == Type::f16 ? turing : ampere && type == Type::bf16))
-    return false;
-  if (variant == Variant::warp_double && !(ampere && type == Type::f64)) return false;
-  if (variant == Variant::as_real && !is_complex(type)) return false;
-  return tuned(device, space_of(variant, type)) != nullptr;
-}
-
 Plan choose_plan(const Device& device, const Problem& problem) {
   if (problem.n() == 1) return vector_plan(device, problem);
   // The CPU's kernel also serves a device whose groups are too small for any other.
@@ -178,3 +162,24 @@ Plan fallback_plan(const Device& device, const Problem& problem) {
 }
 
 }  // namespace kernwerk::gemm_parts
+
+namespace kernwerk {
+
+bool detail::offers(const Device& device, gemm_parts::Variant variant, gemm_parts::Type type) {
+  using namespace gemm_parts;
+  const backend::Capabilities& can = capabilities_of(device);
+  const bool hopper = can.warpgroup_products, turing = can.warp_products >= backend::WarpProducts::turing,
+             ampere = can.warp_products >= backend::WarpProducts::ampere;
+  if (is_double(type) && !device.properties().fp64) return false;
+  if (variant == Variant::tensor_split && !(hopper && type == Type::f32)) return false;
+  if (variant == Variant::tensor_half && !(hopper && is_half(type))) return false;
+  if (variant == Variant::tensor_double && !(hopper && type == Type::f64)) return false;
+  if (variant == Variant::warp_split && !(turing && type == Type::f32)) return false;
+  if (variant == Variant::warp_half && !(type == Type::f16 ? turing : ampere && type == Type::bf16))
+    return false;
+  if (variant == Variant::warp_double && !(ampere && type == Type::f64)) return false;
+  if (variant == Variant::as_real && !is_complex(type)) return false;
+  return tuned(device, space_of(variant, type)) != nullptr;
+}
+
+}  // namespace kernwerk

@@ -91,9 +91,6 @@ struct Plan {
   }
 };
 
-/// Whether the device has the variant for this type.
-KERNWERK_API bool offers(const Device& device, Variant variant, Type type);
-
 /// For a problem that is not empty, with a row-major c or a single column.
 Plan choose_plan(const Device& device, const Problem& problem);
 
@@ -113,3 +110,14 @@ struct Constraints {
 void multiply(const Queue& queue, const Problem& problem, const Constraints& constraints);
 
 }  // namespace kernwerk::gemm_parts
+
+// What the library exports for the tests lies in `detail`.
+namespace kernwerk {
+namespace detail {
+/// Whether the device has the variant for this type.
+KERNWERK_API bool offers(const Device& device, gemm_parts::Variant variant, gemm_parts::Type type);
+}  // namespace detail
+namespace gemm_parts {
+using detail::offers;
+}
+}  // namespace kernwerk

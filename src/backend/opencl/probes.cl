@@ -8,7 +8,7 @@ __attribute__((noinline)) float signed_sum(float3 v) { return v.x - v.y + v.z; }
 
 int through_3_vector(int n) { return (int)signed_sum((float3)(2 * n, 5 * n, 4 * n)); }
 
-// rusticl 25, with always_inline and without.
+// Structs pass through inlined functions, as in the library's reductions.
 typedef struct {
   int value;
 } Boxed;

@@ -26,7 +26,7 @@ Program program_of(const Context& context, const KernelSource& source) {
 
 }  // namespace
 
-Kernel library_kernel(const Context& context, const KernelSource& source) {
+Kernel detail::find_library_kernel(const Context& context, const KernelSource& source) {
   refuse_forked_child();
   detail::ContextState& state = detail::Access::state(context);
   const KernelKey key = program_key(source);

@@ -71,6 +71,7 @@ class KernelKey {
 
 namespace detail {
 
+KERNWERK_API Kernel find_library_kernel(const Context& context, const KernelSource& source);
 KERNWERK_API Kernel find_library_kernel(const Context& context, std::string_view key,
                                         const std::function<KernelSource()>& describe);
 
@@ -84,6 +85,8 @@ Kernel library_kernel(const Context& context, std::string_view key, const Descri
 }
 
 /// For a caller that has no cheaper key than the source itself.
-KERNWERK_API Kernel library_kernel(const Context& context, const KernelSource& source);
+inline Kernel library_kernel(const Context& context, const KernelSource& source) {
+  return detail::find_library_kernel(context, source);
+}
 
 }  // namespace kernwerk

@@ -189,6 +189,6 @@ const lang::KernelSignature& signature_of(const Kernel& kernel) {
   return Access::state(kernel).function->signature;
 }
 
-std::size_t compile_count() { return compiled_programs; }
+std::size_t detail::compile_count() { return compiled_programs; }
 
 }  // namespace kernwerk
