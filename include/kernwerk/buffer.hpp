@@ -195,9 +195,9 @@ class RegisteredBuffer : public HostBuffer<T> {
       : RegisteredBuffer{context, std::make_shared<std::vector<T>>(std::move(host))} {}
 
   /// Uses memory that `owner` keeps alive, and holds `owner` until the last view and its work are gone.
-  RegisteredBuffer(const Context& context, std::span<T> host, std::shared_ptr<void> owner)
-      : HostBuffer<T>{detail::register_memory(context, detail::element_type<T>, host.data(), host.size(),
-                                              std::move(owner))} {}
+  RegisteredBuffer(const Context& context, std::span<T> host, const std::shared_ptr<void>& owner)
+      : HostBuffer<T>{
+            detail::register_memory(context, detail::element_type<T>, host.data(), host.size(), owner)} {}
 
  private:
   RegisteredBuffer(const Context& context, const std::shared_ptr<std::vector<T>>& host)

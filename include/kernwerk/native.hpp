@@ -64,8 +64,8 @@ T* cuda_pointer(const Buffer<T>& buffer) {
 /// A buffer over the caller's device memory. Without an owner, that must outlive the buffer and its work.
 template <class T>
 Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count,
-                             std::shared_ptr<void> owner = {}) {
-  return Buffer<T>{detail::adopt_cuda(context, pointer, count, detail::element_type<T>, std::move(owner))};
+                             const std::shared_ptr<void>& owner = {}) {
+  return Buffer<T>{detail::adopt_cuda(context, pointer, count, detail::element_type<T>, owner)};
 }
 
 /// An array over the caller's device memory. `first` points to the element at index (0, 0, ...).
@@ -101,15 +101,16 @@ OpenClBuffer opencl_buffer(const Buffer<T>& buffer) {
 
 /// A buffer over the caller's `cl_mem`, which it retains.
 template <class T>
-Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory, std::shared_ptr<void> owner = {}) {
-  return Buffer<T>{detail::adopt_opencl(context, memory, detail::element_type<T>, std::move(owner))};
+Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory,
+                              const std::shared_ptr<void>& owner = {}) {
+  return Buffer<T>{detail::adopt_opencl(context, memory, detail::element_type<T>, owner)};
 }
 
 /// An array over the caller's `cl_mem`, which it retains. The element at index (0, 0, ...) lies `first`
 /// elements into it.
 inline Array adopt_opencl_array(const Context& context, _cl_mem* memory, Size first, DType dtype,
                                 const Shape& shape, const Strides& strides,
-                                std::shared_ptr<void> owner = {}) {
+                                const std::shared_ptr<void>& owner = {}) {
   return {adopt_opencl_buffer<std::byte>(context, memory, std::move(owner)), dtype, shape, strides, first};
 }
 

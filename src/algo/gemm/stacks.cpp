@@ -23,7 +23,7 @@ Shape joined(const Array& array, int first, int last) {
   Shape shape;
   for (int axis = 0; axis < static_cast<int>(array.rank()); ++axis) {
     if (axis <= first || axis > last) shape.push_back(1);
-    shape[shape.size() - 1] *= array.shape()[axis];
+    shape[shape.size() - 1] *= array.shape()[static_cast<std::size_t>(axis)];
   }
   return shape;
 }
@@ -46,7 +46,7 @@ Stacks transposed_product(const Stacks& stacks) {
 /// Matrices that lie one below the other, and meet the same b, are one tall matrix.
 bool make_taller(Stacks& stacks) {
   const int last = stack_axes(stacks) - 1;
-  if (stacks.b.strides()[last] != 0 || !can_join(stacks.a, last, last + 1) ||
+  if (stacks.b.strides()[stacks.b.rank() - 3] != 0 || !can_join(stacks.a, last, last + 1) ||
       !can_join(stacks.c, last, last + 1)) {
     return false;
   }
@@ -59,7 +59,8 @@ bool make_taller(Stacks& stacks) {
 /// Leaves as few of the stack's axes as views allow.
 void collapse_stack(Stacks& stacks) {
   for (int axis = stack_axes(stacks); axis-- > 0;) {
-    if (stacks.c.shape()[axis] == 1) stacks = viewed(stacks, [&](const Array& x) { return x.at(axis, 0); });
+    if (stacks.c.shape()[static_cast<std::size_t>(axis)] == 1)
+      stacks = viewed(stacks, [&](const Array& x) { return x.at(axis, 0); });
   }
   if (stack_axes(stacks) > 1) {
     Axes order = arrays::memory_order(stacks.c.at(-1, 0).at(-1, 0));
@@ -74,7 +75,7 @@ void collapse_stack(Stacks& stacks) {
   }
   while (stack_axes(stacks) > 0) {
     if (make_taller(stacks)) continue;
-    if (stacks.a.strides()[stack_axes(stacks) - 1] != 0) return;
+    if (stacks.a.strides()[stacks.a.rank() - 3] != 0) return;
     Stacks transposes = transposed_product(stacks);
     if (!make_taller(transposes)) return;
     stacks = transposed_product(transposes);

@@ -150,7 +150,7 @@ Event argsort(const Queue& queue, const ArrayExpression& keys, const Array& orde
   const Axes to_lines = order_ending_in(axis, order);
   Axes from_lines = to_lines;
   for (std::size_t place = 0; place < to_lines.size(); ++place)
-    from_lines[to_lines[place]] = static_cast<int>(place);
+    from_lines[static_cast<std::size_t>(to_lines[place])] = static_cast<int>(place);
   return as_one_command(queue, options.after, [&](const Queue& part) {
     const Array lines = order.transposed(to_lines);
     const Array copy = temporary_array(part, term_of(keys)->type, lines.shape());

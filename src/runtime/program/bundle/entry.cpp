@@ -69,7 +69,8 @@ Entry entry_of(const backend::BuildRequest& request) {
     for (const auto& [path, text] : includes.files)
       entry.headers[digest(text)] = std::filesystem::path{path}.filename();
     // Also those that a macro chooses, and those of a program whose file is absent.
-    for (const auto& [name, text] : request.source.headers) entry.headers[digest(name + '\n' + text)] = name;
+    for (const auto& [name, text] : request.source.headers)
+      entry.headers[digest(fmt::format("{}\n{}", name, text))] = name;
     if (!includes.complete) entry.possible_headers = possible_headers_of(request.source, includes);
   }
   return entry;
