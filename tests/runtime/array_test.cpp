@@ -61,7 +61,8 @@ bool has_strides(const Model& model) {
     const std::vector<std::size_t> index = test::index_at(position, shape);
     std::size_t place = model.places[0];
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (index[axis] > 0) place += index[axis] * (model.places[neighbours[axis]] - model.places[0]);
+      if (index[axis] > 0)
+        place += index[axis] * (model.places[static_cast<std::size_t>(neighbours[axis])] - model.places[0]);
     }
     if (place != model.places[position]) return false;
   }
@@ -71,21 +72,24 @@ bool has_strides(const Model& model) {
 class Arrays : public test::DeviceTest {
  protected:
   std::ptrdiff_t between(std::ptrdiff_t low, std::ptrdiff_t high) {
-    return low + static_cast<std::ptrdiff_t>(engine_() % (high - low + 1));
+    return low + static_cast<std::ptrdiff_t>(engine_() % static_cast<std::size_t>(high - low + 1));
   }
+  std::size_t length_up_to(std::size_t most) { return 1 + engine_() % most; }
 
   void slice_or_index(Array& array, Model& model) {
     const auto rank = static_cast<int>(array.rank());
     const auto given_axis = static_cast<int>(between(-rank, rank - 1));
-    const int axis = (given_axis + rank) % rank;
+    const int from_front = (given_axis + rank) % rank;
+    const auto axis = static_cast<std::size_t>(from_front);
     std::vector<std::size_t> shape = model.shape;
     const auto length = static_cast<std::ptrdiff_t>(shape[axis]);
     if (length > 0 && between(0, 3) == 0) {
       const std::ptrdiff_t chosen = between(-length, length - 1);
       array = array.at(given_axis, chosen);
-      shape.erase(shape.begin() + axis);
-      model = model.remapped(
-          shape, [&](auto& index) { index.insert(index.begin() + axis, (chosen + length) % length); });
+      shape.erase(shape.begin() + from_front);
+      model = model.remapped(shape, [&](auto& index) {
+        index.insert(index.begin() + from_front, static_cast<std::size_t>((chosen + length) % length));
+      });
       return;
     }
     Slice part{.step = between(1, 3) * (between(0, 1) ? 1 : -1)};
@@ -111,9 +115,9 @@ class Arrays : public test::DeviceTest {
 
   void broadcast(Array& array, Model& model) {
     std::vector<std::size_t> shape = model.shape;
-    for (std::size_t& length : shape) length = length == 1 ? between(1, 2) : length;
+    for (std::size_t& length : shape) length = length == 1 ? length_up_to(2) : length;
     const bool grows = shape.size() < max_rank && between(0, 1);
-    if (grows) shape.insert(shape.begin(), between(1, 2));
+    if (grows) shape.insert(shape.begin(), length_up_to(2));
     array = array.broadcast(Shape{shape});
     model = model.remapped(shape, [&](auto& index) {
       if (grows) index.erase(index.begin());
@@ -125,7 +129,7 @@ class Arrays : public test::DeviceTest {
     Model reshaped{{}, model.places};
     std::size_t rest = array.size();
     for (auto tries = between(0, 7); tries > 0; --tries) {
-      const std::size_t length = between(1, 4);
+      const std::size_t length = length_up_to(4);
       if (rest % length != 0) continue;
       reshaped.shape.push_back(length);
       rest /= length;
@@ -251,7 +255,8 @@ TEST_P(Arrays, MistakesAreNamed) {
   refused("neither 2 nor 3", [&] { Matrix<float>{a.at(0, 0)}; });
   refused("no contiguous rows", [&] { Matrix<float>{a.slice(1, {.step = 2})}; });
   refused("no contiguous rows", [&] { Matrix<float>{a.broadcast({2, 2, 3})}; });
-  refused("adjoint", [&] { Array{matrix(six.as<std::complex<float>>(), 1, 3).adjoint()}; });
+  refused("adjoint",
+          [&] { static_cast<void>(Array{matrix(six.as<std::complex<float>>(), 1, 3).adjoint()}); });
   refused("not int32", [&] { Pixels{a.as(DType::int32)}; });
   refused("no image", [&] { Pixels(a, ChannelAxis::last); });
   refused("no contiguous rows", [&] { Pixels{a.transposed()}; });

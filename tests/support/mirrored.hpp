@@ -81,7 +81,8 @@ class Mirrored {
     expect(values);
     const std::vector<T> found = queue_.read(memory_);
     for (std::size_t i = 0; i < found.size(); ++i) {
-      if (std::memcmp(&found[i], &expected_[i], sizeof(T)) == 0) continue;
+      const void *got = &found[i], *wanted = &expected_[i];  // Bits are compared, so that NaNs match.
+      if (std::memcmp(got, wanted, sizeof(T)) == 0) continue;
       return testing::AssertionFailure()
              << "place " << i << " of " << layout_text(array) << " is " << testing::PrintToString(found[i])
              << ", not " << testing::PrintToString(expected_[i]);

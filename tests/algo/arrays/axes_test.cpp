@@ -16,10 +16,13 @@ struct AxisCase {
 
   std::size_t size() const { return std::accumulate(shape.begin(), shape.end(), 1UL, std::multiplies{}); }
 
+  std::size_t along() const { return (static_cast<std::size_t>(axis) + shape.size()) % shape.size(); }
+
   /// The row-major positions of each line's elements.
   std::vector<std::vector<std::size_t>> lines() const {
-    const std::size_t along = (axis + shape.size()) % shape.size(), length = shape[along];
-    const std::size_t step = std::accumulate(shape.begin() + along + 1, shape.end(), 1UL, std::multiplies{});
+    const std::size_t length = shape[along()];
+    const std::size_t step =
+        std::accumulate(shape.begin() + along() + 1, shape.end(), 1UL, std::multiplies{});
     std::vector<std::vector<std::size_t>> all(length == 0 ? 0 : size() / length);
     for (std::size_t i = 0; i < size(); ++i) all[i / (length * step) * step + i % step].push_back(i);
     return all;
@@ -108,6 +111,7 @@ class AlongAxes : public ArrayTest {
     const std::vector<Bits> x = keys_for<Bits>(dtype, given.size(), engine_());
     const std::vector<Value> payload = random_bits<Value>(x.size(), 1);
     std::vector<long double> wide;
+    wide.reserve(x.size());
     for (const Bits& key : x) wide.push_back(key_value(dtype, &key) * (options.descending ? -1 : 1));
 
     std::vector<Bits> sorted(x.size());
@@ -330,7 +334,7 @@ TEST_P(AlongAxes, GpuShapedKernels) {
 TEST_P(AlongAxes, GatherAndScatterMoveWholeRows) {
   for (const AxisCase& given : {AxisCase{{7, 3}, 0}, {{3, 7}, 1}, {{2, 7, 5}, -2}, {{7}, 0}, {{0, 7}, 1}}) {
     const std::vector<int> chosen{6, 0, 3, 2, 5, 1};
-    const std::size_t along = (given.axis + given.shape.size()) % given.shape.size();
+    const std::size_t along = given.along();
     AxisCase picked = given;
     picked.shape[along] = chosen.size();
     Shape picked_shape;
@@ -346,7 +350,7 @@ TEST_P(AlongAxes, GatherAndScatterMoveWholeRows) {
     const auto from = given.lines(), to = picked.lines();
     for (std::size_t line = 0; line < from.size(); ++line) {
       for (std::size_t i = 0; i < chosen.size(); ++i) {
-        const std::size_t source = from[line][chosen[i]];
+        const std::size_t source = from[line][static_cast<std::size_t>(chosen[i])];
         gathered[to[line][i]] = scattered[source] = x[source];
       }
     }

@@ -33,7 +33,7 @@ const std::vector<Exact>& magnitudes() {
 template <class T>
 Exact exact(T half) {
   const int bits = half.bits & ~sign_bit;
-  const Exact magnitude = bits < infinity_bits<T>    ? magnitudes<T>()[bits]
+  const Exact magnitude = bits < infinity_bits<T>    ? magnitudes<T>()[static_cast<std::size_t>(bits)]
                           : bits == infinity_bits<T> ? infinity
                                                      : nan;
   return half.bits & sign_bit ? -magnitude : magnitude;
@@ -44,7 +44,7 @@ T nearest(Exact value) {
   if (std::isnan(value)) return T{0x7fff};
   const std::vector<Exact>& all = magnitudes<T>();
   const Exact magnitude = std::min(std::abs(value), all.back());
-  auto bits = std::ranges::lower_bound(all, magnitude) - all.begin();
+  auto bits = static_cast<std::size_t>(std::ranges::lower_bound(all, magnitude) - all.begin());
   if (bits > 0) {
     const Exact middle = (all[bits - 1] + all[bits]) / 2;
     if (magnitude < middle || (magnitude == middle && bits % 2 == 1)) --bits;
@@ -171,8 +171,8 @@ class Halves : public ArrayTest {
       for (const int sign : {0, sign_bit}) edges.push_back(T{static_cast<std::uint16_t>(bits | sign)});
     }
     for (std::size_t i = 0; i < edges.size() * edges.size(); ++i) {
-      x.rbegin()[i] = edges[i / edges.size()];
-      y.rbegin()[i] = edges[i % edges.size()];
+      x[x.size() - 1 - i] = edges[i / edges.size()];
+      y[y.size() - 1 - i] = edges[i % edges.size()];
     }
 
     constexpr std::size_t count = 10;

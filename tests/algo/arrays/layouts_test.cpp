@@ -32,8 +32,10 @@ class Layouts : public ArrayTest {
       const std::vector<std::uint32_t> x = a.elements(shape);
       const std::vector<In> y = b.elements(shape);
       std::vector<Out> expected(x.size());
-      for (std::size_t i = 0; i < x.size(); ++i)
-        expected[i] = static_cast<Out>(x[i] * 3U + static_cast<std::uint32_t>(y[i]));
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const std::uint32_t wrapped = x[i] * 3U + static_cast<std::uint32_t>(y[i]);
+        expected[i] = static_cast<Out>(wrapped);
+      }
       ASSERT_TRUE(same_bits(queue().read(output.buffer), output.with(expected)))
           << round << ": " << output.text() << " from " << a.text() << " and " << b.text();
     }

@@ -58,7 +58,7 @@ TEST_P(LibraryKernels, AreDescribedOnceForAKeyAndBuiltOnceForASource) {
   EXPECT_TRUE(library_kernel(context(), KernelKey{"test", 2}, describe) == first);
   EXPECT_EQ(descriptions, 2);
 
-  const FittedKernel fitted = fit_group(device(), SIZE_MAX, [&](std::size_t) { return first; });
+  const FittedKernel fitted = fit_group(device(), SIZE_MAX, [&](std::size_t) { return Kernel{first}; });
   EXPECT_LE(fitted.group, first.max_group_size());
   EXPECT_GT(2 * fitted.group, first.max_group_size());
 }
