@@ -45,7 +45,7 @@ std::optional<std::uintptr_t> device_address(const Buffer<T>& buffer) {
 
 /// An array over host memory, as in a `RegisteredBuffer`. `first` points to the element at index (0, 0, ...).
 KERNWERK_API Array adopt_host_array(const Context& context, void* first, DType dtype, const Shape& shape,
-                                    const Strides& strides, std::shared_ptr<void> owner);
+                                    const Strides& strides, const std::shared_ptr<void>& owner);
 
 // CUDA. A Context is the device's primary context, which the runtime API uses too. What is adopted without an
 // owner stays the caller's, and must outlive every copy of its wrapper, and the work that uses it.
@@ -70,7 +70,7 @@ Buffer<T> adopt_cuda_pointer(const Context& context, T* pointer, Size count,
 
 /// An array over the caller's device memory. `first` points to the element at index (0, 0, ...).
 KERNWERK_API Array adopt_cuda_array(const Context& context, void* first, DType dtype, const Shape& shape,
-                                    const Strides& strides, std::shared_ptr<void> owner);
+                                    const Strides& strides, const std::shared_ptr<void>& owner);
 
 // OpenCL. What is adopted is retained; what is handed out is not.
 
@@ -111,7 +111,7 @@ Buffer<T> adopt_opencl_buffer(const Context& context, _cl_mem* memory,
 inline Array adopt_opencl_array(const Context& context, _cl_mem* memory, Size first, DType dtype,
                                 const Shape& shape, const Strides& strides,
                                 const std::shared_ptr<void>& owner = {}) {
-  return {adopt_opencl_buffer<std::byte>(context, memory, std::move(owner)), dtype, shape, strides, first};
+  return {adopt_opencl_buffer<std::byte>(context, memory, owner), dtype, shape, strides, first};
 }
 
 }  // namespace native

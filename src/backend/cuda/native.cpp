@@ -33,10 +33,9 @@ detail::Region detail::adopt_cuda(const Context& context, void* pointer, std::si
 }
 
 Array native::adopt_cuda_array(const Context& context, void* first, DType dtype, const Shape& shape,
-                               const Strides& strides, std::shared_ptr<void> owner) {
+                               const Strides& strides, const std::shared_ptr<void>& owner) {
   const detail::Footprint span = detail::footprint_of(first, dtype, shape, strides);
-  return {adopt_cuda_pointer(context, span.start, span.bytes, std::move(owner)), dtype, shape, strides,
-          span.first};
+  return {adopt_cuda_pointer(context, span.start, span.bytes, owner), dtype, shape, strides, span.first};
 }
 
 CUstream_st* native::cuda_stream(const Queue& queue) {

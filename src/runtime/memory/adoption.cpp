@@ -61,10 +61,10 @@ detail::Footprint detail::footprint_of(void* first, DType dtype, const Shape& sh
 }
 
 Array native::adopt_host_array(const Context& context, void* first, DType dtype, const Shape& shape,
-                               const Strides& strides, std::shared_ptr<void> owner) {
+                               const Strides& strides, const std::shared_ptr<void>& owner) {
   const detail::Footprint span = detail::footprint_of(first, dtype, shape, strides);
-  return {RegisteredBuffer<std::byte>{context, {span.start, span.bytes}, std::move(owner)}, dtype, shape,
-          strides, span.first};
+  return {RegisteredBuffer<std::byte>{context, {span.start, span.bytes}, owner}, dtype, shape, strides,
+          span.first};
 }
 
 std::optional<std::uintptr_t> detail::device_address(const Region& region) {

@@ -22,13 +22,13 @@ class SharedMemory : public DeviceTest {
   }
 
   /// Rows in reverse order, from every second column of a 3 x 4 matrix.
-  Array adopt_strided(const Buffer<int>& matrix, std::shared_ptr<void> owner) const {
+  Array adopt_strided(const Buffer<int>& matrix, const std::shared_ptr<void>& owner) const {
     if (device().backend() == Backend::cuda) {
       return native::adopt_cuda_array(context(), native::cuda_pointer(matrix) + 9, DType::int32, {3, 2},
-                                      {-4, 2}, std::move(owner));
+                                      {-4, 2}, owner);
     }
     return native::adopt_opencl_array(context(), native::opencl_buffer(matrix).memory, 9, DType::int32,
-                                      {3, 2}, {-4, 2}, std::move(owner));
+                                      {3, 2}, {-4, 2}, owner);
   }
 
   int element(const Array& array, int row, int column) const {
@@ -40,7 +40,8 @@ TEST_P(SharedMemory, TheOwnerLivesUntilTheLastViewAndItsWorkAreGone) {
   const Buffer<int> matrix = counting(12);
   auto owner = std::make_shared<int>();
   const std::weak_ptr<int> watched = owner;
-  Array array = adopt_strided(matrix, std::move(owner));
+  Array array = adopt_strided(matrix, owner);
+  owner.reset();
   EXPECT_EQ(element(array, 0, 1), 11);
   EXPECT_EQ(element(array, 2, 0), 1);
 
