@@ -89,11 +89,9 @@ std::string driver_fault(const OpenClDevice& device, KernelOrigin origin) {
   if (device.quirks.drops_writes_to_copied_structs)
     return "may drop writes to a struct that is then copied, which gives wrong results. Install another "
            "driver";
-  if (device.quirks.repeats_lone_work_items && environment(pocl_specialization) != "0") {
-    return fmt::format(
-        "runs parts of some kernels twice. Set {}=0, which avoids that, or install another version of it",
-        pocl_specialization);
-  }
+  // The setting avoids that fault and lets tests run, but the driver has another, so it is not recommended.
+  if (device.quirks.repeats_lone_work_items && environment(pocl_specialization) != "0")
+    return "gives wrong results for some kernels. Install another version of it, such as 5.0";
   if (is_exempt(device.properties)) return "";
   // A bundle's code was made by this very version of the driver, which had to pass the test for that.
   const bool needs_test = origin == KernelOrigin::compiler && device.capabilities.compiles;
