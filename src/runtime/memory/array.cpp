@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "backend/element_types.hpp"
+#include "runtime/memory/arrays.hpp"
 #include "runtime/memory/shapes.hpp"
 #include "support/fail.hpp"
 
@@ -106,13 +107,14 @@ Array::Array(const detail::Region& region, const detail::ElementType& element, c
   first_ = before;
 }
 
-DType Array::dtype() const {
-  const std::size_t row = detail::dtype_row_of(region_.element);
-  if (row == detail::dtype_rows.size()) {
-    fail(ErrorKind::invalid_argument, "{} is not a number", backend::name_of(region_.element));
-  }
+DType detail::dtype_for(const ElementType& type) {
+  const std::size_t row = dtype_row_of(type);
+  if (row == dtype_rows.size())
+    fail(ErrorKind::invalid_argument, "{} is not a number", backend::name_of(type));
   return static_cast<DType>(row);
 }
+
+DType Array::dtype() const { return detail::dtype_for(region_.element); }
 
 bool Array::is_contiguous() const {
   if (empty()) return true;
@@ -189,17 +191,15 @@ Array Array::transposed(const Axes& order) const {
 
 Array Array::broadcast(const Shape& shape) const {
   if (shape == shape_) return *this;
-  bool fits = shape.size() >= rank();
-  Strides strides;
-  while (strides.size() + rank() < shape.size()) strides.push_back(0);
-  for (std::size_t axis = 0; fits && axis < rank(); ++axis) {
-    const bool repeats = shape_[axis] != shape[strides.size()];
-    fits = !repeats || shape_[axis] == 1;
-    strides.push_back(repeats ? 0 : strides_[axis]);
-  }
-  if (!fits) {
+  if (!broadcasts_to(shape_, shape)) {
     fail(ErrorKind::invalid_argument, "the shape {} does not broadcast to {}", tuple_text(shape_),
          tuple_text(shape));
+  }
+  Strides strides;
+  while (strides.size() + rank() < shape.size()) strides.push_back(0);
+  for (std::size_t axis = 0; axis < rank(); ++axis) {
+    const bool repeats = shape_[axis] != shape[strides.size()];
+    strides.push_back(repeats ? 0 : strides_[axis]);
   }
   return strided_view(*this, shape, strides);
 }

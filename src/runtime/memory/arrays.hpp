@@ -6,6 +6,12 @@
 #include <kernwerk/queue.hpp>
 
 namespace kernwerk {
+namespace detail {
+
+/// Throws if the type is not a number.
+KERNWERK_API DType dtype_for(const ElementType& type);
+
+}  // namespace detail
 
 /// Unlike `dtype()`, it also knows structs and vectors.
 inline const detail::ElementType& element_of(const Array& array) { return span_of(array).element; }

@@ -24,6 +24,9 @@ Strides row_major_strides(const Shape& shape);
 /// The axis as an index from the front. Throws if there is no such axis.
 std::size_t axis_index(int axis, std::size_t rank);
 
+/// Whether repeating along new leading axes and along axes of length 1 makes `to` of `from`.
+bool broadcasts_to(const Shape& from, const Shape& to);
+
 /// The shape that both broadcast to, by NumPy's rules. Throws if there is none.
 Shape broadcast_shape(const Shape& a, const Shape& b);
 

@@ -192,12 +192,6 @@ class Assignment {
   Grid grid_;
 };
 
-bool broadcasts_to(const Shape& from, const Shape& to) {
-  return from.size() <= to.size() &&
-         std::equal(from.begin(), from.end(), to.end() - from.size(),
-                    [](std::size_t a, std::size_t b) { return a == b || a == 1; });
-}
-
 }  // namespace
 }  // namespace kernwerk::arrays
 
@@ -205,7 +199,7 @@ namespace kernwerk {
 
 Event detail::assign(const Queue& queue, const Array& output, const Term& term,
                      const CommandOptions& options) {
-  if (!arrays::broadcasts_to(term->shape, output.shape())) {
+  if (!broadcasts_to(term->shape, output.shape())) {
     fail(ErrorKind::invalid_argument, "assign: the shape {} does not broadcast to the output's, {}",
          tuple_text(term->shape), tuple_text(output.shape()));
   }

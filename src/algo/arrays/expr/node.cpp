@@ -116,13 +116,6 @@ Term operation_term(Operation operation, const ElementType& type, std::initializ
   return inner_term(Node::Kind::operation, operation, type, std::move(slots));
 }
 
-DType dtype_for(const ElementType& type) {
-  const std::size_t row = dtype_row_of(type);
-  if (row == dtype_rows.size())
-    fail(ErrorKind::invalid_argument, "{} is not a number", backend::name_of(type));
-  return static_cast<DType>(row);
-}
-
 std::size_t length_of(const Term& term) { return term->size; }
 
 }  // namespace kernwerk::detail

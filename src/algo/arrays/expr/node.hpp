@@ -6,6 +6,8 @@
 
 #include <kernwerk/expression.hpp>
 
+#include "runtime/memory/arrays.hpp"
+
 namespace kernwerk::detail {
 
 /// A hash of a tree's kinds, types and operations. It leaves out values, shapes and memory, and so also which
@@ -51,9 +53,6 @@ inline const Array& Node::array() const { return static_cast<const ArrayNode*>(t
 
 /// A cast or an operation. The operands that it does not have are null.
 Term inner_term(Node::Kind kind, Operation operation, const ElementType& type, std::array<Term, 3> operands);
-
-/// Throws if the type is not a number.
-KERNWERK_API DType dtype_for(const ElementType& type);
 
 /// Throws unless `converts(from, to)`.
 void require_conversion(DType from, DType to);
